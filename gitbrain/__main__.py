@@ -1,0 +1,3 @@
+from gitbrain.cli.main import run
+
+run()

@@ -1,0 +1,102 @@
+"""gitbrain as a library. Each call sees the files as they then are, and holds nothing open."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from gitbrain.errors import from_os_error
+from gitbrain.memory.recall import make_filter, recall
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.store.home import Home
+
+_log = logging.getLogger("gitbrain")
+
+
+class Memory:
+    """The memory of one directory's project. Failures raise `gitbrain.GitbrainError`."""
+
+    def __init__(self, directory: str | os.PathLike[str]) -> None:
+        self.directory = os.path.abspath(directory)
+
+    def remember(
+        self,
+        title: str,
+        body: str = "",
+        *,
+        type: str | None = None,
+        scope: str | None = None,
+        tags: Sequence[str] | None = None,
+        why: str | None = None,
+        source: str | None = None,
+        confidence: str | float | None = None,
+        refs: Sequence[str] | None = None,
+        supersedes: str | Sequence[str] | None = None,
+        to_global: bool = False,
+    ) -> Entry:
+        """Store a memory. It is committed when this returns."""
+        from gitbrain.memory.remember import remember
+
+        given = {"type": type, "scope": scope, "tags": tags, "why": why, "source": source}
+        with self._view() as view:
+            return remember(
+                view,
+                title,
+                body,
+                to_global=to_global,
+                confidence=confidence,
+                refs=refs,
+                supersedes=supersedes,
+                **given,
+            )
+
+    def recall(
+        self,
+        query: str,
+        n: int | None = None,
+        *,
+        type: str | Sequence[str] | None = None,
+        tags: str | Sequence[str] | None = None,
+        scope: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        strict: bool = False,
+        include_retracted: bool = False,
+        semantic: bool = False,
+    ) -> list[Entry]:
+        """The best matches from this project and the global memories."""
+        if semantic:
+            _log.warning("No embedding model is available, so recall is by keyword.")
+        wanted = make_filter(
+            type=type, tags=tags, scope=scope, since=since, until=until, include_retracted=include_retracted
+        )
+        with self._view() as view:
+            return recall(view, query, wanted, n, strict=strict).entries
+
+    def show(self, id: str) -> Entry:
+        with self._view() as view:
+            return view.get(id)
+
+    def retract(self, id: str, why: str) -> Entry:
+        from gitbrain.memory.revise import retract
+
+        with self._view() as view:
+            return retract(view, id, why)
+
+    def brief(self, budget: int | None = None) -> str:
+        from gitbrain.brief.budget import brief
+        from gitbrain.output.briefs import as_text
+
+        with self._view() as view:
+            return brief(view, budget, as_text)
+
+    @contextmanager
+    def _view(self) -> Iterator[View]:
+        try:
+            with Home(_log.warning) as home:
+                yield View(home, self.directory)
+        except OSError as error:
+            raise from_os_error(error) from error

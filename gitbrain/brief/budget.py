@@ -1,0 +1,77 @@
+"""Fit the sections into a budget, so that none crowds out the others."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gitbrain.brief.sections import Section, Signal, gather
+from gitbrain.errors import BadInput
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.store.config import MIN_BUDGET
+from gitbrain.store.record import shorten
+
+_SHORTEST_LINE = 20
+_TITLE_WIDTH = 240
+_DETAIL_WIDTH = 160
+
+
+class Brief(NamedTuple):
+    project: str | None
+    can_write: bool
+    sections: list[Section]
+    omitted: int
+    """All that was left out, whole sections included."""
+
+
+def brief(view: View, budget: int | None, render: Callable[[Brief], str]) -> str:
+    """The fullest brief that `render` can print within the budget, its last line end included."""
+    budget = view.home.setting("brief-budget") if budget is None else budget
+    if budget < MIN_BUDGET:
+        raise BadInput("bad-value", f"A brief needs at least {MIN_BUDGET} characters.", "Raise --budget.")
+    sections = [_abridged(section, budget) for section in gather(view, budget // _SHORTEST_LINE)]
+    total = sum(section.total for section in sections)
+    can_write = view.member is not None or view.resolution.site.in_checkout
+    turns = _turns(sections)
+
+    def first(count: int) -> str:
+        taken = turns[:count]
+        cut = [section._replace(items=section.items[: taken.count(place)]) for place, section in enumerate(sections)]
+        return render(Brief(view.name, can_write, [section for section in cut if section.items], total - count))
+
+    return first(bisect_right(range(1, len(turns) + 1), budget - 1, key=lambda count: len(first(count))))
+
+
+def _abridged(section: Section, budget: int) -> Section:
+    """Shorten the items, and drop those that could not fit even with the budget to themselves."""
+    items: list[Entry | Signal] = []
+    used = 0
+    for item in section.items:
+        if isinstance(item, Entry):
+            title = shorten(item.title, min(_TITLE_WIDTH, budget // 6))
+            # An untitled memory's title is the start of its body.
+            detail = item.body.lstrip("# ").removeprefix(item.title) if not item.title.endswith("…") else ""
+            width = min(_DETAIL_WIDTH, budget // 20)
+            item = item.having(title=title, body=shorten(detail.strip() or item.why or "", width) if width > 30 else "")
+        items.append(item)
+        used += _size(item)
+        if used > budget:
+            break
+    return section._replace(items=items)
+
+
+def _turns(sections: list[Section]) -> list[int]:
+    """Whose item comes next: always the section that has had the least room so far."""
+    turns = []
+    for place, section in enumerate(sections):
+        used = 0
+        for item in section.items:
+            turns.append((used, place))
+            used += _size(item)
+    return [place for _, place in sorted(turns)]
+
+
+def _size(item: Entry | Signal) -> int:
+    return len(item.text + item.command) if isinstance(item, Signal) else 14 + len(item.title + item.body)

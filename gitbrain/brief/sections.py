@@ -1,0 +1,83 @@
+"""What a brief could say, each section best first."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from gitbrain.errors import Refused
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.store.cache import LATEST_AFFIRMED_FIRST, NEWEST_FIRST
+from gitbrain.store.filters import Filter
+
+
+class Signal(NamedTuple):
+    """Something that needs attention, in gitbrain's own words."""
+
+    text: str
+    command: str
+
+
+class Section(NamedTuple):
+    name: str
+    heading: str
+    items: list[Entry | Signal]
+    total: int
+    command: str
+    """Shows what the brief left out."""
+
+    @property
+    def omitted(self) -> int:
+        return self.total - len(self.items)
+
+
+_MEMORY_SECTIONS = (
+    (
+        "constraints",
+        "Constraints",
+        Filter(types=("constraint",)),
+        LATEST_AFFIRMED_FIRST,
+        "list --type constraint",
+    ),
+    ("decisions", "Decisions", Filter(types=("decision",)), LATEST_AFFIRMED_FIRST, "list --type decision"),
+    ("recent", "Recent", Filter(except_types=("constraint", "decision")), NEWEST_FIRST, "list"),
+)
+
+
+def gather(view: View, most: int) -> list[Section]:
+    """The sections that have something to say, with at most `most` items each."""
+    alerts = _alerts(view)
+    sections = [Section("alerts", "Alerts", [*alerts], len(alerts), "gitbrain doctor")]
+    for name, heading, wanted, order, command in _MEMORY_SECTIONS:
+        pages = [view.select(wanted, most, [area], order) for area in view.areas]
+        entries = _interleave([page.entries for page in pages])
+        sections.append(Section(name, heading, [*entries], sum(page.total for page in pages), f"gitbrain {command}"))
+    return [section for section in sections if section.total]
+
+
+def _interleave(lists: list[list[Entry]]) -> list[Entry]:
+    """Three of the project's own for each global one, so that neither hides the other."""
+    weights = (1, 3)[-len(lists) :]
+    placed = [
+        ((rank + 1) * weight, entry)
+        for entries, weight in zip(lists, weights, strict=False)
+        for rank, entry in enumerate(entries)
+    ]
+    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _alerts(view: View) -> list[Signal]:
+    alerts = []
+    if problems := view.problems(view.areas):
+        count = len(problems)
+        alerts.append(
+            Signal(f"{count} hand-edited file{'s need' if count > 1 else ' needs'} attention", "gitbrain doctor")
+        )
+    if view.ask(lambda caches: any(cache.duplicate_ids() for cache in caches)):
+        alerts.append(Signal("Some files share an id", "gitbrain doctor --fix"))
+    for brain in dict.fromkeys(area.brain for area in view.areas):
+        try:
+            brain.require_idle()
+        except Refused as refusal:
+            alerts.append(Signal(f"{refusal.message} Nothing can be stored", "gitbrain doctor"))
+    return alerts

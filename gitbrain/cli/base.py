@@ -1,0 +1,169 @@
+"""What every command shares: the output modes, -C, examples in help, and the terminal."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import click
+
+from gitbrain.errors import BadInput, GitbrainError, Refused
+from gitbrain.output import safe
+
+if TYPE_CHECKING:
+    from gitbrain.projects.entry import Entry
+    from gitbrain.projects.view import View
+    from gitbrain.store.home import Home
+
+T = TypeVar("T")
+Decorator = Callable[[Callable[..., Any]], Any]
+
+
+class Session:
+    """One run of the command."""
+
+    def __init__(self) -> None:
+        self.mode: str | None = None
+        self.directory = "."
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if "home" in vars(self):
+            self.home.__exit__()
+
+    @cached_property
+    def home(self) -> Home:
+        from gitbrain.store.home import Home
+
+        return Home(self.warn, self.track)
+
+    @cached_property
+    def view(self) -> View:
+        from gitbrain.projects.view import View
+
+        return View(self.home, self.directory)
+
+    def path(self, given: str) -> str:
+        return os.path.join(self.directory, os.path.expanduser(given))
+
+    def reply(self, data: Any, lines: Callable[[bool], Iterable[str]]) -> None:
+        """Print `data` as JSON, or else `lines(compact)`."""
+        self.print(safe.to_json(data) if self.mode == "json" else "\n".join(lines(self.mode == "compact")))
+
+    def reply_entry(self, entry: Entry, lines: Callable[[Entry, bool], Iterable[str]]) -> None:
+        self.reply(entry.to_json(), lambda compact: lines(entry, compact))
+
+    def print(self, text: str) -> None:
+        sys.stdout.write(safe.text(text) + "\n")
+        sys.stdout.flush()
+
+    def warn(self, message: str) -> None:
+        print(f"warning: {safe.line(message)}", file=sys.stderr)
+
+    def fail(self, error: GitbrainError, as_json: bool) -> None:
+        if as_json:
+            self.print(safe.to_json({"error": {"code": error.code, "message": error.message, "hint": error.hint}}))
+        else:
+            print(f"error: {safe.line(error.message)}\nhint: {safe.line(error.hint)}", file=sys.stderr)
+
+    def track(self, items: Iterable[T], total: int, label: str) -> Iterator[T]:
+        if not sys.stderr.isatty() or not total:
+            yield from items
+            return
+        with click.progressbar(items, total, label, file=sys.stderr, update_min_steps=total // 100 + 1) as bar:
+            yield from bar
+
+    def confirm(self, consequence: str, word: str) -> None:
+        """Ask a person. No flag stands in for this, so an agent cannot do it by accident."""
+        if not sys.stdin.isatty():
+            raise Refused("needs-terminal", "This needs a person at a terminal.", "Run it yourself, in a terminal.")
+        print(f"{safe.line(consequence)}\nType {word} to confirm: ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip() != word:
+            raise Refused("not-confirmed", "Not confirmed, so nothing was changed.", f"Type {word} exactly.")
+
+
+def _set_mode(ctx: click.Context, option: click.Parameter, chosen: bool) -> None:
+    if chosen and not ctx.resilient_parsing:
+        if ctx.obj.mode not in (None, option.name):
+            raise click.UsageError("Give --json or --compact, not both.", ctx)
+        ctx.obj.mode = option.name
+
+
+def _set_directory(ctx: click.Context, _: click.Parameter, directory: str | None) -> None:
+    if directory is not None and not ctx.resilient_parsing:
+        ctx.obj.directory = ctx.obj.path(directory)
+        if not os.path.isdir(ctx.obj.directory):
+            raise BadInput("no-directory", f"{directory} is not a directory.", "Check the path after -C.")
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, example: list[str], **kwargs: Any) -> None:
+        kwargs["context_settings"] = {"help_option_names": ["-h", "--help"]}
+        super().__init__(*args, **kwargs)
+        self.example = example
+        # Eager, so that the mode is known even when another option is at fault.
+        shared: dict[str, Any] = {"expose_value": False, "is_eager": True}
+        self.params += [
+            click.Option(["-C"], metavar="DIR", callback=_set_directory, help="Run as if in DIR.", **shared),
+            click.Option(["--compact"], is_flag=True, callback=_set_mode, help="Print the fewest tokens.", **shared),
+            click.Option(["--json"], is_flag=True, callback=_set_mode, help="Print one JSON object.", **shared),
+        ]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # "--force breaks the build" is a sentence, not an option.
+        if "--" not in args and not isinstance(self, click.Group):
+            takes_value = {
+                name for p in self.params if isinstance(p, click.Option) and not p.is_flag for name in p.opts
+            }
+            for place, word in enumerate(args):
+                is_value = place > 0 and args[place - 1] in takes_value
+                if word.startswith("-") and " " in word and word.partition("=")[0] not in takes_value and not is_value:
+                    return super().parse_args(ctx, [*args[:place], *args[place + 1 :], "--", word])
+        return super().parse_args(ctx, args)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Example"):
+            for line in self.example:
+                formatter.write(f"  gitbrain {line}\n")
+
+
+class Group(Command, click.Group):
+    command_class = Command
+
+
+def command(*example: str, name: str | None = None, parent: click.Group | None = None) -> Decorator:
+    """Declare a command. Its function gets the session first."""
+    declare = parent.command if parent else click.command
+    return lambda function: declare(name, cls=Command, example=list(example))(click.pass_obj(function))
+
+
+def options(*decorators: Decorator) -> Decorator:
+    def apply(function: Callable[..., Any]) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
+
+    from gitbrain.projects.view import View
+    from gitbrain.store.filters import Filter
+    from gitbrain.store.home import Home
+
+    try:
+        with Home(lambda _: None) as home:
+            entries = View(home, ".").select(Filter(live_only=False, id_prefix=typed), 50).entries
+    except (GitbrainError, OSError):
+        return []
+    return [CompletionItem(entry.id, help=safe.line(entry.title[:60])) for entry in entries]
+
+
+id_argument = click.argument("id", shell_complete=complete_id)

@@ -1,0 +1,23 @@
+"""brief."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import click
+
+from gitbrain.brief import budget as budgeting
+from gitbrain.cli.base import Session, command
+from gitbrain.output import briefs
+
+
+@command("brief", "brief --budget 2000 --compact")
+@click.option("--budget", type=click.IntRange(max=10**9), metavar="CHARS", help="The most to print (default 6000).")
+def brief(session: Session, budget: int | None) -> None:
+    """Print what an agent should know as it starts.
+
+    Alerts come first, then constraints, decisions and recent memories. The sections share the
+    budget evenly, and each counts what it left out.
+    """
+    render = briefs.as_json if session.mode == "json" else partial(briefs.as_text, compact=session.mode == "compact")
+    session.print(budgeting.brief(session.view, budget, render))

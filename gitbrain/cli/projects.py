@@ -1,0 +1,53 @@
+"""init and relabel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from gitbrain.cli.base import Session, command
+from gitbrain.projects import claims
+from gitbrain.projects.resolve import Resolution
+
+
+@command("init", "init --name billing-api --shared")
+@click.option("--name", metavar="NAME", help="The project's name (default: the remote's or the folder's).")
+@click.option("--dir", "directory", metavar="DIR", help="The directory to claim (default: this one).")
+@click.option("--shared", is_flag=True, help="Keep it in the shared brain instead of a brain of its own.")
+def init(session: Session, name: str | None, directory: str | None, shared: bool) -> None:
+    """Make a directory a project. Nothing is written into it.
+
+    In a git checkout this is optional: the first write does it. There, a bare init means the whole
+    checkout; with --name or --dir, a subfolder becomes a project of its own.
+    """
+    path = session.path(directory or ".")
+    found, created = claims.init(session.home, path, name, exact=directory is not None, shared=shared)
+    _reply(session, found, "Created project" if created else "This is already project", created=created)
+
+
+@command("relabel --claim", "relabel billing-api --claim --keep")
+@click.argument("name", required=False)
+@click.option("--claim", is_flag=True, required=True, help="Point the project at this directory. Needs a terminal.")
+@click.option("--keep", is_flag=True, help="Keep its other directories too.")
+def relabel(session: Session, name: str | None, claim: bool, keep: bool) -> None:
+    """Tie a project to a moved or second directory."""
+    found = claims.claim(session.home, session.directory, name, keep=keep, confirm=session.confirm)
+    _reply(session, found, "Claimed project")
+
+
+def _reply(session: Session, found: Resolution, what: str, **more: Any) -> None:
+    assert found.member
+    brain, project = found.member
+    data = {
+        "project": project.name,
+        "id": project.id,
+        "directory": found.place.directory,
+        "brain": brain.path,
+    }
+    kind = "the shared brain" if brain.is_shared else "its own brain"
+    lines = [
+        f"{what} [{project.name}] for {found.place.directory}",
+        f"Its memories are in {kind}: {brain.path}",
+    ]
+    session.reply(data | {"shared": brain.is_shared, **more}, lambda compact: lines[:1] if compact else lines)

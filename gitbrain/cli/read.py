@@ -1,0 +1,64 @@
+"""recall, show and list."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from gitbrain.cli.base import Session, command, id_argument, options
+from gitbrain.memory import recall as memories
+from gitbrain.output import entries
+from gitbrain.projects.view import Page
+
+COUNT = click.IntRange(1, 10**9)
+_filters = options(
+    click.option("--type", metavar="TYPE", multiple=True, help="Only this type. Repeat for any of several."),
+    click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only with this tag. Repeat for all of several."),
+    click.option("--scope", metavar="A:B", help="Only this scope, those above it, and unscoped memories."),
+    click.option("--since", metavar="DATE", help='From this date on: 2027-01-31, yesterday, "3 days ago", 2w.'),
+    click.option("--until", metavar="DATE", help="Up to and including this date."),
+    click.option("--include-retracted", is_flag=True, help="Also retracted and superseded memories."),
+)
+
+
+@command('recall "why is the pool capped?"', "recall timeout --scope db:postgres --since 2w -n 3")
+@click.argument("query", nargs=-1, required=True)
+@click.option("-n", "--limit", type=COUNT, metavar="N", help="How many results to show (default 10).")
+@click.option("--strict", is_flag=True, help="Only memories that hold every word.")
+@_filters
+def recall(session: Session, query: tuple[str, ...], limit: int | None, strict: bool, **filters: Any) -> None:
+    """Search this project's memories and the global ones.
+
+    Any text is a valid query. A result that holds only some of its words is marked loose.
+    """
+    found = memories.recall(session.view, " ".join(query), memories.make_filter(**filters), limit, strict=strict)
+    reply_page(session, found, "No memory matches.")
+
+
+@command("show k3f9a2qd", "show k3f --json")
+@id_argument
+def show(session: Session, id: str) -> None:
+    """Print one record in full. The start of its id is enough."""
+    session.reply_entry(session.view.get(id), entries.detail)
+
+
+@command("list --type decision", "list --since yesterday", name="list")
+@click.option("-n", "--limit", type=COUNT, metavar="N", default=50, help="How many to show (default 50).")
+@click.option("--global", "only_global", is_flag=True, help="Only the global memories.")
+@_filters
+def list_memories(session: Session, limit: int, only_global: bool, **filters: Any) -> None:
+    """List memories, newest first: this project's, then the global ones."""
+    view = session.view
+    found = view.select(memories.make_filter(**filters), limit, view.common if only_global else None)
+    reply_page(session, found, "No memories to list.")
+
+
+def reply_page(session: Session, found: Page, when_empty: str, **more: Any) -> None:
+    if session.view.member is None and not session.view.resolution.site.in_checkout:
+        when_empty += " This directory is not a project; `gitbrain init` makes it one."
+    data = {"results": [entry.to_json() for entry in found.entries], "total": found.total}
+    session.reply(
+        data | {"omitted": found.total - len(found.entries), **more},
+        lambda compact: entries.page(found, compact, when_empty=when_empty, for_more="Raise -n, or narrow it down."),
+    )

@@ -1,0 +1,77 @@
+"""config and completion."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from gitbrain.cli.base import Group, Session, command
+from gitbrain.store.config import SETTINGS, canonical
+
+_key = click.argument("key", shell_complete=lambda ctx, param, typed: [k for k in SETTINGS if k.startswith(typed)])
+
+
+@click.group(cls=Group, invoke_without_command=True, example=["config", "config set brief-budget 4000"])
+@click.pass_context
+def config(ctx: click.Context) -> None:
+    """Show or change this machine's settings."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_settings)
+
+
+@command("config list", name="list", parent=config)
+def list_settings(session: Session) -> None:
+    """Show every setting."""
+    rows = [{"key": key, "value": session.home.setting(key), "help": s.help} for key, s in SETTINGS.items()]
+    session.reply(
+        {"results": rows},
+        lambda compact: (
+            f"{row['key']}: {_spell(row['value'])}" + ("" if compact else f"  # {row['help']}") for row in rows
+        ),
+    )
+
+
+@command("config get author", parent=config)
+@_key
+def get(session: Session, key: str) -> None:
+    """Print one setting."""
+    _reply(session, canonical(key), "")
+
+
+@command("config set brief-budget 4000", name="set", parent=config)
+@_key
+@click.argument("value")
+def set_setting(session: Session, key: str, value: str) -> None:
+    """Change a setting."""
+    session.home.change_setting(canonical(key), value)
+    _reply(session, canonical(key), f"{canonical(key)}: ")
+
+
+@command("config unset brief-budget", parent=config)
+@_key
+def unset(session: Session, key: str) -> None:
+    """Put a setting back to its default."""
+    session.home.change_setting(canonical(key), None)
+    _reply(session, canonical(key), f"{canonical(key)}: ")
+
+
+@command("completion bash >> ~/.bashrc", "completion fish > ~/.config/fish/completions/gitbrain.fish")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(session: Session, shell: str) -> None:
+    """Print the script that completes commands, options and ids."""
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer
+    script = completer(click.get_current_context().find_root().command, {}, "gitbrain", "_GITBRAIN_COMPLETE").source()
+    session.reply({"shell": shell, "script": script}, lambda _: [script])
+
+
+def _reply(session: Session, key: str, label: str) -> None:
+    value = session.home.setting(key)
+    session.reply({"key": key, "value": value}, lambda _: [label + _spell(value)])
+
+
+def _spell(value: Any) -> str:
+    return ", ".join(value) if isinstance(value, list) else str(value)

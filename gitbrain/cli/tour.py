@@ -1,0 +1,96 @@
+"""tour: the real commands, on a home that is thrown away."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from gitbrain.cli.base import Session, command
+from gitbrain.errors import GitbrainError
+
+
+class _Guide:
+    def __init__(self, session: Session, root: Path) -> None:
+        self.root = root
+        self.directory = root
+        self.steps: list[dict[str, str]] = []
+        self._session = session
+        self._environment = {k: v for k, v in os.environ.items() if not k.startswith(("GITBRAIN_", "GIT_"))}
+        self._environment["GITBRAIN_HOME"] = str(root / ".gitbrain")
+
+    def say(self, text: str) -> None:
+        if self._session.mode is None:
+            self._session.print(f"\n# {text}")
+
+    def enter(self, name: str) -> None:
+        self.directory = self.root / name
+        self.directory.mkdir()
+        self.show(f"cd ~/{name}", "")
+
+    def run(self, line: str) -> str:
+        program, *arguments = shlex.split(line)
+        # -P keeps a folder called gitbrain in the working directory from standing in for the package.
+        launcher = [sys.executable, "-P", "-m", "gitbrain"] if program == "gitbrain" else [program]
+        arguments = [str(self.root / word[2:]) if word.startswith("~/") else word for word in arguments]
+        done = subprocess.run(
+            [*launcher, *arguments],
+            cwd=self.directory,
+            env=self._environment,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        if done.returncode:
+            raise GitbrainError("tour-failed", f"`{line}` failed: {done.stderr}", "Check that TMPDIR can be written.")
+        self.show(line, done.stdout)
+        return done.stdout
+
+    def show(self, line: str, output: str) -> None:
+        output = output.replace(str(self.root), "~").rstrip()
+        self.steps.append({"command": line, "output": output})
+        if self._session.mode != "json":
+            self._session.print(f"$ {line}\n{output}".rstrip())
+
+
+@command("tour")
+def tour(session: Session) -> None:
+    """See it work, on a throwaway home."""
+    with tempfile.TemporaryDirectory(prefix="gitbrain-tour-") as folder:
+        guide = _Guide(session, Path(folder).resolve())
+        _walk(guide)
+    guide.say('That home is deleted, and yours was not touched. Next, in any checkout: gitbrain remember "..."')
+    if session.mode == "json":
+        session.reply({"results": guide.steps}, lambda _: [])
+
+
+def _walk(guide: _Guide) -> None:
+    guide.say("A project is a directory. In a git checkout you can skip init.")
+    guide.enter("shop")
+    guide.run("gitbrain init")
+    guide.say("Store what you learn.")
+    guide.run('gitbrain remember "Never run migrations during the 02:00 backup" --type constraint')
+    first = _id_in(guide.run('gitbrain remember "The connection pool is capped at 50" --type decision'))
+    guide.say("When a fact changes, supersede it. The old one stays on file.")
+    second = _id_in(
+        guide.run(
+            'gitbrain remember "The connection pool is capped at 20" --type decision '
+            f'--body "50 starved the billing worker." --supersedes {first}'
+        )
+    )
+    guide.say("Ask in your own words.")
+    guide.run('gitbrain recall "why are connections capped?"')
+    guide.say("An agent starts each session with the brief.")
+    guide.run("gitbrain brief")
+    guide.say("Each memory is a Markdown file, and each change is a commit.")
+    file = next(guide.root.glob(f".gitbrain/**/*-{second}.md"))
+    guide.show(f"cat ~/{file.relative_to(guide.root).as_posix()}", file.read_text(encoding="utf-8"))
+    if shutil.which("git"):
+        guide.run("git -C ~/.gitbrain/own/shop log --oneline")
+
+
+def _id_in(reply: str) -> str:
+    return reply.split()[2]

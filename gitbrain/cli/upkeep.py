@@ -1,0 +1,52 @@
+"""stats and doctor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from gitbrain.cli.base import Session, command
+from gitbrain.output import safe
+
+
+@command("stats")
+def stats(session: Session) -> None:
+    """Show where this project's brain is, and how much it holds."""
+    from gitbrain.memory.stats import stats
+
+    data = stats(session.view)
+
+    def lines(compact: bool) -> Iterator[str]:
+        kind = "in the shared brain" if data["shared"] else "in its own brain"
+        yield f"[{data['project']}] {kind}" if data["project"] else "No project here yet"
+        yield data["brain"]
+        yield f"memories: {data['memories']} live, {data['superseded']} superseded, {data['retracted']} retracted"
+        if data["types"] and not compact:
+            yield safe.line("types: " + ", ".join(f"{count} {name}" for name, count in data["types"].items()))
+        yield f"global: {data['global']}"
+
+    session.reply(data, lines)
+
+
+@command("doctor", "doctor --fix")
+@click.option("--fix", is_flag=True, help="Repair what can be repaired, and commit hand edits.")
+def doctor(session: Session, fix: bool) -> int:
+    """Check files, ids, links, the index, git and the cache.
+
+    A repair never discards content. The exit status is 1 while a problem remains.
+    """
+    from gitbrain.doctor.examine import examine
+
+    report = examine(session.view, fix)
+
+    def lines(compact: bool) -> Iterator[str]:
+        for finding in report.findings:
+            yield safe.line(f"{finding.level} ({finding.check}): {finding.message} {finding.hint}")
+        problems = sum(finding.level == "problem" for finding in report.findings)
+        verdict = f"{problems} problem{'s' * (problems > 1)}" if problems else "No problems"
+        yield f"{verdict} in {report.records} record{'s' * (report.records != 1)}."
+
+    results = [finding._asdict() for finding in report.findings]
+    session.reply({"ok": report.healthy, "brains": report.brains, "records": report.records, "results": results}, lines)
+    return 0 if report.healthy else 1

@@ -1,0 +1,114 @@
+"""remember, edit, retract and restore."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from gitbrain.cli.base import Session, command, complete_id, id_argument, options
+from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.output import entries
+from gitbrain.store.record import MAX_BYTES, too_large
+
+
+def _body(ctx: click.Context, _: click.Parameter, given: str | None) -> str | None:
+    if given != "-" or ctx.resilient_parsing:
+        return given
+    content = sys.stdin.buffer.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise too_large("The body")
+    return content.decode("utf-8-sig", "surrogateescape")
+
+
+_fields = options(
+    click.option("--body", metavar="TEXT|-", callback=_body, help="The details, in Markdown. - reads standard input."),
+    click.option("--type", metavar="TYPE", help="Any word: fact (default), decision, constraint, gotcha, pattern."),
+    click.option("--scope", metavar="A:B", help="Where it applies, nested with colons: db:postgres."),
+    click.option("--tag", "tags", metavar="TAG", multiple=True, help="Add a tag. Repeatable."),
+    click.option("--why", metavar="TEXT", help="The reason behind it."),
+    click.option("--source", metavar="TEXT", help="Where it came from."),
+    click.option("--confidence", metavar="LEVEL", help="low, medium, high, or a number from 0 to 1."),
+    click.option(
+        "--ref",
+        "refs",
+        metavar="PATH|URL",
+        multiple=True,
+        help="A file or page that it is about. Repeatable.",
+    ),
+    click.option(
+        "--supersedes",
+        metavar="ID",
+        multiple=True,
+        shell_complete=complete_id,
+        help="A memory that this replaces.",
+    ),
+)
+
+
+@command(
+    'remember "The pool is capped at 20" --type decision --why "pgbouncer allows 100"',
+    'remember "The pool is capped at 50" --supersedes k3f9a2qd',
+)
+@click.argument("title")
+@_fields
+@click.option("--global", "to_global", is_flag=True, help="Store it for every project, in the shared brain.")
+def remember(session: Session, title: str, body: str | None, **fields: Any) -> None:
+    """Store what you learned, and commit it.
+
+    The same text in the same scope counts as a repetition. Secrets are redacted.
+    """
+    from gitbrain.memory.remember import remember
+
+    session.reply_entry(remember(session.view, title, body or "", **fields), entries.outcome)
+
+
+@command("edit k3f9a2qd --tag postgres --scope db", "edit k3f9a2qd")
+@id_argument
+@click.option("--title", metavar="TEXT", help="A new title.")
+@_fields
+@click.option("--untag", metavar="TAG", multiple=True, help="Remove a tag.")
+@click.option("--unref", metavar="PATH|URL", multiple=True, help="Remove a ref.")
+def edit(session: Session, id: str, **changes: Any) -> None:
+    """Change a memory's fields, or with no options, open it in $EDITOR.
+
+    An empty value, as in --scope "", clears a field. For a fact that has changed, prefer
+    remember --supersedes, which keeps the old one on file.
+    """
+    from gitbrain.memory import revise
+
+    if any(value not in (None, ()) for value in changes.values()):
+        entry = revise.edit(session.view, id, **changes)
+    elif sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR"):
+        entry = revise.edit_text(session.view, id, _run_editor)
+    else:
+        raise BadInput("usage", "There is nothing to change, and no editor.", "Give an option such as --body.")
+    session.reply_entry(entry, entries.outcome)
+
+
+@command('retract k3f9a2qd --why "measured on the wrong host"')
+@id_argument
+@click.option("--why", metavar="TEXT", required=True, help="What was wrong with it.")
+def retract(session: Session, id: str, why: str) -> None:
+    """Take a memory out of recall. Its file stays."""
+    from gitbrain.memory import revise
+
+    session.reply_entry(revise.retract(session.view, id, why), entries.outcome)
+
+
+@command("restore k3f9a2qd")
+@id_argument
+def restore(session: Session, id: str) -> None:
+    """Bring back a retracted or superseded memory."""
+    from gitbrain.memory import revise
+
+    session.reply_entry(revise.restore(session.view, id), entries.outcome)
+
+
+def _run_editor(path: str) -> None:
+    try:
+        click.edit(filename=path)
+    except click.ClickException as error:
+        raise GitbrainError("editor-failed", f"{error.message}.", "The memory is unchanged. Check $EDITOR.") from None

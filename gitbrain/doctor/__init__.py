@@ -1,0 +1,1 @@
+"""Check a brain, and repair what can be repaired without discarding anything."""

@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+from typing import NamedTuple
+
+FIX = "Run `gitbrain doctor --fix`."
+
+
+class Finding(NamedTuple):
+    check: str
+    """One of files, ids, links, index, git and cache."""
+    message: str
+    hint: str = FIX
+    level: str = "problem"
+    """A problem, a notice that needs no action, or fixed."""
+
+
+def fixed(check: str, message: str) -> Finding:
+    return Finding(check, message, "", "fixed")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,124 @@
+"""Checks on the records: files, ids, links and their cache.
+
+Of another project's records, only counts and ids are ever reported.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from graphlib import CycleError, TopologicalSorter
+
+from gitbrain.doctor.findings import Finding, counted, fixed
+from gitbrain.errors import GitbrainError
+from gitbrain.projects.view import printable_path
+from gitbrain.store import cache, layout, scan
+from gitbrain.store.brain import Area, Brain
+from gitbrain.store.cache import Cache
+from gitbrain.store.record import new_id
+from gitbrain.store.transaction import transaction
+
+_ELSEWHERE = "Run `gitbrain doctor` in that project."
+
+
+def check_area(area: Area, *, is_visible: bool, fix: bool) -> tuple[int, list[Finding]]:
+    findings = list(_check_cache(area))
+    count, problems, duplicates, links = cache.consult([area], lambda caches: _facts(caches[0]))
+    if is_visible:
+        findings += (
+            Finding("files", f"{printable_path(area, path)} {why}.", "Correct the file.") for path, why in problems
+        )
+    elif problems:
+        message = f"Project {area.label} has {counted(len(problems), 'file')} needing attention."
+        findings.append(Finding("files", message, _ELSEWHERE, "notice"))
+    for id in duplicates:
+        message = f"Several files in {area.label} have the id {id}."
+        if is_visible:
+            findings += _renumber(area, id) if fix else [Finding("ids", message)]
+        else:
+            findings.append(Finding("ids", message, _ELSEWHERE, "notice"))
+    return count, findings + list(_check_links(area, links, "problem" if is_visible else "notice"))
+
+
+def check_strays(brain: Brain, visible: list[Area]) -> Iterator[Finding]:
+    """Markdown that someone may take for a memory, but that lies where nothing reads it."""
+    projects = brain.file("projects")
+    known = {project.name for project in brain.read_index().projects}
+    if unknown := [name for name in _names(projects) if name not in known and os.path.isdir(f"{projects}/{name}")]:
+        message = f"{counted(len(unknown), 'folder')} in {projects} belong to no project in index.yaml."
+        yield Finding("files", message, "If one was renamed by hand, rename it back.")
+    for folder in ("", "projects", *(area.folder for area in visible if area.brain is brain)):
+        names = [name for name in _names(brain.file(folder)) if layout.is_record_file(name)]
+        if strays := [name for name in names if folder or name not in layout.SKELETON]:
+            message = f"{counted(len(strays), 'Markdown file')} directly in {brain.file(folder)} cannot be recalled."
+            yield Finding("files", message, "A memory belongs in a memories/ folder.", "notice")
+
+
+def _names(folder: str) -> list[str]:
+    return list(filter(layout.is_visible, os.listdir(folder))) if os.path.isdir(folder) else []
+
+
+def _facts(opened: Cache) -> tuple[int, list[tuple[str, str]], list[str], list[tuple[str, str, str | None]]]:
+    links = opened.db.execute("SELECT new, old, (SELECT status FROM records WHERE id = old) FROM supersessions")
+    return opened.count("1", []), opened.problems(), opened.duplicate_ids(), links.fetchall()
+
+
+def _check_cache(area: Area) -> Iterator[Finding]:
+    """A cache holds nothing of its own, so a damaged one is rebuilt even without --fix."""
+    if not os.path.exists(cache.cache_path(area)):
+        return
+    try:
+        with closing(Cache(area)) as opened:
+            opened.refresh()
+            opened.db.execute("INSERT INTO words(words) VALUES ('integrity-check')")
+            is_sound = (
+                opened.value("PRAGMA integrity_check") == "ok"
+                and sum(1 for _ in opened.select("1", [], "n")) == opened.count("1", [])
+                and all(scan.blob_on_disk(area.file(path)) == blob for path, blob in opened.blobs().items())
+            )
+    except (sqlite3.Error, UnicodeDecodeError):
+        is_sound = False
+    if not is_sound:
+        cache.discard(area)
+        yield fixed("cache", f"The search cache of {area.label} was damaged, and is rebuilt.")
+
+
+def _renumber(area: Area, id: str) -> Iterator[Finding]:
+    try:
+        with transaction(area.brain) as opened:
+            files = cache.consult([area], lambda caches: list(caches[0].select("id = ?", [id])))
+            # The original is the one that was committed, or else the one that gitbrain named.
+            files.sort(
+                key=lambda file: (
+                    opened.git.blob_at(opened.head, f"{area.folder}/{file.path}") is None,
+                    layout.is_named_by_hand(file.path, file.record),
+                    len(file.path),
+                )
+            )
+            renewed = {
+                file.path: opened.revise(area, file.path, lambda r: r.updated(id=new_id())) for file in files[1:]
+            }
+            opened.commit("doctor", area.label, f"{id} copies get ids of their own")
+    except GitbrainError as error:
+        yield Finding("ids", error.message, error.hint)
+        return
+    for path, record in renewed.items():
+        yield fixed("ids", f"{printable_path(area, path)} shared the id {id}, and is now {record.id}.")
+
+
+def _check_links(area: Area, links: list[tuple[str, str, str | None]], level: str) -> Iterator[Finding]:
+    sorter: TopologicalSorter[str] = TopologicalSorter()
+    for new, old, status in links:
+        if status is None:
+            message = f"{new} in {area.label} supersedes {old}, which is not there."
+            yield Finding("links", message, "Remove that id from its header if it is a typo.", "notice")
+        elif status == "superseded" and new != old:
+            sorter.add(new, old)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        ids = sorted(set(error.args[1]))
+        message = f"{', '.join(ids)} in {area.label} supersede each other, so none is live."
+        yield Finding("links", message, "Run `gitbrain restore ID` on the right one.", level)

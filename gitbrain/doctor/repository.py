@@ -1,0 +1,120 @@
+"""Checks on a brain as a repository: its index file, its objects, and what is not committed."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gitbrain.doctor.findings import Finding, counted, fixed
+from gitbrain.errors import Refused, Unreadable
+from gitbrain.store import durable, git, gitindex, index, layout, scan, status
+from gitbrain.store.brain import Brain, IndexUnreadable
+from gitbrain.store.git import Git, GitDamaged
+from gitbrain.store.transaction import transaction
+
+
+def check_index(brain: Brain, fix: bool) -> Iterator[Finding]:
+    try:
+        with suppress(GitDamaged):
+            brain.recover()
+        brain.read_index()
+    except IndexUnreadable as error:
+        yield _restore_index(brain) if fix else Finding("index", error.message)
+
+
+def check_git(brain: Brain, fix: bool) -> Iterator[Finding]:
+    try:
+        brain.require_idle()
+        with transaction(brain) as opened:
+            lost = {blob: path for path, _, blob in opened.git.files(opened.head) if not _holds(opened.git, blob)}
+            if lost and not (fix and all(scan.blob_on_disk(brain.file(path)) == blob for blob, path in lost.items())):
+                raise GitDamaged(f"{counted(len(lost), 'object')} cannot be read")
+            for blob, path in lost.items():
+                opened.git.add_blob(blob, brain.file(path))
+            opened.git.save()
+            if lost:
+                yield fixed("git", f"{counted(len(lost), 'lost object')} restored from the files.")
+    except Refused as error:
+        yield Finding("git", error.message, error.hint)
+    except GitDamaged as error:
+        yield _start_history_again(brain) if fix else Finding("git", error.message)
+
+
+def check_work_tree(brain: Brain, fix: bool) -> Iterator[Finding]:
+    with transaction(brain) as opened:
+        committed: dict[str, str | None] = {path: blob for path, _, blob in opened.git.files(opened.head)}
+        staged = gitindex.read(opened.git)
+        wrong = {path: blob for path, blob in committed.items() if staged is None or staged.get(path) != blob}
+        # A file that differs from HEAD may have been staged on purpose.
+        wrong = {path: blob for path, blob in wrong.items() if scan.blob_on_disk(brain.file(path)) == blob}
+        if wrong and fix:
+            gitindex.update(opened.git, wrong)
+            yield fixed("git", "Git's index did not match the last commit, and now does.")
+        elif wrong:
+            yield Finding("git", "Git's index does not match the last commit.")
+        opened.adopt(status.uncommitted(brain, opened.git))
+        count = opened.hand_edit_count
+        if count and fix:
+            opened.commit("doctor", "brain")
+            yield fixed("git", f"Committed {counted(count, 'hand-edited file')}.")
+        elif count:
+            yield Finding("git", f"{counted(count, 'hand-edited file')} not yet committed.", level="notice")
+
+
+def _holds(repository: Git, blob: str) -> bool:
+    try:
+        return scan.blob_id(repository.read_blob(blob)) == blob
+    except GitDamaged:
+        return False
+
+
+def _restore_index(brain: Brain) -> Finding:
+    path = brain.file(layout.INDEX_FILE)
+    with brain.home.names_lock(), brain.lock():
+        try:
+            content = _last_readable_index(brain)
+        except GitDamaged:
+            content = None
+        if content is None:
+            return Finding("index", f"{path} cannot be read, and history has no good copy.", "Correct it in an editor.")
+        kept = ""
+        if os.path.lexists(path):
+            kept = brain.home.set_aside_path(layout.INDEX_FILE)
+            shutil.move(path, kept)
+        durable.replace(path, content)
+    with suppress(Refused), transaction(brain) as opened:
+        opened.commit("doctor", "brain")
+    return fixed(
+        "index",
+        "An index.yaml is restored from history." + (f" The broken one is now {kept}." if kept else ""),
+    )
+
+
+def _last_readable_index(brain: Brain) -> bytes | None:
+    with Git(brain.git_dir) as repository:
+        for commit in repository.history():
+            if blob := repository.blob_at(commit, layout.INDEX_FILE):
+                with suppress(Unreadable):
+                    index.parse(repository.read_blob(blob))
+                    return repository.read_blob(blob)
+    return None
+
+
+def _start_history_again(brain: Brain) -> Finding:
+    """The files are whole, so they become the first commit of a new repository."""
+    kept = ""
+    with brain.home.names_lock(), brain.lock():
+        settings = durable.read_bytes(os.path.join(brain.git_dir, "config"))
+        if os.path.lexists(brain.git_dir):
+            kept = brain.home.set_aside_path("damaged.git")
+            shutil.move(brain.git_dir, kept)
+        git.create(brain.path)
+        if settings:
+            durable.replace(os.path.join(brain.git_dir, "config"), settings)
+    with transaction(brain) as opened:
+        opened.adopt(status.uncommitted(brain, opened.git))
+        opened.commit("doctor", "brain")
+    message = "The git repository was damaged, and starts again from the files."
+    return fixed("git", message + (f" The old history is in {kept}." if kept else ""))

@@ -1,0 +1,39 @@
+"""Every failure that a user can meet: a stable code, the cause, and the next step."""
+
+from __future__ import annotations
+
+import errno
+
+
+class GitbrainError(Exception):
+    exit_status = 1
+
+    def __init__(self, code: str, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+
+class BadInput(GitbrainError):
+    """The caller asked for something that makes no sense."""
+
+    exit_status = 2
+
+
+class Refused(GitbrainError):
+    """A guard said no."""
+
+    exit_status = 3
+
+
+class Unreadable(ValueError):
+    """Text that does not parse. Whoever catches this knows where the text came from, and says so."""
+
+
+def from_os_error(error: OSError) -> GitbrainError:
+    cause = error.strerror or str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return GitbrainError("disk-full", f"Could not write: {cause}.", "Free some space and try again.")
+    where = f": {error.filename}" if error.filename else ""
+    return GitbrainError("io-error", f"{cause}{where}", "Check the path and its permissions, then try again.")

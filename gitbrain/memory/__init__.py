@@ -1,0 +1,1 @@
+"""Memories: storing, finding, correcting and moving them. Returns data; never prints."""

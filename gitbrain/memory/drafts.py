@@ -1,0 +1,90 @@
+"""Check what a caller gives for a memory, before anything is created."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from gitbrain.errors import BadInput, Refused, Unreadable
+from gitbrain.projects.view import View
+from gitbrain.store.brain import GLOBAL
+from gitbrain.store.record import MAX_BYTES, Fields, clean_field, too_large
+
+_LEVELS = ("low", "medium", "high")
+
+
+def checked_fields(view: View, given: dict[str, Any], *, in_global: bool) -> Fields:
+    """Type and check the values that were given. None means not given; empty means cleared."""
+    fields = {}
+    for name, value in given.items():
+        if value is None:
+            continue
+        value = list(value) if isinstance(value, tuple) else value
+        check_text(name, value)
+        try:
+            fields[name] = clean_field(name, value)
+        except Unreadable as error:
+            raise BadInput("bad-value", f"Cannot use this {error}.", "See `gitbrain remember --help`.") from None
+    if fields.get("type") and not re.fullmatch(r"\w[\w-]{0,39}", fields["type"]):
+        raise BadInput("bad-value", "A type is one word.", "Try fact, decision, constraint, gotcha or pattern.")
+    if fields.get("confidence") not in (None, ""):
+        fields["confidence"] = _confidence(str(fields["confidence"]))
+    if "refs" in fields:
+        fields["refs"] = [relative_ref(view, ref) for ref in fields["refs"] if ref]
+    if "supersedes" in fields:
+        fields["supersedes"] = list(dict.fromkeys(_superseded(view, id, in_global) for id in fields["supersedes"]))
+    return fields
+
+
+def check_text(name: str, value: Any) -> None:
+    for text in value if isinstance(value, list) else [value]:
+        try:
+            size = len(str(text).encode())
+        except UnicodeEncodeError:
+            raise BadInput("bad-text", f"The {name} is not valid UTF-8.", "Convert it and try again.") from None
+        if size > MAX_BYTES:
+            raise too_large(f"The {name}")
+
+
+def relative_ref(view: View, ref: str) -> str:
+    """A URL as it is; a path from the project's root, so that it means the same on every machine."""
+    if re.match(r"[A-Za-z][\w+.-]+://", ref):
+        return ref
+    root = view.resolution.place.directory
+    here = os.path.realpath(view.directory)
+    file = re.sub(r":\d+(-\d+)?$", "", ref)
+    # From a subfolder, people give paths from there or from the root.
+    from_root = not os.path.lexists(os.path.join(here, file)) and os.path.lexists(os.path.join(root, file))
+    folder, name = os.path.split(os.path.normpath(os.path.join(root if from_root else here, ref)))
+    path = os.path.join(os.path.realpath(folder), name)
+    if not (path + os.sep).startswith(os.path.join(root, "")):
+        raise Refused(
+            "ref-outside",
+            f"{ref} is outside the project.",
+            "Give a path inside it or a URL, or use --source.",
+        )
+    return os.path.relpath(path, root).replace(os.sep, "/")
+
+
+def _confidence(text: str) -> str | float:
+    if text in _LEVELS:
+        return text
+    if match := re.fullmatch(r"([0-9]*\.?[0-9]+)(%?)", text):
+        number = round(float(match[1]) / (100 if match[2] else 1), 3)
+        if number <= 1:
+            return number
+    raise BadInput(
+        "bad-value", f"{text[:40]!r} is not a confidence.", "Give low, medium, high, or a number from 0 to 1."
+    )
+
+
+def _superseded(view: View, id: str, in_global: bool) -> str:
+    old = view.locate(id)
+    if (old.area.key == GLOBAL) != in_global:
+        raise Refused(
+            "other-area",
+            f"{old.record.id} is {'not ' * in_global}global, and a memory supersedes only those stored beside it.",
+            "Leave out --global." if in_global else "Add --global to correct it for every project.",
+        )
+    return old.record.id

@@ -1,0 +1,90 @@
+"""Find memories by their words, or list them by their fields."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from gitbrain import dates
+from gitbrain.errors import BadInput
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import Page, View
+from gitbrain.store import ranking, terms
+from gitbrain.store.filters import Filter
+from gitbrain.store.record import clean_field, shorten
+
+SNIPPET_WIDTH = 200
+
+
+def make_filter(
+    *,
+    type: str | Sequence[str] | None = None,
+    tags: str | Sequence[str] | None = None,
+    scope: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    include_retracted: bool = False,
+) -> Filter:
+    def listed(value: str | Sequence[str] | None) -> list[str]:
+        values = [value] if isinstance(value, str) else list(value or ())
+        return list(clean_field("tags", [_storable(value) for value in values]))
+
+    wanted = Filter(
+        live_only=not include_retracted,
+        types=tuple(clean_field("type", word) for word in listed(type)),
+        tags=tuple(listed(tags)),
+        scope=clean_field("scope", _storable(scope or "")),
+        since=dates.read_bound(since) if since else None,
+        until=dates.read_bound(until, end=True) if until else None,
+    )
+    if wanted.since and wanted.until and wanted.since.moment > wanted.until.moment:
+        raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")
+    return wanted
+
+
+def recall(view: View, query: str, wanted: Filter, limit: int | None = None, *, strict: bool = False) -> Page:
+    count = view.home.setting("recall-limit") if limit is None else limit
+    if count < 1:
+        raise BadInput("bad-value", "The number of results must be 1 or more.", "Leave it out for the default.")
+    query = _storable(query)
+    ranked = view.ask(lambda caches: ranking.search(caches, query, wanted, count, strict=strict))
+    stems = [_stem(word) for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
+    entries = []
+    for hit in ranked.hits:
+        entry = view.entry(hit.stored)
+        entries.append(entry.having(score=round(hit.score, 4), loose=hit.loose, snippet=_snippet(entry, stems)))
+    return Page(entries, ranked.total)
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _stem(word: str) -> str:
+    """Rough, but it only chooses which passage to show."""
+    return word[: max(4, len(word) - 3)]
+
+
+def _snippet(entry: Entry, stems: list[str]) -> str:
+    """The passage that holds most of the query's words."""
+    text = entry.body or entry.why or ""
+    if len(text) <= SNIPPET_WIDTH:
+        return " ".join(text.split())
+    folded = terms.fold(text).lower()
+    places = []
+    for stem in set(stems):
+        position = -1
+        for _ in range(5):
+            if (position := folded.find(stem, position + 1)) < 0:
+                break
+            places.append((position, stem))
+    reach = SNIPPET_WIDTH * 3 // 4
+
+    def words_from(start: int) -> int:
+        return len({stem for position, stem in places if start <= position < start + reach})
+
+    best = max(sorted(position for position, _ in places), key=words_from, default=0)
+    start = max(0, min(best - SNIPPET_WIDTH // 5, len(text) - SNIPPET_WIDTH + 2))
+    if start and (space := re.search(r"\s", text[start:best])):
+        start += space.end()
+    return "…" * bool(start) + shorten(text[start:], SNIPPET_WIDTH - 1)

@@ -1,0 +1,97 @@
+"""Store a memory, or count it as a repetition of one that is already there."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from typing import Any
+
+from gitbrain.errors import BadInput
+from gitbrain.memory.drafts import check_text, checked_fields
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.projects.writer import Writer
+from gitbrain.store import layout, ranking, terms
+from gitbrain.store.cache import Stored
+from gitbrain.store.filters import Filter
+from gitbrain.store.record import Fields, Record, new_record
+
+MAX_REPEATS = 100
+"""More would only make the file long."""
+
+_SIMILAR_FROM = 0.7
+_SIMILAR_CANDIDATES = 8
+_SIMILAR_EFFORT = 1000
+
+
+def remember(view: View, title: str, body: str = "", *, to_global: bool = False, **given: Any) -> Entry:
+    check_text("body", body)
+    # A pasted paragraph keeps its line breaks: the first line is the title, and the rest joins the body.
+    title, _, rest = title.strip().replace("\r\n", "\n").partition("\n")
+    fields = checked_fields(view, {"title": title, **given}, in_global=to_global)
+    check_text("title", rest)
+    draft = new_record(fields, "\n\n".join(filter(None, (rest, body))))
+    if not draft.title and not draft.body:
+        raise BadInput("empty", "There is nothing to remember.", 'Give a title: gitbrain remember "The pool is 20".')
+    with view.write(to_global=to_global) as writer:
+        record = writer.signed(draft if "type" in draft.fields else draft.updated(type=layout.DEFAULT_TYPE))
+        if same := _same_live(writer, record):
+            repeated = writer.revise(same, partial(_repeat, writer, writer.redact(draft).fields))
+            return writer.finish("repeat", repeated).having(similar=[])
+        writer.add(layout.MEMORIES, record)
+        entry = writer.finish("remember", record)
+    return entry.having(similar=_similar(writer, record))
+
+
+def _same_live(writer: Writer, record: Record) -> Stored | None:
+    where = "fingerprint = ? AND kind = ? AND +status = 'live'", [record.fingerprint, layout.MEMORIES]
+    found = writer.select(*where)
+    if not all(stored.is_current() for stored in found):
+        found = writer.select(*where, refresh=True)
+    # A retry of a correction repeats it; a new correction never does.
+    corrects = set(record.fields.get("supersedes", ()))
+    for stored in found:
+        if corrects <= set(stored.record.fields.get("supersedes", ())):
+            return stored if all(writer.select("id = ? AND status != 'live'", [id]) for id in corrects) else None
+    return None
+
+
+def _repeat(writer: Writer, said: Fields, record: Record) -> Record:
+    """Count the repetition, and keep whatever it adds."""
+    known = record.fields
+    changes: Fields = {name: [*known.get(name, ()), *said.get(name, ())] for name in ("tags", "refs")}
+    differing = {}
+    for name in filter(said.__contains__, ("type", "why", "source", "confidence")):
+        if name == "type" or name not in known:
+            changes[name] = said[name]
+        elif said[name] != known[name]:
+            differing[name] = said[name]
+    record = record.updated(**changes)
+    if differing or len(record.events("repeated")) < MAX_REPEATS:
+        return record.with_event(writer.event("repeated", **differing))
+    return record
+
+
+def _similar(writer: Writer, record: Record) -> list[str]:
+    text = f"{record.title} {record.body[:200]}"
+    ranked = writer.ask(
+        lambda cache: ranking.search([cache], text, Filter(), _SIMILAR_CANDIDATES, effort=_SIMILAR_EFFORT)
+    )
+    others = (hit.stored.record for hit in ranked.hits if hit.stored.record.id != record.id)
+    return [other.id for other in others if resemblance(record, other) >= _SIMILAR_FROM][:5]
+
+
+def resemblance(one: Record, other: Record) -> float:
+    """From 0 to 1: the share of words that the titles, or the whole texts, have in common."""
+    texts = [
+        (one.title, other.title),
+        (f"{one.title} {one.body[:5000]}", f"{other.title} {other.body[:5000]}"),
+    ]
+    pairs = [(_gist(first), _gist(second)) for first, second in texts]
+    return max(2 * len(a & b) / (len(a) + len(b)) if a - {"0"} else 0 for a, b in pairs)
+
+
+def _gist(text: str) -> set[str]:
+    # Numbers count as equal: "the pool is 20" and "the pool is 50" are what superseding is for.
+    words = (word for word in terms.words(text) if word not in terms.STOP_WORDS)
+    return {"0" if word.isdigit() else re.sub("(?<=...)(ing|ed|e?s|e)$", "", word) for word in words}

@@ -1,0 +1,140 @@
+"""Correct a memory: edit it, retract it, or bring it back. Nothing is deleted."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from gitbrain.errors import BadInput, GitbrainError, Unreadable
+from gitbrain.memory.drafts import check_text, checked_fields
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.projects.writer import Writer
+from gitbrain.store import durable, recordfile
+from gitbrain.store.brain import GLOBAL
+from gitbrain.store.cache import Stored, tag_key
+from gitbrain.store.record import Record, clean_body, clean_field
+
+_ADDED_TO = ("tags", "refs", "supersedes")
+
+
+def edit(
+    view: View,
+    id: str,
+    *,
+    body: str | None = None,
+    untag: Sequence[str] = (),
+    unref: Sequence[str] = (),
+    **given: Any,
+) -> Entry:
+    """Change some fields. Tags, refs and supersedes are added to; an empty value clears any other."""
+    stored = view.locate(id)
+    check_text("body", body or "")
+    fields = checked_fields(view, given, in_global=stored.area.key == GLOBAL)
+    dropped_tags = set(map(tag_key, clean_field("tags", list(untag))))
+
+    def change(record: Record) -> Record:
+        known = record.fields
+        added = {name: [*known.get(name, ()), *fields.get(name, ())] for name in _ADDED_TO}
+        added["tags"] = [tag for tag in added["tags"] if tag_key(tag) not in dropped_tags]
+        added["refs"] = [ref for ref in added["refs"] if ref not in unref]
+        record = record.updated(**fields | added)
+        return _not_empty(record if body is None else record._replace(body=clean_body(body)))
+
+    with _writer(view, stored) as writer:
+        _require_no_cycle(writer, stored.record.id, fields.get("supersedes", ()))
+        return writer.finish("edit", writer.revise(stored, change))
+
+
+def edit_text(view: View, id: str, run_editor: Callable[[str], None]) -> Entry:
+    """Let a person edit a copy of the file. The lock is not held meanwhile, and a failed draft is kept."""
+    stored = view.locate(id)
+    original = durable.read_bytes(stored.area.file(stored.path)) or b""
+    draft = os.path.join(view.home.state, "drafts", f"{stored.record.id}-{os.urandom(3).hex()}.md")
+    durable.replace(draft, original)
+    try:
+        run_editor(draft)
+        entry = _save_draft(view, stored, original, durable.read_bytes(draft) or b"")
+    except GitbrainError as error:
+        if durable.read_bytes(draft) in (original, None):
+            durable.remove(draft)
+        else:
+            error.hint += f" Your text is kept in {draft}."
+        raise
+    durable.remove(draft)
+    return entry
+
+
+def retract(view: View, id: str, why: str) -> Entry:
+    check_text("reason", why)
+    if not why.strip():
+        raise BadInput("empty", "A retraction needs a reason.", "Say with --why what was wrong.")
+    stored = view.locate(id)
+    with _writer(view, stored) as writer:
+        event = writer.event("retracted", why=why.strip())
+        record = writer.revise(stored, lambda record: record if record.retracted else record.with_event(event))
+        return writer.finish("retract", record)
+
+
+def restore(view: View, id: str) -> Entry:
+    """Make a retracted or superseded memory live again, by events that cancel what ended it."""
+    stored = view.locate(id)
+    with _writer(view, stored) as writer:
+        successors = {id for same in writer.select("id = ?", [stored.record.id]) for id in same.superseded_by}
+
+        def change(record: Record) -> Record:
+            retractions = record.events("retracted")
+            for cause in [*(event["id"] for event in retractions if "id" in event), *sorted(successors)]:
+                record = record.with_event(writer.event("restored", undoes=cause))
+            if record.retracted:
+                # Retracted by hand, with no id for an event to name.
+                by_hand = record.events("retracted")
+                events = [event for event in record.fields.get("events", ()) if event not in by_hand]
+                record = record.updated(status=None, events=events)
+            return record
+
+        return writer.finish("restore", writer.revise(stored, change))
+
+
+def _writer(view: View, stored: Stored) -> AbstractContextManager[Writer]:
+    return view.write(to_global=stored.area.key == GLOBAL)
+
+
+def _save_draft(view: View, stored: Stored, original: bytes, content: bytes) -> Entry:
+    try:
+        parsed = recordfile.parse(content)
+        if parsed.flaws:
+            raise Unreadable(parsed.flaws[0])
+        if parsed.record.fields.get("id") not in (stored.record.id, None):
+            raise Unreadable("the id must stay as it is")
+        record = _not_empty(parsed.record)
+        if content != original and not record.fields.keys() >= {"id", "created"}:
+            kept = {name: stored.record.fields[name] for name in ("id", "created")}
+            record = record._replace(fields=kept | record.fields)
+            content = recordfile.revise(content, record)
+    except Unreadable as error:
+        raise GitbrainError("bad-edit", f"The edit was not saved: {error}.", "The memory is unchanged.") from None
+    with _writer(view, stored) as writer:
+        _require_no_cycle(writer, stored.record.id, record.fields.get("supersedes", ()))
+        writer.replace(stored, original, content)
+        return writer.finish("edit", record.updated(id=stored.record.id)).having(redacted=sorted(parsed.secrets))
+
+
+def _not_empty(record: Record) -> Record:
+    if not record.title and not record.body:
+        raise BadInput("empty", "That would leave the memory empty.", "To withdraw it, use `gitbrain retract`.")
+    return record
+
+
+def _require_no_cycle(writer: Writer, id: str, supersedes: Sequence[str]) -> None:
+    pending, seen = list(supersedes), set()
+    while pending:
+        older = pending.pop()
+        if older == id:
+            message = f"{id} would end up superseding itself."
+            raise BadInput("cycle", message, f"To bring it back, run `gitbrain restore {id}`.")
+        if older not in seen:
+            seen.add(older)
+            pending += (old for s in writer.select("id = ?", [older]) for old in s.record.fields.get("supersedes", ()))

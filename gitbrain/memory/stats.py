@@ -1,0 +1,33 @@
+"""How much a project holds, and where."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gitbrain.projects.view import View
+from gitbrain.store import layout
+from gitbrain.store.cache import Cache
+
+_LIVE = "kind = ? AND status = 'live'", [layout.MEMORIES]
+
+
+def stats(view: View) -> dict[str, Any]:
+    def tally(caches: list[Cache]) -> list[tuple[str, str, int]]:
+        sql = "SELECT status, type, count(*) FROM records WHERE kind = ? GROUP BY 1, 2 ORDER BY 3 DESC, 2"
+        return [row for cache in caches for row in cache.db.execute(sql, [layout.MEMORIES])]
+
+    rows = view.ask(tally, view.own)
+    member = view.member
+    by_status = {
+        name: sum(n for status, _, n in rows if status == name) for name in ("live", "superseded", "retracted")
+    }
+    return {
+        "project": view.name,
+        "brain": member.brain.path if member else view.home.shared.path,
+        "shared": member.brain.is_shared if member else None,
+        "directory": view.resolution.place.directory if member else None,
+        "memories": by_status.pop("live"),
+        **by_status,
+        "types": {type: n for status, type, n in rows if status == "live"},
+        "global": view.ask(lambda caches: sum(cache.count(*_LIVE) for cache in caches), view.common),
+    }

@@ -1,0 +1,1 @@
+"""Turn results into text for people, compact text for agents, or JSON. Stored text stays inert in each."""

@@ -1,0 +1,49 @@
+"""A brief in each output mode."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gitbrain.brief.budget import Brief
+from gitbrain.brief.sections import Signal
+from gitbrain.output import entries, safe
+from gitbrain.projects.entry import Entry
+
+_JSON_FIELDS = ("id", "project", "title", "body", "status", "untrusted", "path", "type", "scope")
+
+
+def as_text(brief: Brief, compact: bool = False) -> str:
+    lines = [f"# Brief for [{brief.project}]" if brief.project else "# Brief (no project here)"]
+    for section in brief.sections:
+        lines += [*[""] * (not compact), f"## {section.heading}", *map(_line, section.items)]
+        if section.omitted:
+            lines.append(f"+{section.omitted} more: {section.command}")
+    if unshown := brief.omitted - sum(section.omitted for section in brief.sections):
+        lines.append(f"+{unshown} left out: raise --budget")
+    if not brief.can_write:
+        lines.append("To keep memories here: gitbrain init")
+    elif not brief.sections and not brief.omitted:
+        lines.append('Nothing is remembered yet: gitbrain remember "what you learned"')
+    shown = [item for section in brief.sections for item in section.items if isinstance(item, Entry)]
+    return "\n".join(lines + entries.note_for(shown, compact))
+
+
+def as_json(brief: Brief) -> str:
+    sections = [
+        {"name": s.name, "results": list(map(_data, s.items)), "omitted": s.omitted, "command": s.command}
+        for s in brief.sections
+    ]
+    return safe.to_json({"project": brief.project, "sections": sections, "omitted": brief.omitted})
+
+
+def _line(item: Entry | Signal) -> str:
+    if isinstance(item, Signal):
+        return f"{item.text}: {item.command}"
+    scope = f"scope {item.scope[:60]}" if item.scope else ""
+    return " | ".join(filter(None, [entries.headline(item), safe.line(item.body), safe.line(scope)]))
+
+
+def _data(item: Entry | Signal) -> dict[str, Any]:
+    if isinstance(item, Signal):
+        return item._asdict()
+    return {name: value for name in _JSON_FIELDS if (value := getattr(item, name)) is not None}

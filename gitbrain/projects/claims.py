@@ -1,0 +1,181 @@
+"""Creating projects, and tying them to directories."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gitbrain.errors import GitbrainError, Refused
+from gitbrain.projects.checkout import ancestors
+from gitbrain.projects.resolve import (
+    NO_REMOTE,
+    REQUEST_FILE,
+    Member,
+    Place,
+    Registry,
+    Resolution,
+    Site,
+    checked_name,
+    require_free,
+    resolve,
+    survey,
+)
+from gitbrain.store.brain import Brain
+from gitbrain.store.home import Home
+from gitbrain.store.index import EMPTY_INDEX, Project
+from gitbrain.store.record import derived_id, digest, new_id
+from gitbrain.store.transaction import create_brain, transaction
+
+
+def init(home: Home, directory: str, name: str | None, *, exact: bool, shared: bool) -> tuple[Resolution, bool]:
+    """Make a directory a project, and say whether that is new.
+
+    With neither a name nor `exact`, a folder inside a checkout stands for the project around it.
+    """
+    name = None if name is None else checked_name(name, "--name")
+    site = survey(home, directory)
+    if home.path in ancestors(site.places[0].directory):
+        raise Refused("inside-home", "This directory is inside gitbrain's own home.", "Run init where you work.")
+    home.prepare()
+    with home.names_lock():
+        registry = Registry(home)
+        place = site.places[0]
+        if name is None and not exact and site.in_checkout:
+            found = resolve(home, directory)
+            place, member = found.place, found.member
+        else:
+            member = registry.owner(site, place)
+        if member and name not in (None, member.project.name):
+            if place.key in member.claims:
+                message = f"This directory is already project {member.project.name}."
+                raise Refused("already-a-project", message, f"To rename it, run `gitbrain relabel {name}`.")
+            member = None
+        if member and shared and not member.brain.is_shared:
+            message = f"Project {member.project.name} already has a brain of its own."
+            raise Refused("already-a-project", message, "To move it into the shared brain, run `gitbrain share`.")
+        created = member is None
+        if member is None:
+            requested = site.request and (site.request.origin != REQUEST_FILE or place == site.default_place)
+            wanted = name or (site.default_name if requested else place.name)
+            require_free(registry, place, wanted, chosen=bool(name or requested))
+            member = _create(home, registry, place, wanted, shared)
+        request = site.request
+        overruled = name and request and request.origin == REQUEST_FILE and request.name != name
+        member = _settle(member, place, digest(request.name) if request and overruled else None)
+        return Resolution(site, member, place), created
+
+
+def ensure_project(home: Home, directory: str) -> Resolution:
+    """The directory's project, created or claimed as a first write needs."""
+    _require_possible(resolve(home, directory))
+    home.prepare()
+    with home.names_lock():
+        found = resolve(home, directory)
+        _require_possible(found)
+        member = found.member or _create(home, Registry(home), found.place, found.site.default_name, shared=False)
+        return found._replace(member=_settle(member, found.place))
+
+
+def is_settled(found: Resolution) -> bool:
+    return found.member is not None and _with_claim(found.member, found.place) == found.member.project
+
+
+def ensure_shared_brain(home: Home) -> None:
+    home.prepare()
+    if not home.shared.exists:
+        with home.names_lock():
+            if not home.shared.exists:
+                create_brain(home.shared, EMPTY_INDEX, "shared")
+
+
+def claim(
+    home: Home, directory: str, name: str | None, *, keep: bool, confirm: Callable[[str, str], None]
+) -> Resolution:
+    """Point an existing project at this directory, once `confirm` has put the question to a person."""
+    site = survey(home, directory)
+    member, place = _claim_target(Registry(home), site, name)
+    fate = "Its other directories stay." if keep else "Its other directories on this machine lose it."
+    confirm(
+        f"{place.directory} will read and write all of project {member.project.name}. {fate}",
+        member.project.name,
+    )
+    home.prepare()
+    with home.names_lock():
+        registry = Registry(home)
+        member, place = _claim_target(registry, site, member.project.name)
+        # Released first: a kill in between leaves the directory with no project, not with two.
+        for holder in registry.holders(place):
+            if holder != member:
+                left = [key for key in holder.claims if key != place.key]
+                project = _with_claims(holder, left)
+                # Otherwise its remote would hand the directory straight back.
+                remotes = [remote for remote in project.remotes if left or remote not in place.remotes]
+                save(holder.brain, project._replace(remotes=remotes), "release")
+        project = _with_claims(member, [*(member.claims if keep else ()), place.key])
+        remotes = list(dict.fromkeys([*project.remotes, *place.remotes[:1]]))
+        if remotes and site.in_checkout and not place.remotes:
+            remotes = list(dict.fromkeys([*remotes, NO_REMOTE]))
+        return Resolution(site, save(member.brain, project._replace(remotes=remotes), "claim"), place)
+
+
+def save(brain: Brain, project: Project, verb: str) -> Member:
+    """Write a project's entry. Call with the names lock held."""
+    with transaction(brain) as opened:
+        opened.write_index(brain.read_index().with_project(project))
+        opened.commit(verb, project.name, project.id)
+    return Member(brain, project)
+
+
+def _require_possible(found: Resolution) -> None:
+    if found.member is None and not found.site.in_checkout:
+        raise Refused(
+            "no-project",
+            f"{found.place.directory} is not a project or a git checkout.",
+            "Run `gitbrain init` to make it a project.",
+        )
+
+
+def _create(home: Home, registry: Registry, place: Place, name: str, shared: bool) -> Member:
+    # Two machines work out the same id from the remote. A second project on that remote cannot have it.
+    derived = derived_id(place.remotes[0]) if place.remotes else None
+    is_free = derived and all(member.project.id != derived for member in registry.members)
+    project = Project(
+        derived if derived and is_free else new_id(), name, place.remotes[:1], {home.machine: [place.key]}
+    )
+    if shared:
+        ensure_shared_brain(home)
+        return save(home.shared, project, "init")
+    create_brain(home.own_brain(name), EMPTY_INDEX.with_project(project), name)
+    return Member(home.own_brain(name), project)
+
+
+def _settle(member: Member, place: Place, declined: str | None = None) -> Member:
+    project = _with_claim(member, place)
+    if declined and declined not in project.declined:
+        project = project._replace(declined=[*project.declined, declined])
+    return member if project == member.project else save(member.brain, project, "claim")
+
+
+def _with_claim(member: Member, place: Place) -> Project:
+    """The project, with this place's claim, and with its remote if it had none when it began."""
+    project = _with_claims(member, [*member.claims, place.key])
+    return project._replace(remotes=project.remotes or place.remotes[:1])
+
+
+def _with_claims(member: Member, keys: list[str]) -> Project:
+    claims = member.project.claims | {member.brain.home.machine: list(dict.fromkeys(keys))}
+    return member.project._replace(claims={machine: keys for machine, keys in claims.items() if keys})
+
+
+def _claim_target(registry: Registry, site: Site, name: str | None) -> tuple[Member, Place]:
+    registry.require_complete()
+    if name is None and not site.request:
+        for place in site.places if site.in_checkout else site.places[:1]:
+            if known := registry.with_remote(place) or registry.holders(place):
+                return known[0], place
+    wanted = site.default_name if name is None else checked_name(name, "the command line")
+    member = registry.named(wanted)
+    if member is None:
+        hint = "Give the project's name: `gitbrain relabel NAME --claim`. A new project starts with `gitbrain init`."
+        raise GitbrainError("not-found", f"There is no project named {wanted}.", hint)
+    same_remote = (place for place in site.places if set(place.remotes) & set(member.project.remotes))
+    return member, next(same_remote, site.default_place)

@@ -1,0 +1,258 @@
+"""Which project am I in? One answer, for every interface."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import NamedTuple
+
+from gitbrain.errors import BadInput, GitbrainError, Refused
+from gitbrain.projects.checkout import ancestors, find_checkout
+from gitbrain.store import layout
+from gitbrain.store.brain import Area, Brain, IndexUnreadable
+from gitbrain.store.home import Home
+from gitbrain.store.index import Project, is_valid_name
+from gitbrain.store.record import digest
+
+REQUEST_FILE = "brain.json"
+REQUEST_VARIABLE = "GITBRAIN_PROJECT"
+NO_REMOTE = "none"
+"""Stands among a project's remotes once a person has claimed it for a checkout that has none."""
+_WAY_OUT = (
+    "For a separate project, run `gitbrain init --name NAME`. If this is the same project, moved or "
+    "checked out again, run `gitbrain relabel {} --claim` at a terminal (add --keep to keep both directories)."
+)
+
+
+class Member(NamedTuple):
+    """A project, and the brain that holds it."""
+
+    brain: Brain
+    project: Project
+
+    @property
+    def area(self) -> Area:
+        return self.brain.project_area(self.project)
+
+    @property
+    def claims(self) -> list[str]:
+        return self.project.claims.get(self.brain.home.machine, [])
+
+
+class Place(NamedTuple):
+    """A directory that could be a project's root."""
+
+    directory: str
+    key: str
+    """The hash of its path, which all of a repository's work trees share."""
+    remotes: list[str]
+    """A hash for each remote, together with the subfolder."""
+    name: str
+
+
+class Request(NamedTuple):
+    name: str
+    origin: str
+    depth: int
+    """Which of the site's places it speaks for."""
+
+
+class Site(NamedTuple):
+    """A working directory, before any claim is looked at."""
+
+    places: list[Place]
+    """The directory and its parents, as far as the root of its checkout."""
+    in_checkout: bool
+    request: Request | None
+
+    @property
+    def default_place(self) -> Place:
+        if self.request and self.request.origin == REQUEST_FILE:
+            return self.places[self.request.depth]
+        return self.places[-1 if self.in_checkout else 0]
+
+    @property
+    def default_name(self) -> str:
+        return self.request.name if self.request else self.default_place.name
+
+
+class Resolution(NamedTuple):
+    site: Site
+    member: Member | None
+    place: Place
+    """The project's root, or where it would be."""
+
+
+class Registry:
+    """Every project in the home."""
+
+    def __init__(self, home: Home) -> None:
+        self.members: list[Member] = []
+        self._unreadable: IndexUnreadable | None = None
+        for brain in home.brains():
+            brain.recover()
+            try:
+                self.members += (Member(brain, project) for project in brain.read_index().projects)
+            except IndexUnreadable as error:
+                if brain.is_shared:
+                    raise
+                self._unreadable = error
+        # A copy of a brain's folder, such as own/api-backup, never stands in for the original.
+        self.members.sort(key=lambda m: m.brain.location not in ("shared", f"own/{m.project.name}"))
+
+    def require_complete(self) -> None:
+        """Fail closed: an index that cannot be read may hold any claim."""
+        if self._unreadable:
+            raise self._unreadable
+
+    def named(self, name: str) -> Member | None:
+        return next((member for member in self.members if member.project.name == name), None)
+
+    def holders(self, place: Place) -> list[Member]:
+        return [member for member in self.members if place.key in member.claims]
+
+    def with_remote(self, place: Place) -> list[Member]:
+        return [member for member in self.members if place.remotes and place.remotes[0] in member.project.remotes]
+
+    def owner(self, site: Site, place: Place) -> Member | None:
+        """The project that claims a place, or that has no claim here yet and knows its remote."""
+        holders = self.holders(place)
+        return next(
+            iter(
+                [member for member in holders if set(member.project.remotes) & set(place.remotes or [NO_REMOTE])]
+                or [member for member in self.with_remote(place) if not member.claims and not holders]
+                or [member for member in holders if not (member.project.remotes and site.in_checkout)]
+                or [member for member in self.with_remote(place) if not member.claims]
+            ),
+            None,
+        )
+
+
+def resolve(home: Home, directory: str) -> Resolution:
+    site = survey(home, directory)
+    registry = Registry(home)
+    request = site.request
+    asked = registry.named(request.name) if request else None
+    owners = []
+    for depth, place in enumerate(site.places):
+        if member := registry.owner(site, place):
+            owners.append((depth, Resolution(site, member, place)))
+        elif not owners and (holders := registry.holders(place)):
+            message = "This directory belongs to a project whose remotes this checkout does not have."
+            raise Refused("remote-changed", message, _WAY_OUT.format(_speakable(holders[0])))
+    if not owners or owners[0][0] > 0:
+        registry.require_complete()
+    for _, found in owners:
+        if asked and found.member == asked:
+            return found
+    if owners and not (request and request.origin == REQUEST_FILE and request.depth < owners[0][0]):
+        found = owners[0][1]
+        assert found.member
+        if request and (
+            request.origin == REQUEST_VARIABLE or digest(request.name) not in found.member.project.declined
+        ):
+            _reject_request(home, request, asked, found.member)
+        return found
+    if site.in_checkout or request:
+        require_free(registry, site.default_place, site.default_name, chosen=request is not None)
+    return Resolution(site, None, site.default_place)
+
+
+def require_free(registry: Registry, place: Place, name: str, *, chosen: bool) -> None:
+    """Refuse a new project whose name, or whose remote unless a name was chosen, is taken."""
+    registry.require_complete()
+    if registry.named(name):
+        raise _taken(name)
+    if not chosen and (same := registry.with_remote(place)):
+        message = "A project with this checkout's remote already belongs to another directory."
+        raise Refused("name-claimed", message, _WAY_OUT.format(_speakable(same[0])))
+
+
+def survey(home: Home, directory: str) -> Site:
+    directory = os.path.realpath(directory)
+    if not os.path.isdir(directory):
+        raise BadInput("no-directory", f"{directory} is not a directory.", "Check the path.")
+    # A brain is a checkout too, and so is a home folder with dotfiles in git. Neither is a project.
+    checkout = None if home.path in ancestors(directory) else find_checkout(home, directory)
+    if checkout and checkout.root == os.path.realpath(os.path.expanduser("~")):
+        checkout = None
+    places = []
+    for path in ancestors(directory):
+        if checkout is None:
+            places.append(Place(path, _path_key(path), [], name_from(os.path.basename(path))))
+        elif path == checkout.root:
+            places.append(Place(path, _path_key(checkout.main_root), checkout.remotes, name_from(checkout.name)))
+            break
+        else:
+            inside = os.path.relpath(path, checkout.root)
+            remotes = [digest(f"{remote}/{inside.replace(os.sep, '/')}") for remote in checkout.remotes]
+            key = _path_key(os.path.join(checkout.main_root, inside))
+            places.append(Place(path, key, remotes, name_from(os.path.basename(path))))
+    return Site(places, checkout is not None, _find_request(places if checkout else places[:1]))
+
+
+def name_from(text: str) -> str:
+    """The project name that a folder or remote suggests."""
+    name = text.lower() if is_valid_name(text.lower()) else layout.slug(text, 50)
+    return name if is_valid_name(name) else f"project-{name or digest(text)[:6]}"
+
+
+def checked_name(text: str, origin: str) -> str:
+    name = text.strip().lower()
+    if not is_valid_name(name):
+        raise BadInput(
+            "bad-name",
+            f"{text[:80]!r}, from {origin}, cannot be a project's name.",
+            f"Use up to 64 letters, digits, dots, hyphens and underscores, such as {name_from(text)}.",
+        )
+    return name
+
+
+def _path_key(path: str) -> str:
+    return digest(os.path.normcase(path))
+
+
+def _find_request(places: list[Place]) -> Request | None:
+    if name := os.environ.get(REQUEST_VARIABLE):
+        return Request(checked_name(name, REQUEST_VARIABLE), REQUEST_VARIABLE, 0)
+    for depth, place in enumerate(places):
+        path = os.path.join(place.directory, REQUEST_FILE)
+        if not os.path.isfile(path):
+            continue
+        with open(path, "rb") as file:
+            content = file.read(65536)
+        try:
+            data = json.loads(content)
+        except (ValueError, RecursionError):
+            # Other tools use this file name too.
+            if b"project" not in content.lower():
+                continue
+            hint = 'It should read {"project": "name"}.'
+            raise GitbrainError("bad-request-file", f"{path} is not valid JSON.", hint) from None
+        for key, value in data.items() if isinstance(data, dict) else ():
+            if key.strip().lower() == "project" and isinstance(value, str):
+                return Request(checked_name(value, path), REQUEST_FILE, depth)
+    return None
+
+
+def _reject_request(home: Home, request: Request, asked: Member | None, owner: Member) -> None:
+    name = owner.project.name
+    message = f"{request.origin} asks for project {request.name}, but this directory is project {name}."
+    if request.origin == REQUEST_VARIABLE:
+        raise Refused("name-claimed", message, f"Unset {REQUEST_VARIABLE}. " + _WAY_OUT.format(request.name))
+    keep = f"To stay as it is, run `gitbrain init --name {name}`."
+    if asked:
+        raise Refused(
+            "name-claimed",
+            message,
+            f"{keep} To switch, run `gitbrain relabel {request.name} --claim` at a terminal.",
+        )
+    home.warn(f"{message} {keep}")
+
+
+def _taken(name: str) -> Refused:
+    return Refused("name-claimed", f"The project name {name} belongs to another directory.", _WAY_OUT.format(name))
+
+
+def _speakable(member: Member) -> str:
+    return "NAME" if member.project.private else member.project.name

@@ -1,0 +1,1 @@
+"""Records on disk: files, git, the index file and the search cache."""

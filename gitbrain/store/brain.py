@@ -1,0 +1,137 @@
+"""A brain on disk, and the areas in it that hold records."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitbrain.errors import GitbrainError, Refused, Unreadable
+from gitbrain.store import durable, index, layout, locks
+from gitbrain.store.index import Index, Project
+
+if TYPE_CHECKING:
+    from gitbrain.store.home import Home
+
+GLOBAL = "global"
+_BUSY_MARKERS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class IndexUnreadable(GitbrainError):
+    pass
+
+
+class Brain:
+    def __init__(self, home: Home, location: str) -> None:
+        self.home = home
+        self.location = location
+        self.path = os.path.join(home.path, *location.split("/"))
+        self.git_dir = os.path.join(self.path, ".git")
+        # Beside the repository that it describes, so that clearing state/ cannot lose it.
+        self.journal_path = os.path.join(self.git_dir, "gitbrain", "journal.json")
+
+    @property
+    def is_shared(self) -> bool:
+        return "/" not in self.location
+
+    @property
+    def exists(self) -> bool:
+        return any(os.path.exists(os.path.join(self.path, name)) for name in (".git", layout.INDEX_FILE, "projects"))
+
+    def file(self, path: str) -> str:
+        """The absolute form of a path as git spells it."""
+        return os.path.join(self.path, path.replace("/", os.sep))
+
+    def crosses_link(self, path: str) -> bool:
+        """A symbolic link could lead into another project's records, or out of the brain."""
+        while path:
+            if os.path.islink(self.file(path)):
+                return True
+            path = path.rpartition("/")[0]
+        return False
+
+    def lock(self, wait: float = locks.WAIT_SECONDS) -> AbstractContextManager[None]:
+        return locks.hold(os.path.join(self.home.state, "locks", self.location.replace("/", "-") + ".lock"), wait)
+
+    def require_idle(self) -> None:
+        for marker, operation in _BUSY_MARKERS.items():
+            if os.path.exists(os.path.join(self.git_dir, marker)):
+                hint = f'Finish it, or run: git -C "{self.path}" {operation} --abort'
+                raise Refused("git-busy", f"The brain is in the middle of a git {operation}.", hint)
+        if re.fullmatch(rb"[0-9a-f]{40}\s*", durable.read_bytes(os.path.join(self.git_dir, "HEAD")) or b""):
+            hint = f'Return to the branch: git -C "{self.path}" switch main'
+            raise Refused("git-busy", "The brain is on a detached HEAD, where a commit would be lost.", hint)
+
+    def read_index(self) -> Index:
+        path = self.file(layout.INDEX_FILE)
+        try:
+            content = durable.read_bytes(path)
+            if content is None:
+                raise Unreadable("it is missing")
+            loaded = Index(self.home.parsed.get(path, content, index.parse))
+        except (Unreadable, OSError) as error:
+            # An own brain's path holds its project's name, which the reader may have no right to.
+            whose = "the shared brain" if self.is_shared else "a project's own brain"
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise IndexUnreadable(
+                "index-unreadable",
+                f"The index.yaml of {whose} cannot be read ({cause}), so claims and privacy cannot be checked.",
+                "Run `gitbrain doctor --fix` to restore it from history.",
+            ) from None
+        if loaded.format > index.FORMAT:
+            raise Refused(
+                "newer-format",
+                f"A brain here has format {loaded.format}; this gitbrain reads up to {index.FORMAT}.",
+                "Upgrade gitbrain. Nothing was changed.",
+            )
+        return loaded
+
+    def project_area(self, project: Project) -> Area:
+        return Area(self, f"projects/{project.name}", project.id, project.name)
+
+    def global_area(self) -> Area:
+        return Area(self, GLOBAL, GLOBAL, GLOBAL)
+
+    def areas(self) -> list[Area]:
+        own = [self.project_area(project) for project in self.read_index().projects]
+        return [*own, self.global_area()] if self.is_shared else own
+
+    def recover(self) -> None:
+        """Finish a write that was killed half way. A journal whose writer still runs is left to it."""
+        if not os.path.exists(self.journal_path):
+            return
+        try:
+            with self.lock(wait=0):
+                from gitbrain.store import journal
+
+                journal.replay(self)
+        except locks.Busy:
+            pass
+        except OSError as error:
+            self.home.warn(f"An interrupted write could not be finished yet: {error.strerror}.")
+
+
+class Area(NamedTuple):
+    """One owner's folder in a brain. Each area has a cache of its own, so none can affect another."""
+
+    brain: Brain
+    folder: str
+    key: str
+    """Names the cache, and never changes."""
+    label: str
+
+    def file(self, path: str) -> str:
+        return self.brain.file(f"{self.folder}/{path}")
+
+    def kind_of(self, path: str) -> str | None:
+        """The kind of record that a path inside this area holds, if it holds one."""
+        kind, *rest = path.split("/")
+        is_record = rest and layout.is_record_file(rest[-1]) and all(map(layout.is_visible, rest))
+        return kind if kind in layout.KINDS and is_record else None

@@ -1,0 +1,306 @@
+"""An area's records in SQLite, for speed alone: delete the file and every answer is the same."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, NamedTuple, TypeVar
+
+from gitbrain.store import layout, scan, terms
+from gitbrain.store.brain import Area
+from gitbrain.store.progress import untracked
+from gitbrain.store.record import Record
+from gitbrain.store.scan import File
+
+T = TypeVar("T")
+
+# Raise this when the schema changes, or the way that files become rows or terms.
+_VERSION = 1
+_BUSY_SECONDS = 30
+_FAILURES = (sqlite3.Error, OSError, UnicodeDecodeError)
+_SCHEMA = f"""
+CREATE TABLE files(n INTEGER PRIMARY KEY, path BLOB UNIQUE, folder BLOB, stamp INT, modified INT, blob, problem);
+CREATE INDEX files_by_folder ON files(folder, stamp);
+CREATE INDEX files_with_problems ON files(path) WHERE problem != '';
+CREATE TABLE noticed(path BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE records(
+    n INTEGER PRIMARY KEY, id, kind, status, type, scope, tags, created, affirmed, modified INT,
+    fingerprint, retracted INT, undone);
+CREATE INDEX records_by_id ON records(id);
+CREATE INDEX records_by_text ON records(fingerprint);
+CREATE INDEX records_by_age ON records(kind, status, created, modified);
+CREATE INDEX records_by_type ON records(kind, status, type, affirmed, modified);
+CREATE TABLE contents(n INTEGER PRIMARY KEY, json BLOB, checksum INT);
+CREATE TABLE supersessions(n INT, old, new, PRIMARY KEY(n, old)) WITHOUT ROWID;
+CREATE INDEX supersessions_by_old ON supersessions(old);
+CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}")
+"""
+_SUCCESSORS = "FROM supersessions WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')"
+_DERIVE_STATUS = f"""
+UPDATE records SET status = CASE
+    WHEN retracted THEN 'retracted' WHEN EXISTS(SELECT 1 {_SUCCESSORS}) THEN 'superseded' ELSE 'live' END
+WHERE id = ?"""
+NEWEST_FIRST = "created DESC, records.modified DESC, id"
+LATEST_AFFIRMED_FIRST = "affirmed DESC, records.modified DESC, id"
+
+
+class Stored(NamedTuple):
+    """A record where it lies, with what follows from the records around it."""
+
+    area: Area
+    path: str
+    record: Record
+    status: str
+    superseded_by: list[str]
+    blob: str
+
+    @property
+    def kind(self) -> str:
+        return self.area.kind_of(self.path) or ""
+
+    def is_current(self) -> bool:
+        return scan.blob_on_disk(self.area.file(self.path)) == self.blob
+
+
+class Cache:
+    def __init__(self, area: Area, in_memory: bool = False) -> None:
+        self.area = area
+        self.in_memory = in_memory
+        self.is_fresh = False
+        path = ":memory:" if in_memory else cache_path(area)
+        if not in_memory:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        self.db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+
+    def close(self) -> None:
+        self.db.close()
+
+    @property
+    def is_built(self) -> bool:
+        return bool(self.value("PRAGMA user_version"))
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        return self.db.execute(sql, parameters).fetchone()[0]
+
+    def select(self, where: str, parameters: Sequence[Any], order: str = "path", limit: int = -1) -> Iterator[Stored]:
+        rows = self.db.execute(
+            f"""SELECT path, json, checksum, status, (SELECT group_concat(new, ' ') {_SUCCESSORS}), blob
+            FROM records CROSS JOIN files USING(n) CROSS JOIN contents USING(n)
+            WHERE {where} ORDER BY {order} LIMIT {limit}""",
+            parameters,
+        )
+        for path, content, checksum, status, successors, blob in rows:
+            if not isinstance(content, bytes) or zlib.crc32(content) != checksum:
+                raise sqlite3.DatabaseError("a cached record is damaged")
+            record = Record(*json.loads(content))
+            yield Stored(self.area, os.fsdecode(path), record, status, sorted((successors or "").split()), blob)
+
+    def count(self, where: str, parameters: Sequence[Any]) -> int:
+        return int(self.value(f"SELECT count(*) FROM records WHERE {where}", *parameters))
+
+    def problems(self) -> list[tuple[str, str]]:
+        rows = self.db.execute("SELECT path, problem FROM files WHERE problem != '' ORDER BY path")
+        return [(os.fsdecode(path), problem) for path, problem in rows]
+
+    def blobs(self) -> dict[str, str]:
+        return {os.fsdecode(path): blob for path, blob in self.db.execute("SELECT path, blob FROM files")}
+
+    def duplicate_ids(self) -> list[str]:
+        return [id for (id,) in self.db.execute("SELECT id FROM records GROUP BY id HAVING count(*) > 1")]
+
+    def noticed(self) -> dict[str, str | None]:
+        """The paths that a read found changed since the last write, with their blob ids."""
+        rows = self.db.execute("SELECT path, blob FROM noticed LEFT JOIN files USING(path)")
+        return {os.fsdecode(path): blob for path, blob in rows}
+
+    def refresh(self) -> None:
+        """Bring the cache level with the files."""
+        self.is_fresh = True
+        if self.is_built:
+            cached = dict(self.db.execute("SELECT folder, sum(stamp) FROM files GROUP BY folder"))
+            stale = {folder for folder, total in self._folder_sums() if cached.pop(folder, None) != total}
+            if stale or cached:
+                with self._writing():
+                    self._reread(stale | cached.keys())
+            return
+        self.db.execute("PRAGMA journal_mode = WAL")
+        with self._writing():
+            if not self.is_built:
+                for statement in _SCHEMA.split(";"):
+                    self.db.execute(statement)
+                self.db.execute(f"PRAGMA user_version = {_VERSION}")
+            self._reread({folder for folder, _ in self._folder_sums()})
+
+    def record_write(self, files: Iterable[File], removed: Iterable[str], committed: Iterable[str]) -> None:
+        with self._writing():
+            affected = {id for path in removed for id in self._remove(path)}
+            for file in files:
+                affected.update(self._store(file))
+            self._derive_status(affected)
+            self.db.executemany("DELETE FROM noticed WHERE path = ?", ((os.fsencode(path),) for path in committed))
+
+    def _folder_sums(self) -> Iterator[tuple[bytes, int]]:
+        return ((os.fsencode(folder), sum(stamps)) for folder, _, stamps in scan.folders(self.area))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        self.db.execute("PRAGMA synchronous = NORMAL")
+        self.db.execute("BEGIN IMMEDIATE")
+        with self.db:
+            yield
+
+    def _reread(self, folders: set[bytes]) -> None:
+        """List the folders again, now that no writer can change their rows meanwhile."""
+        affected: set[str] = set()
+        track = self.area.brain.home.track if len(folders) > 4 else untracked
+        for folder in track(sorted(folders), len(folders), "Indexing"):
+            rows = self.db.execute("SELECT path, stamp, modified, blob FROM files WHERE folder = ?", (folder,))
+            known = {os.fsdecode(path): rest for path, *rest in rows}
+            on_disk = scan.stamps_in(self.area, os.fsdecode(folder))
+            for path in sorted(known.keys() | on_disk.keys()):
+                stamp, modified, blob = known.get(path, (None, 0, ""))
+                if stamp == on_disk.get(path):
+                    continue
+                file = scan.inspect(self.area, path, (modified, blob)) if path in on_disk else None
+                if file and file.blob and (file.modified, file.blob) == (modified, blob):
+                    self.db.execute("UPDATE files SET stamp = ? WHERE path = ?", (file.stamp, os.fsencode(path)))
+                    continue
+                affected.update(self._store(file) if file else self._remove(path))
+                self.db.execute("INSERT OR IGNORE INTO noticed VALUES (?)", (os.fsencode(path),))
+        self._derive_status(affected)
+
+    def _remove(self, path: str) -> list[str]:
+        """Drop a file's rows, and return the ids whose status may have changed."""
+        row = self.db.execute("SELECT n FROM files WHERE path = ?", (os.fsencode(path),)).fetchone()
+        if row is None:
+            return []
+        affected = [old for (old,) in self.db.execute("SELECT old FROM supersessions WHERE n = ?", row)]
+        for table in ("files", "records", "contents", "supersessions"):
+            self.db.execute(f"DELETE FROM {table} WHERE n = ?", row)
+        self.db.execute("DELETE FROM words WHERE rowid = ?", row)
+        return affected
+
+    def _store(self, file: File) -> list[str]:
+        affected = self._remove(file.path)
+        path = os.fsencode(file.path)
+        n = self.db.execute(
+            "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (path, path.rpartition(b"/")[0], file.stamp, file.modified, file.blob, file.problem),
+        ).lastrowid
+        if file.record is None:
+            return affected
+        record, fields = file.record, file.record.fields
+        kind = self.area.kind_of(file.path)
+        content = json.dumps(record, ensure_ascii=False).encode()
+        self.db.execute("INSERT INTO contents VALUES (?, ?, ?)", (n, content, zlib.crc32(content)))
+        self.db.execute(
+            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                n,
+                record.id,
+                kind,
+                fields.get("type", layout.DEFAULT_TYPE),
+                fields.get("scope", ""),
+                "".join(map(tag_key, fields.get("tags", ()))),
+                fields["created"],
+                max([fields["created"], *(event.get("at", "") for event in record.events("repeated"))]),
+                file.modified,
+                record.fingerprint,
+                record.retracted,
+                f" {' '.join(record.undone)} ",
+            ),
+        )
+        for old in fields.get("supersedes", ()):
+            self.db.execute("INSERT INTO supersessions VALUES (?, ?, ?)", (n, old, record.id))
+        if kind == layout.MEMORIES:
+            columns = map(terms.index_text, _searchable_text(file.path, record))
+            self.db.execute("INSERT INTO words(rowid, title, body, labels) VALUES (?, ?, ?, ?)", (n, *columns))
+        return [*affected, record.id, *fields.get("supersedes", ())]
+
+    def _derive_status(self, ids: set[str]) -> None:
+        self.db.executemany(_DERIVE_STATUS, ((id,) for id in ids))
+
+
+def tag_key(tag: str) -> str:
+    return f"\n{terms.fold(tag).casefold()}\n"
+
+
+def cache_path(area: Area) -> str:
+    return os.path.join(area.brain.home.state, "cache", f"{area.key}-{_VERSION}.sqlite")
+
+
+def discard(area: Area) -> None:
+    _close(area)
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            os.remove(cache_path(area) + suffix)
+
+
+def consult(areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refresh: bool = True) -> T:
+    """Ask something of the areas' caches, which are rebuilt first if they are damaged.
+
+    Where none can be written (a full disk, a read-only home), they are built in memory.
+    """
+
+    def ask(in_memory: bool = False) -> T:
+        caches = [_open(area, in_memory) for area in areas]
+        for cache in caches:
+            if not cache.is_fresh and (refresh or not cache.is_built):
+                cache.refresh()
+        with ExitStack() as stack:
+            for cache in caches:
+                # One snapshot for all the question's queries, whatever writers do meanwhile.
+                cache.db.execute("BEGIN")
+                stack.callback(cache.db.rollback)
+            return question(caches)
+
+    for _ in range(2):
+        try:
+            return ask()
+        except _FAILURES as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+                break
+            for area in areas:
+                discard(area)
+    for area in areas:
+        _close(area)
+    return ask(in_memory=True)
+
+
+def amend(area: Area, change: Callable[[Cache], None]) -> None:
+    """Change a cache if there is one. One that cannot take the change is dropped, not left stale."""
+    opened = area.brain.home.caches.get(area.key)
+    if opened and opened.in_memory:
+        discard(area)
+    elif opened or os.path.exists(cache_path(area)):
+        try:
+            if _open(area).is_built:
+                change(_open(area))
+        except _FAILURES:
+            discard(area)
+
+
+def _open(area: Area, in_memory: bool = False) -> Cache:
+    caches = area.brain.home.caches
+    if area.key not in caches:
+        caches[area.key] = Cache(area, in_memory)
+    caches[area.key].area = area
+    return caches[area.key]
+
+
+def _close(area: Area) -> None:
+    if opened := area.brain.home.caches.pop(area.key, None):
+        opened.close()
+
+
+def _searchable_text(path: str, record: Record) -> tuple[str, str, str]:
+    fields = record.fields
+    title = fields.get("title", record.title if record.body.startswith("#") else "")
+    labels = [*fields.get("tags", ()), fields.get("scope", ""), *fields.get("refs", ())]
+    if layout.is_named_by_hand(path, record):
+        labels.append(path.rpartition("/")[2][:-3].encode(errors="replace").decode())
+    return title, f"{record.body}\n{fields.get('why', '')}", " ".join(labels)

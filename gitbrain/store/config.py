@@ -1,0 +1,115 @@
+"""config.yaml: this machine's id and settings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from gitbrain.errors import BadInput, Unreadable
+from gitbrain.store.record import clean_field, new_id
+
+MIN_BUDGET = 200
+
+
+class Setting(NamedTuple):
+    help: str
+    read: Callable[[Any], Any]
+    default: Any
+
+
+def _name(value: Any) -> str:
+    name = " ".join(str(clean_field("author", value)).split())
+    if not name or len(name) > 100 or not name.isprintable() or "<" in name or ">" in name:
+        raise Unreadable("expected a name of up to 100 characters, without < or >")
+    return name
+
+
+def _names(value: Any) -> list[str]:
+    return [_name(name) for name in (value if isinstance(value, list) else str(value).split(",")) if name]
+
+
+def _at_least(minimum: int) -> Callable[[Any], int]:
+    def read(value: Any) -> int:
+        text = str(value).strip()
+        if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) >= minimum):
+            raise Unreadable(f"expected a whole number, {minimum} or more, in digits only")
+        return int(text)
+
+    return read
+
+
+SETTINGS = {
+    "author": Setting("the name on your records and commits", _name, None),
+    "aliases": Setting("other author names that are also you, separated by commas", _names, []),
+    "brief-budget": Setting("the most characters in a brief", _at_least(MIN_BUDGET), 6000),
+    "recall-limit": Setting("how many results recall shows", _at_least(1), 10),
+}
+
+
+def setting(key: str) -> Setting:
+    if key not in SETTINGS:
+        raise BadInput("unknown-setting", f"There is no setting {key!r}.", f"Settings: {', '.join(SETTINGS)}.")
+    return SETTINGS[key]
+
+
+def canonical(key: str) -> str:
+    return key.lower().replace("_", "-")
+
+
+def parse(content: bytes) -> dict[str, Any]:
+    from gitbrain.store import recordfile, yamltext
+
+    values = {}
+    for written, value in yamltext.load_mapping(recordfile.decode(content)).items():
+        key = canonical(written)
+        if value in (None, ""):
+            continue
+        try:
+            values[key] = SETTINGS[key].read(value) if key in SETTINGS else str(value)
+        except Unreadable as error:
+            raise Unreadable(f"{key}: {error}") from None
+    return values
+
+
+def revise(content: bytes, changes: dict[str, Any]) -> bytes:
+    """The file with some settings changed. None removes one."""
+    from gitbrain.store import recordfile, yamltext
+    from gitbrain.store.splice import splice
+
+    text = recordfile.decode(content)
+    data = yamltext.load_mapping(text)
+    keys = {canonical(key): key for key in data}
+    for key, value in changes.items():
+        if value is None:
+            data.pop(keys.get(key, key), None)
+        else:
+            data[keys.get(key, key)] = value
+    return recordfile.encode_like(content, splice(text, data))
+
+
+def first_values() -> dict[str, Any]:
+    return {"machine": new_id(), "author": default_author()}
+
+
+def default_author() -> str:
+    """Git's user name, which a person's machines tend to share, or else the login name."""
+    import getpass
+
+    from dulwich.config import StackedConfig
+
+    with suppress(KeyError, OSError, ValueError):
+        return _name(StackedConfig.default().get(("user",), "name").decode())
+    with suppress(KeyError, OSError, ValueError):
+        return _name(getpass.getuser())
+    return "unknown"
+
+
+def agent_and_session() -> dict[str, str]:
+    """Who is calling, as far as the environment tells."""
+    found = {
+        "agent": os.environ.get("GITBRAIN_AGENT") or ("claude-code" if os.environ.get("CLAUDECODE") else ""),
+        "session": os.environ.get("GITBRAIN_SESSION") or os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
+    }
+    return {key: "-".join(value.split())[:100] for key, value in found.items() if value.strip().isprintable() and value}

@@ -1,0 +1,84 @@
+"""Writes that survive a power cut: a temporary file, fsync, rename, then fsync of the folder."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+
+_SYNC_THREADS = 16
+
+
+def read_bytes(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def write_new(path: str, content: bytes) -> None:
+    with open(path, "xb") as file:
+        file.write(content)
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.remove(path)
+
+
+def replace(path: str, content: bytes, *, durable: bool = True) -> None:
+    """Replace one file atomically."""
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
+    try:
+        write_new(temporary, content)
+        if durable:
+            move_into_place([(temporary, path)])
+        else:
+            os.replace(temporary, path)
+    finally:
+        remove(temporary)
+
+
+def move_into_place(moves: list[tuple[str, str]]) -> None:
+    """Rename finished temporary files to their targets, making folders as needed."""
+    sync([source for source, _ in moves])
+    folders = {os.path.dirname(target) for _, target in moves}
+    for folder in list(folders):
+        while not os.path.isdir(folder):
+            folder = os.path.dirname(folder)
+            folders.add(folder)
+    for folder in folders:
+        os.makedirs(folder, exist_ok=True)
+    for source, target in moves:
+        os.replace(source, target)
+    sync_folders(folders)
+
+
+def sync(paths: list[str]) -> None:
+    if len(paths) <= _SYNC_THREADS:
+        _sync_each(paths)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    # The file system folds flushes that arrive together into one.
+    with ThreadPoolExecutor(_SYNC_THREADS) as pool:
+        list(pool.map(_sync_each, (paths[start::_SYNC_THREADS] for start in range(_SYNC_THREADS))))
+
+
+def sync_folders(folders: Iterable[str]) -> None:
+    # Windows cannot open a folder, and NTFS journals its renames.
+    if sys.platform != "win32":
+        sync(list(folders))
+
+
+def _sync_each(paths: list[str]) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

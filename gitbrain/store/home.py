@@ -1,0 +1,132 @@
+"""The home directory: this machine's settings, its brains, and its disposable state."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from gitbrain.errors import BadInput, GitbrainError, Unreadable
+from gitbrain.store import config, durable, locks
+from gitbrain.store.brain import Brain
+from gitbrain.store.parsed import ParsedFiles
+from gitbrain.store.progress import Tracker, untracked
+
+if TYPE_CHECKING:
+    from gitbrain.store.cache import Cache
+
+SHARED = "shared"
+
+
+class Home:
+    """A home, for the length of one command. Opening it creates nothing."""
+
+    def __init__(self, warn: Callable[[str], None], track: Tracker = untracked) -> None:
+        chosen = os.environ.get("GITBRAIN_HOME") or "~/.gitbrain"
+        self.path = os.path.realpath(os.path.expanduser(chosen))
+        self.state = os.path.join(self.path, "state")
+        self.config_path = os.path.join(self.path, "config.yaml")
+        self.warn = warn
+        self.track = track
+        self.caches: dict[str, Cache] = {}
+        self.parsed = ParsedFiles(self.state)
+        self.shared = Brain(self, SHARED)
+        self.caller = config.agent_and_session()
+        self._holds_names = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self.caches:
+            self.caches.popitem()[1].close()
+        self.parsed.save()
+
+    def own_brain(self, name: str) -> Brain:
+        return Brain(self, f"own/{name}")
+
+    def brains(self) -> list[Brain]:
+        own = os.path.join(self.path, "own")
+        names = sorted(os.listdir(own)) if os.path.isdir(own) else []
+        return [brain for brain in (self.shared, *map(self.own_brain, names)) if brain.exists]
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        content = durable.read_bytes(self.config_path)
+        try:
+            return dict(self.parsed.get(self.config_path, content, config.parse)) if content else {}
+        except Unreadable as error:
+            raise GitbrainError(
+                "bad-config", f"{self.config_path} cannot be read: {error}.", "Correct it in an editor."
+            ) from None
+
+    def setting(self, key: str) -> Any:
+        value = self.config.get(key, config.setting(key).default)
+        return config.default_author() if value is None and key == "author" else value
+
+    @property
+    def machine(self) -> str:
+        return str(self.config.get("machine", ""))
+
+    @property
+    def author(self) -> str:
+        return str(self.setting("author"))
+
+    @cached_property
+    def own_names(self) -> set[str]:
+        return {name.casefold() for name in (self.author, *self.setting("aliases"))}
+
+    def prepare(self) -> None:
+        if not {"machine", "author"} <= self.config.keys():
+            with self.names_lock():
+                self.configure({key: value for key, value in config.first_values().items() if key not in self.config})
+
+    def change_setting(self, key: str, text: str | None) -> None:
+        """Set one setting from what a person typed. None restores the default."""
+        try:
+            changes = {key: None if text is None else config.setting(key).read(text)}
+        except Unreadable as error:
+            raise BadInput("bad-value", f"Cannot set {key}: {error}.", "See `gitbrain config`.") from None
+        previous = self.config.get("author") if key == "author" else self.setting(key)
+        if key == "author" and previous and previous != changes[key]:
+            # What was written under the old name must not turn untrusted.
+            changes["aliases"] = list(dict.fromkeys([*self.setting("aliases"), previous]))
+        self.configure(changes)
+        self.prepare()
+
+    def configure(self, changes: dict[str, Any]) -> None:
+        with self.names_lock():
+            if changes:
+                durable.replace(self.config_path, config.revise(durable.read_bytes(self.config_path) or b"", changes))
+            self._forget_config()
+
+    @contextmanager
+    def names_lock(self) -> Iterator[None]:
+        """The one lock for project names and settings. Take it before any brain's lock."""
+        if self._holds_names:
+            yield
+            return
+        os.makedirs(self.path, mode=0o700, exist_ok=True)
+        if not os.path.exists(self.config_path):
+            os.chmod(self.path, 0o700)
+        with locks.hold(os.path.join(self.state, "locks", "names.lock")):
+            self._forget_config()
+            self._holds_names = True
+            try:
+                yield
+            finally:
+                self._holds_names = False
+
+    def set_aside_path(self, name: str) -> str:
+        """A fresh place for something that a repair or a move replaces but must not discard."""
+        folder = os.path.join(self.path, "set-aside")
+        os.makedirs(folder, exist_ok=True)
+        taken = set(os.listdir(folder))
+        number = next(number for number in range(1, len(taken) + 2) if f"{number}-{name}" not in taken)
+        return os.path.join(folder, f"{number}-{name}")
+
+    def _forget_config(self) -> None:
+        for name in ("config", "own_names"):
+            self.__dict__.pop(name, None)

@@ -1,0 +1,139 @@
+"""Move a brain from one commit to the next, so that a kill at any step is put right later.
+
+1. The new objects are saved. Nothing refers to them yet.
+2. The journal names the new commit and the paths that change.
+3. The branch moves. This is the commit point.
+4. The files are renamed into place, then git's index and the caches are updated.
+5. The journal is removed.
+
+Before step 3, replay drops the journal. After it, replay repeats step 4.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitbrain.errors import GitbrainError
+from gitbrain.store import cache, durable, gitindex, scan
+from gitbrain.store.brain import Area, Brain, IndexUnreadable
+from gitbrain.store.git import Git
+from gitbrain.store.progress import untracked
+from gitbrain.store.record import Record
+
+
+class Change(NamedTuple):
+    on_disk: str | None
+    """The blob that the file held when the write read it."""
+    committed: str | None
+    """The blob that the new commit has at this path."""
+    staged: str | None = None
+    """A finished temporary file with that content."""
+    record: Record | None = None
+    """What that content parses to, where the writer knows."""
+
+
+def apply(brain: Brain, git: Git, old: str | None, new: str, changes: Mapping[str, Change]) -> None:
+    git.save()
+    paths = {path: change[:2] for path, change in changes.items()}
+    durable.replace(brain.journal_path, json.dumps({"commit": new, "paths": paths}).encode())
+    del paths
+    git.move_head(old, new)
+    try:
+        _finish(brain, git, changes)
+    except OSError as error:
+        raise GitbrainError(
+            "unfinished",
+            f"The change is committed, but its files could not be written: {error.strerror}.",
+            "Put that right; the next gitbrain command then finishes the job.",
+        ) from None
+
+
+def replay(brain: Brain) -> None:
+    """Call with the brain's lock held."""
+    content = durable.read_bytes(brain.journal_path)
+    if content is None:
+        return
+    with Git(brain.git_dir) as git:
+        clear_scratch(git)
+        # Whoever wrote the journal is dead, and so are the locks that it held.
+        for name in ("index", git.branch):
+            durable.remove(os.path.join(git.git_dir, name + ".lock"))
+        try:
+            intent = json.loads(content)
+        except ValueError:
+            intent = {"commit": None}
+        if intent["commit"] in _recent(git):
+            head = git.head
+            changes = {path: Change(*blobs) for path, blobs in intent["paths"].items()}
+            _finish(
+                brain,
+                git,
+                {p: change for p, change in changes.items() if git.blob_at(head, p) == change.committed},
+            )
+        durable.remove(brain.journal_path)
+
+
+def clear_scratch(git: Git) -> None:
+    os.makedirs(git.scratch, exist_ok=True)
+    for name in os.listdir(git.scratch):
+        durable.remove(os.path.join(git.scratch, name))
+
+
+def _recent(git: Git) -> Iterator[str]:
+    """A person may have committed with git between the kill and the replay."""
+    return (sha for sha, _ in zip(git.history(), range(20), strict=False))
+
+
+def _finish(brain: Brain, git: Git, changes: Mapping[str, Change]) -> None:
+    moves = []
+    edited_since = set()
+    emptied = set()
+    for number, (path, change) in enumerate(changes.items()):
+        found = scan.blob_on_disk(brain.file(path))
+        if found == change.committed:
+            continue
+        if found != change.on_disk:
+            edited_since.add(path)
+        elif change.committed is None:
+            os.remove(brain.file(path))
+            emptied.add(path.rpartition("/")[0])
+        else:
+            staged = change.staged or os.path.join(git.scratch, f"restored-{number}")
+            if not change.staged:
+                durable.write_new(staged, git.read_blob(change.committed))
+            moves.append((staged, brain.file(path)))
+    durable.move_into_place(moves)
+    del moves
+    durable.sync_folders(map(brain.file, emptied))
+    for folder in filter(None, emptied):
+        with suppress(OSError):
+            os.removedirs(brain.file(folder))
+    gitindex.update(git, {path: change.committed for path, change in changes.items()}, edited_since)
+    with suppress(IndexUnreadable):
+        for area in brain.areas():
+            _update_cache(area, changes, edited_since)
+    durable.remove(brain.journal_path)
+
+
+def _update_cache(area: Area, changes: Mapping[str, Change], edited_since: set[str]) -> None:
+    prefix = area.folder + "/"
+    paths = [path.removeprefix(prefix) for path in changes if path.startswith(prefix) and path not in edited_since]
+    paths = [path for path in paths if area.kind_of(path)]
+
+    def files() -> Iterator[scan.File]:
+        track = area.brain.home.track if len(paths) > 1000 else untracked
+        for path in track(paths, len(paths), "Indexing"):
+            change = changes[prefix + path]
+            if change.record and change.committed:
+                seen = scan.describe(path, os.lstat(area.file(path)))
+                yield seen._replace(blob=change.committed, record=change.record)
+            elif change.committed and (file := scan.inspect(area, path)):
+                yield file
+
+    if paths:
+        removed = [path for path in paths if not changes[prefix + path].committed]
+        cache.amend(area, lambda opened: opened.record_write(files(), removed, paths))

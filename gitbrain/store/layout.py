@@ -1,0 +1,74 @@
+"""Where records live in a brain, and what their files are called."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import count
+
+from gitbrain.store.record import Record
+from gitbrain.store.terms import fold
+
+INDEX_FILE = "index.yaml"
+SKELETON = {".gitattributes": "gitattributes", ".gitignore": "gitignore", "README.md": "README.md"}
+"""Each file that a brain starts with, and its template."""
+
+MEMORIES = "memories"
+KINDS = (MEMORIES,)
+"""A record's kind is the name of its folder."""
+
+DEFAULT_TYPE = "fact"
+
+FOLDER_CAPACITY = 250
+"""A commit rewrites the whole tree of each folder that it touches, so folders stay small."""
+
+
+def is_visible(name: str) -> bool:
+    """False for what editors leave behind: .obsidian/, .#lock.md, #autosave.md#."""
+    return name[0] not in ".#"
+
+
+def is_record_file(name: str) -> bool:
+    return name[-3:].lower() == ".md" and name[0] not in ".#"
+
+
+def slug(text: str, width: int) -> str:
+    """Lower-case ASCII words, which every file system stores and compares alike."""
+    joined = "-".join(re.findall("[a-z0-9]+", fold(text[: width * 8]).casefold().replace("'", "")))
+    return joined if len(joined) <= width else joined[: width + 1].rpartition("-")[0] or joined[:width]
+
+
+def file_name(record: Record) -> str:
+    # The id keeps the name distinct, and never a bare device name such as CON.
+    return f"{slug(record.title, 48) or 'record'}-{record.id}.md"
+
+
+def is_named_by_hand(path: str, record: Record) -> bool:
+    return not path.endswith(f"-{record.id}.md")
+
+
+class Placer:
+    """Chooses folders for new records: 2027-01, then 2027-01_2 when that is full, and so on."""
+
+    def __init__(self) -> None:
+        self._open: dict[tuple[str, str], tuple[int, int]] = {}
+
+    def folder_for(self, parent: str, month: str) -> str:
+        part, used = self._open.get((parent, month)) or self._last_part(parent, month)
+        if used >= FOLDER_CAPACITY:
+            part, used = part + 1, 0
+        self._open[parent, month] = part, used + 1
+        return _part_name(month, part)
+
+    def _last_part(self, parent: str, month: str) -> tuple[int, int]:
+        taken = set(_names_in(parent))
+        part = next(part for part in count(1) if _part_name(month, part + 1) not in taken)
+        return part, len(_names_in(os.path.join(parent, _part_name(month, part))))
+
+
+def _part_name(month: str, part: int) -> str:
+    return month if part == 1 else f"{month}_{part}"
+
+
+def _names_in(folder: str) -> list[str]:
+    return os.listdir(folder) if os.path.isdir(folder) else []

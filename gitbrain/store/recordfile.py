@@ -1,0 +1,141 @@
+"""A record as a Markdown file: reading what people save, and changing only the lines that must change."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from gitbrain.errors import Unreadable
+from gitbrain.store import secrets, yamltext
+from gitbrain.store.record import (
+    MAX_BYTES,
+    TIME_FIELDS,
+    Record,
+    clean_body,
+    field_name,
+    read_fields,
+)
+
+_COMMENT = r"(?m)(?<!\S)#.*"
+
+
+class Parsed(NamedTuple):
+    record: Record
+    """With its secrets redacted."""
+    secrets: set[str]
+    flaws: list[str]
+    """Fields that could not be read, and were left out."""
+
+
+class _Parts(NamedTuple):
+    opening: str
+    header: str
+    closing: str
+    body: str
+    data: dict[str, Any]
+
+
+def decode(content: bytes) -> str:
+    if len(content) > MAX_BYTES:
+        raise Unreadable("it is over the limit of 1 MB")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Unreadable("it is not UTF-8 text (save it again as UTF-8)") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """Encode `text` with the byte order mark and line ends that the file had."""
+    line_end = re.search(rb"\r\n|\r|\n", original)
+    mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+    return mark + text.encode().replace(b"\n", line_end[0] if line_end else b"\n")
+
+
+def parse(content: bytes) -> Parsed:
+    parts = _split(decode(content))
+    found: set[str] = set()
+    for comment in re.findall(_COMMENT, parts.header):
+        secrets.redact(comment, found)
+    fields, flaws = read_fields(secrets.redact_value(parts.data, found))
+    return Parsed(Record(fields, secrets.redact(clean_body(parts.body), found)), found, flaws)
+
+
+def render(record: Record) -> bytes:
+    header = yamltext.dump({name: _for_yaml(name, value) for name, value in record.fields.items()})
+    if any(isinstance(value, list | dict) for value in record.fields.values()):
+        yamltext.check_bounds(header)
+    return f"---\n{header}---\n{record.body}{chr(10) if record.body else ''}".encode()
+
+
+def revise(content: bytes, new: Record) -> bytes:
+    """Make the file say `new`. Comments, key order, spelling and all that is unchanged stay as they are."""
+    parts = _split(decode(content))
+    old, _ = read_fields(parts.data)
+    keys = {field_name(key): key for key in parts.data}
+    data = dict(parts.data)
+    for name in old.keys() - new.fields.keys():
+        del data[keys[name]]
+    for name, value in new.fields.items():
+        if value != old.get(name):
+            data[keys.get(name, name)] = _for_yaml(name, value)
+    body = parts.body if clean_body(parts.body) == new.body else new.body + "\n" * bool(new.body)
+    return encode_like(content, _join(parts, data, body))
+
+
+def scrub(content: bytes, found: set[str]) -> bytes:
+    """The file with its secrets redacted, whether or not its header parses."""
+    text = decode(content)
+    try:
+        parts = _split(text)
+    except Unreadable:
+        clean = secrets.redact(text, found)
+    else:
+        data = secrets.redact_value(parts.data, found)
+        clean = _join(parts, data, secrets.redact(parts.body, found), lambda text: secrets.redact(text, found))
+    return content if clean == text else encode_like(content, clean)
+
+
+def _join(parts: _Parts, data: dict[str, Any], body: str, on_comment: Callable[[str], str] = str) -> str:
+    header = parts.header
+    if data != parts.data:
+        from gitbrain.store.splice import splice
+
+        header = splice(header, data)
+    header = re.sub(_COMMENT, lambda comment: on_comment(comment[0]), header)
+    if not parts.opening:
+        return f"---\n{header}---\n{body}" if header else body
+    closing = parts.closing if parts.closing.endswith("\n") or not body else parts.closing + "\n"
+    return parts.opening + header + closing + body
+
+
+def _split(text: str) -> _Parts:
+    plain = _Parts("", "", "", text, {})
+    opening = re.match(r"\s*-{3,}[ \t]*\n", text)
+    if not opening:
+        return plain
+    start = opening.end()
+    # A page may open with a rule. It is a header gone wrong only if its first line tries to be a field.
+    first_line = re.search(r"(?m)^[ \t]*[^\s#].*", text[start:])
+    meant_as_header = first_line and re.match(r"""[ \t]*(?:["']?[\w-]+["']?[ \t]*:|\{)""", first_line[0])
+    closing = yamltext.HANDLER.FM_BOUNDARY.search(text, start)
+    try:
+        if not closing:
+            raise Unreadable("its header has no closing --- line")
+        header = text[start : closing.start()]
+        # Leading blank lines make the parser's line numbers those of the file.
+        data = yamltext.load_mapping("\n" * opening[0].count("\n") + header)
+    except Unreadable:
+        if meant_as_header:
+            raise
+        return plain
+    if not data and header.strip():
+        return plain
+    body_start = closing.end() + 1
+    return _Parts(opening[0], header, text[closing.start() : body_start], text[body_start:], data)
+
+
+def _for_yaml(name: str, value: Any) -> Any:
+    return yamltext.Moment(value) if name in TIME_FIELDS else value

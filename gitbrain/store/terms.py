@@ -1,0 +1,108 @@
+"""How text becomes search terms. FTS5 then splits on punctuation and stems."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+TOKENIZER = "porter unicode61 remove_diacritics 0 categories 'L* N* M* Co'"
+MAX_QUERY_CHARACTERS = 10_000
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can
+    could did do does doing each for from had has have having he her here hers him his how i if in into is
+    it its just me more most my no nor not of on once only or other our ours own same she should so some
+    such than that the their theirs them then there these they this those through to too very was we were
+    what when where which while who whom why will with would you your yours""".split()  # noqa: SIM905
+)
+
+# Patterns are compiled on first use: a plain English query needs few of them.
+_ACCENTS = "[\u0300-\u036f\u00ad\u200b-\u200d\ufe00-\ufe0f]"
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]"  # noqa: E501
+_STROKES = str.maketrans({"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "’": "'"})
+_HUMP = r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"
+_LANGUAGE = r"(?<![\w+])([A-Za-z])(\+\+|#)(?![A-Za-z+#])"
+
+
+class Query(NamedTuple):
+    terms: dict[str, int]
+    """Each phrase to look for, with a bit for every word of the query that a match accounts for."""
+    all_words: int
+    """The bits of all the query's words."""
+
+
+def fold(text: str) -> str:
+    """Drop accents and other differences that nobody means when searching. Case is kept."""
+    if text.isascii():
+        return text
+    plain = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text)).translate(_STROKES)
+    return unicodedata.normalize("NFC", plain)
+
+
+def index_text(text: str) -> str:
+    """The text as FTS5 should see it: identifiers both split and whole, unspaced scripts by character."""
+    text = _spell_out(text)
+    if not text.isascii():
+        text = re.sub(_UNSPACED, r" \g<0> ", text)
+    marked = re.sub(_HUMP, lambda hump: "\0" + hump[0], text)
+    humped = " ".join(chunk for chunk in marked.split() if "\0" in chunk)
+    whole = [word.replace("\0", "") for word in re.findall(r"[\w\0]+", humped.replace("_", " ")) if "\0" in word]
+    return " ".join([marked.replace("\0", " "), *whole]).casefold()
+
+
+def words(text: str) -> list[str]:
+    return _split(index_text(text))
+
+
+def parse_query(text: str) -> Query:
+    """Turn any text into terms. Nothing in it is syntax."""
+    chunks = _spell_out(text[:MAX_QUERY_CHARACTERS]).split()
+    return _query(chunks, STOP_WORDS) or _query(chunks, frozenset()) or Query({}, 0)
+
+
+def _query(chunks: list[str], skipped: frozenset[str]) -> Query | None:
+    bits: dict[str, int] = {}
+    terms: dict[str, int] = {}
+
+    def add(phrase: str, parts: list[str]) -> None:
+        covers = sum(bits.setdefault(part, 1 << len(bits)) for part in dict.fromkeys(parts) if part not in skipped)
+        if phrase not in skipped:
+            terms[phrase] = terms.get(phrase, 0) | covers
+
+    for chunk in chunks:
+        if not chunk.isascii():
+            for run in re.findall(_UNSPACED + "+", chunk):
+                for start in range(max(1, len(run) - 1)):
+                    pair = " ".join(run[start : start + 2])
+                    add(pair, [pair])
+            chunk = re.sub(_UNSPACED, " ", chunk)
+        sequence = []
+        found = _split(chunk)
+        for word in found:
+            parts = re.sub(_HUMP, r" \g<0>", word).casefold().split()
+            for part in parts:
+                add(part, [part])
+            add(word.casefold(), parts)
+            sequence += parts
+        if len(found) > 1:
+            # ADR-016 or src/a.py: the exact sequence beats the same words apart.
+            add(" ".join(sequence), [])
+    return Query(terms, sum(bits.values())) if bits else None
+
+
+def _spell_out(text: str) -> str:
+    """Keep what punctuation would destroy: don't is one word, and C++ is not C."""
+    text = fold(text)
+    if "'" in text:
+        text = re.sub(r"'(?<=\w')(?:s\b|(?=(?:t|d|m|ll|re|ve)\b))", "", text)
+    if "++" in text or "#" in text:
+        text = re.sub(_LANGUAGE, lambda m: m[1].lower() + ("sharp " if m[2] == "#" else "plusplus "), text)
+    return text
+
+
+def _split(text: str) -> list[str]:
+    if text.isascii():
+        return re.findall("[A-Za-z0-9]+", text)
+    # \w leaves out the vowel signs of Indic scripts, which the tokenizer keeps.
+    return "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text).split()

@@ -1,0 +1,229 @@
+"""The one door in. Every change to a brain is made by a transaction, under the brain's lock."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gitbrain import resources
+from gitbrain.errors import BadInput, GitbrainError, Refused, Unreadable
+from gitbrain.store import cache, durable, git, journal, layout, recordfile, scan, secrets, yamltext
+from gitbrain.store.brain import Area, Brain
+from gitbrain.store.index import Index
+from gitbrain.store.journal import Change
+from gitbrain.store.record import FIELD_TYPES, MAX_BYTES, Record, shorten, too_large
+
+
+class Transaction:
+    """Collects changes, and writes nothing into the brain until `commit`."""
+
+    def __init__(self, brain: Brain, repository: git.Git) -> None:
+        self.brain = brain
+        self.git = repository
+        self.head = repository.head
+        self.redacted: set[str] = set()
+        """The kinds of secret that were kept out."""
+        self._changes: dict[str, Change] = {}
+        self._hand_edits: dict[str, str | None] = {}
+        self._placer = layout.Placer()
+        self._staged = 0
+        self._plain_folders: set[str] = set()
+
+    @property
+    def hand_edit_count(self) -> int:
+        return len(self._hand_edits)
+
+    def redact(self, record: Record) -> Record:
+        if len(record.body) + len(record.fields.get("title", "")) > MAX_BYTES:
+            raise too_large("The text")
+        return secrets.redact_record(record, self.redacted)
+
+    def add(self, area: Area, kind: str, record: Record) -> str:
+        """Store a new record, and return its path within the area."""
+        record = self.redact(record)
+        with _valid_text():
+            content = recordfile.render(record)
+        folder = self._placer.folder_for(area.file(kind), record.fields["created"][:7])
+        path = f"{kind}/{folder}/{layout.file_name(record)}"
+        if os.path.lexists(area.file(path)):
+            raise Refused("file-exists", f"{area.file(path)} is in the way.", "Run `gitbrain doctor` to see why.")
+        # Unknown fields that are not text may read back in another type, so the cache parses those.
+        is_exact = all(name in FIELD_TYPES or isinstance(value, str) for name, value in record.fields.items())
+        self._put(f"{area.folder}/{path}", content, None, record if is_exact else None)
+        return path
+
+    def revise(self, area: Area, path: str, change: Callable[[Record], Record]) -> Record:
+        """Change a record as it now is on disk, so that no other writer's change is lost."""
+        content = self.read(f"{area.folder}/{path}")
+        with _readable(area.file(path)):
+            if content is None:
+                raise Unreadable("it was just removed")
+            written = recordfile.parse(content)
+            implied = scan.implied_fields(area, scan.describe(path, os.lstat(area.file(path))))
+            before = Record(implied | written.record.fields, written.record.body)
+            after = self.redact(change(before))
+            if after != before:
+                self.redacted |= written.secrets
+                if "id" not in written.record.fields and "author" not in after.fields:
+                    after = after.updated(author=self.brain.home.author)
+                with _valid_text():
+                    self.write(f"{area.folder}/{path}", recordfile.revise(content, after))
+        return after
+
+    def write(self, path: str, content: bytes) -> None:
+        """Set a file's whole content. A hand edit that this replaces is committed first."""
+        if len(content) > MAX_BYTES:
+            raise too_large("The record")
+        if layout.is_record_file(path.rpartition("/")[2]):
+            content = recordfile.scrub(content, self.redacted)
+        self._put(path, content, self._keep_hand_edit(path))
+
+    def remove(self, path: str) -> None:
+        self._changes[path] = Change(self._keep_hand_edit(path), None)
+
+    def read(self, path: str) -> bytes | None:
+        """A file's content, with this transaction's changes."""
+        if path in self._changes:
+            staged = self._changes[path].staged
+            return Path(staged).read_bytes() if staged else None
+        with _readable(self.brain.file(path)), suppress(FileNotFoundError, NotADirectoryError):
+            return scan.read_content(self.brain.file(path), os.lstat(self.brain.file(path)))
+        return None
+
+    def write_index(self, index: Index) -> None:
+        content = self.read(layout.INDEX_FILE)
+        if content is None:
+            self.write(layout.INDEX_FILE, yamltext.dump(index.data).encode())
+            return
+        from gitbrain.store.splice import splice
+
+        with _readable(layout.INDEX_FILE):
+            self.write(
+                layout.INDEX_FILE,
+                recordfile.encode_like(content, splice(recordfile.decode(content), index.data)),
+            )
+
+    def adopt(self, paths: Iterable[str]) -> None:
+        """Commit these files as they now are, where that is safe."""
+        areas = {area.folder + "/": area for area in self.brain.areas()}
+        for path in paths:
+            prefix = next((prefix for prefix in areas if path.startswith(prefix)), None)
+            file = scan.inspect(areas[prefix], path.removeprefix(prefix)) if prefix else None
+            if not self.brain.crosses_link(path) and (file is None or file.committable):
+                self._keep_hand_edit(path)
+
+    def adopt_noticed(self, area: Area) -> None:
+        noticed = cache.consult([area], lambda caches: caches[0].noticed(), refresh=False)
+        edited = {
+            path for path, blob in noticed.items() if blob != self.git.blob_at(self.head, f"{area.folder}/{path}")
+        }
+        self.adopt(f"{area.folder}/{path}" for path in edited)
+        if settled := noticed.keys() - edited:
+            cache.amend(area, lambda opened: opened.record_write((), (), settled))
+
+    def commit(self, verb: str, label: str, detail: str = "") -> bool:
+        """Commit the hand edits, then the changes. Returns whether there were any changes."""
+        self._keep_hand_edit(layout.INDEX_FILE)
+        home = self.brain.home
+        tip = self.head
+        if self._hand_edits:
+            count = len(self._hand_edits)
+            subject = f"hand-edit [{label}] {count} file{'s' * (count != 1)}\n"
+            tip = self.git.commit(tip, self._hand_edits, subject, home.author)
+        blobs = {path: c.committed for path, c in self._changes.items() if c.committed != self.git.blob_at(tip, path)}
+        if blobs:
+            subject = f"{verb} [{label}] {secrets.redact(detail, self.redacted)}"
+            trailers = "".join(f"{key.title()}: {secrets.redact(v, set())}\n" for key, v in home.caller.items())
+            printable = "".join(filter(str.isprintable, shorten(subject, 100)))
+            tip = self.git.commit(tip, blobs, f"{printable}\n\n{trailers}".rstrip() + "\n", home.author)
+        changes = {path: Change(blob, blob) for path, blob in self._hand_edits.items()} | self._changes
+        had_changes = bool(blobs)
+        del blobs
+        self._changes, self._hand_edits = {}, {}
+        if tip and (tip != self.head or any(change.on_disk != change.committed for change in changes.values())):
+            journal.apply(self.brain, self.git, self.head, tip, changes)
+        self.head = tip
+        return had_changes
+
+    def _put(self, path: str, content: bytes, on_disk: str | None, record: Record | None = None) -> None:
+        if len(content) > MAX_BYTES:
+            raise too_large("The record")
+        folder = path.rpartition("/")[0]
+        if folder not in self._plain_folders and self.brain.crosses_link(folder):
+            raise Refused("symlink", f"{self.brain.file(folder)} is behind a symbolic link.", "Make it a real folder.")
+        self._plain_folders.add(folder)
+        self._staged += 1
+        staged = os.path.join(self.git.scratch, f"file-{self._staged}")
+        durable.write_new(staged, content)
+        blob = scan.blob_id(content)
+        self.git.add_blob(blob, staged)
+        self._changes[path] = Change(on_disk, blob, staged, record)
+
+    def _keep_hand_edit(self, path: str) -> str | None:
+        """Queue the file's present content for a commit of its own if HEAD lacks it. Returns its blob."""
+        if path in self._changes:
+            return self._changes[path].on_disk
+        content = self.read(path)
+        on_disk = None if content is None else scan.blob_id(content)
+        committed = self.git.blob_at(self.head, path)
+        if on_disk != committed and path not in self._hand_edits:
+            blob = None
+            if content is not None:
+                with _readable(self.brain.file(path)):
+                    clean = recordfile.scrub(content, set()) if path.lower().endswith(".md") else content
+                blob = scan.blob_id(clean)
+                self.git.add_blob(blob, clean)
+            if blob != committed:
+                self._hand_edits[path] = blob
+        return on_disk
+
+
+@contextmanager
+def transaction(brain: Brain) -> Iterator[Transaction]:
+    with brain.lock():
+        journal.replay(brain)
+        brain.require_idle()
+        with git.Git(brain.git_dir) as repository:
+            journal.clear_scratch(repository)
+            try:
+                yield Transaction(brain, repository)
+            finally:
+                journal.clear_scratch(repository)
+
+
+def create_brain(brain: Brain, index: Index, label: str) -> None:
+    """Make a brain, whole or not at all. Call with the home's names lock held."""
+    draft = Brain(brain.home, "state/new-brain")
+    shutil.rmtree(draft.path, ignore_errors=True)
+    os.makedirs(draft.path)
+    git.create(draft.path)
+    with transaction(draft) as opened:
+        for path, template in layout.SKELETON.items():
+            opened.write(path, resources.template(f"brain/{template}"))
+        opened.write_index(index)
+        opened.commit("init", label, "new brain")
+    parent = os.path.dirname(brain.path)
+    os.makedirs(parent, exist_ok=True)
+    with suppress(FileNotFoundError):
+        os.rmdir(brain.path)
+    os.rename(draft.path, brain.path)
+    durable.sync_folders({parent, brain.home.path})
+
+
+@contextmanager
+def _readable(path: str) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise GitbrainError("unreadable", f"{path} cannot be changed: {error}.", "Correct the file first.") from None
+
+
+@contextmanager
+def _valid_text() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError:
+        raise BadInput("bad-text", "The text is not valid UTF-8.", "Convert it to UTF-8 and try again.") from None

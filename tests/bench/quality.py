@@ -1,0 +1,51 @@
+"""Recall@5 through the real import and recall.
+
+python tests/bench/quality.py FOLDER
+
+FOLDER, or each folder in it, holds memories.jsonl (source, group, title, body) and queries.jsonl
+(group, query, and relevant: a list of sources). Each group becomes a project.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import gitbrain
+
+
+def read_lines(path):
+    with path.open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def measure(data, root):
+    os.environ["GITBRAIN_HOME"] = str(root / "home")
+    groups = defaultdict(list)
+    for memory in read_lines(data / "memories.jsonl"):
+        groups[memory["group"]].append(json.dumps(memory))
+    projects = {group: root / f"group-{number}" for number, group in enumerate(groups)}
+    for group, directory in projects.items():
+        directory.mkdir()
+        command = [sys.executable, "-m", "gitbrain", "-C", directory]
+        subprocess.run([*command, "init"], check=True, capture_output=True)
+        subprocess.run(
+            [*command, "import", "-"], input="\n".join(groups[group]).encode(), check=True, capture_output=True
+        )
+    shares = []
+    for query in read_lines(data / "queries.jsonl"):
+        found = {entry.source for entry in gitbrain.open(projects[query["group"]]).recall(query["query"], n=5)}
+        shares.append(len(found & set(query["relevant"])) / len(set(query["relevant"])))
+    print(f"{data.name}: Recall@5 {statistics.mean(shares):.3f} over {len(shares)} queries")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    for queries in sorted(Path(sys.argv[1]).rglob("queries.jsonl")):
+        with tempfile.TemporaryDirectory() as folder:
+            measure(queries.parent, Path(folder))

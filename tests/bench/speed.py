@@ -1,0 +1,118 @@
+"""Whole-process timings, as multiples of the floor F: starting Python with click, sqlite3 and json.
+
+python tests/bench/speed.py [--text memories.jsonl] [--runs 21] [SCENARIO ...]
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from corpus import Corpus
+
+GITBRAIN = str(Path(sys.executable).with_name("gitbrain"))
+FLOOR = [sys.executable, "-c", "import click, sqlite3, json"]
+
+
+class Bench:
+    def __init__(self, root, corpus, runs):
+        self.root, self.corpus, self.runs = root, corpus, runs
+        self.environment = os.environ | {"GITBRAIN_HOME": str(root / "home")}
+
+    def spawn(self, command):
+        """Seconds, peak megabytes and output of one process."""
+        start = time.perf_counter()
+        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE) as process:
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"failed: {command}")
+        return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
+
+    def call(self, project, *arguments):
+        return json.loads(self.spawn([GITBRAIN, "-C", str(project), "--json", *arguments])[2])
+
+    def project(self, name, memories, *init_options):
+        directory = self.root / name
+        subprocess.run(["git", "init", "-q", directory], check=True)
+        subprocess.run(["git", "-C", directory, "remote", "add", "origin", f"git@example.com:b/{name}"], check=True)
+        self.call(directory, "init", *init_options)
+        if memories:
+            self.call(directory, "import", str(self.corpus.write(self.root / "in.jsonl", memories)))
+        return directory
+
+    def time(self, label, project, arguments, target=None, runs=None):
+        """Each run follows a run of the floor, so that both see the same machine."""
+        floors, times, peak = [], [], 0
+        for _ in range(runs or self.runs):
+            command = [GITBRAIN, "-C", str(project), *arguments()]
+            floors += (self.spawn(FLOOR)[0] for _ in range(1 if runs is None else 7))
+            seconds, megabytes, _ = self.spawn(command)
+            times.append(seconds)
+            peak = max(peak, megabytes)
+        median, floor = statistics.median(times), statistics.median(floors)
+        verdict = "" if target is None else f"target {target:g} F {'met' if median / floor <= target else 'MISSED'}"
+        figures = f"{median / floor:6.2f} F {median * 1000:7.0f} ms (F {floor * 1000:.0f}) {peak:4.0f} MB"
+        print(f"  {label:28}{figures}  {verdict}", flush=True)
+
+    def everyday(self, project, read_target, write_target):
+        corpus = self.corpus
+        self.call(project, "remember", "--global", "A lesson for every project")
+        ids = [entry["id"] for entry in self.call(project, "list")["results"]]
+        self.time("recall", project, lambda: ["recall", "--", corpus.title()], read_target)
+        self.time("recall, one common word", project, lambda: ["recall", "the"], read_target)
+        self.time("show", project, lambda: ["show", corpus.random.choice(ids)], read_target)
+        self.time("brief", project, lambda: ["brief"], read_target)
+        self.time("list", project, lambda: ["list"])
+        self.time(
+            "remember", project, lambda: ["remember", "--body", corpus.phrase(40), "--", corpus.title()], write_target
+        )
+        self.time("edit", project, lambda: ["edit", corpus.random.choice(ids), "--tag", corpus.phrase(1)])
+        self.time("doctor", project, lambda: ["doctor"], runs=1)
+
+
+def small(bench):
+    """1,000 memories"""
+    bench.everyday(bench.project("api", 1000), 1.5, 3.2)
+
+
+def large(bench):
+    """10,000 memories"""
+    project = bench.project("api", 0)
+    file = bench.corpus.write(bench.root / "in.jsonl", 10_000)
+    bench.time("import", project, lambda: ["import", str(file)], 100, runs=1)
+    bench.time("export", project, lambda: ["export"], runs=1)
+    bench.everyday(project, 2, 3.2)
+
+
+def huge(bench):
+    """100,000 memories in 50 projects of the shared brain"""
+    projects = [bench.project(f"project-{number}", 2000, "--shared") for number in range(50)]
+    bench.everyday(projects[25], 2, 4)
+
+
+SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, huge)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
+    parser.add_argument("--text", type=Path, help="JSON Lines to take titles and bodies from")
+    parser.add_argument("--runs", type=int, default=21)
+    parser.add_argument("--keep", type=Path, help="build the brains in this folder, and leave them there")
+    options = parser.parse_args()
+    for name in options.scenarios or SCENARIOS:
+        print(SCENARIOS[name].__doc__, flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            root = options.keep / name if options.keep else Path(folder)
+            root.mkdir(parents=True, exist_ok=True)
+            SCENARIOS[name](Bench(root, Corpus(options.text), options.runs))
+
+
+if __name__ == "__main__":
+    main()
