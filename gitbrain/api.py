@@ -1,7 +1,5 @@
 """gitbrain as a library. Each call sees the files as they then are, and holds nothing open."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Dates as people type them, and the one spelling that records store."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple

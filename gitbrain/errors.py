@@ -1,7 +1,5 @@
 """Every failure that a user can meet: a stable code, the cause, and the next step."""
 
-from __future__ import annotations
-
 import errno
 
 

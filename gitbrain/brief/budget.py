@@ -1,7 +1,5 @@
 """Fit the sections into a budget, so that none crowds out the others."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,7 +11,7 @@ from gitbrain.projects.view import View
 from gitbrain.store.config import MIN_BUDGET
 from gitbrain.store.record import shorten
 
-_SHORTEST_LINE = 20
+_USUAL_SHARE = 250
 _TITLE_WIDTH = 240
 _DETAIL_WIDTH = 160
 
@@ -31,17 +29,28 @@ def brief(view: View, budget: int | None, render: Callable[[Brief], str]) -> str
     budget = view.home.setting("brief-budget") if budget is None else budget
     if budget < MIN_BUDGET:
         raise BadInput("bad-value", f"A brief needs at least {MIN_BUDGET} characters.", "Raise --budget.")
-    sections = [_abridged(section, budget) for section in gather(view, budget // _SHORTEST_LINE)]
+    most = budget // _USUAL_SHARE + 1
+    while True:
+        sections = gather(view, most)
+        chosen = _fit(view, [_abridged(section, budget) for section in sections], budget, render)
+        # A section that used all it was given, and has more, might have fitted more.
+        given = {section.name: len(section.items) for section in sections}
+        if most > budget or not any(s.omitted and len(s.items) == given[s.name] for s in chosen.sections):
+            return render(chosen)
+        most *= 4
+
+
+def _fit(view: View, sections: list[Section], budget: int, render: Callable[[Brief], str]) -> Brief:
     total = sum(section.total for section in sections)
     can_write = view.member is not None or view.resolution.site.in_checkout
     turns = _turns(sections)
 
-    def first(count: int) -> str:
+    def first(count: int) -> Brief:
         taken = turns[:count]
         cut = [section._replace(items=section.items[: taken.count(place)]) for place, section in enumerate(sections)]
-        return render(Brief(view.name, can_write, [section for section in cut if section.items], total - count))
+        return Brief(view.name, can_write, [section for section in cut if section.items], total - count)
 
-    return first(bisect_right(range(1, len(turns) + 1), budget - 1, key=lambda count: len(first(count))))
+    return first(bisect_right(range(1, len(turns) + 1), budget - 1, key=lambda count: len(render(first(count)))))
 
 
 def _abridged(section: Section, budget: int) -> Section:

@@ -1,7 +1,5 @@
 """What a brief could say, each section best first."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gitbrain.errors import Refused

@@ -25,7 +25,8 @@ Decorator = Callable[[Callable[..., Any]], Any]
 class Session:
     """One run of the command."""
 
-    def __init__(self) -> None:
+    def __init__(self, owns_process: bool) -> None:
+        self.owns_process = owns_process
         self.mode: str | None = None
         self.directory = "."
 
@@ -40,7 +41,7 @@ class Session:
     def home(self) -> Home:
         from gitbrain.store.home import Home
 
-        return Home(self.warn, self.track)
+        return Home(self.warn, self.track, may_fork=self.owns_process)
 
     @cached_property
     def view(self) -> View:

@@ -1,7 +1,5 @@
 """brief."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import click

@@ -1,7 +1,5 @@
 """The `gitbrain` command: its table of subcommands, and how failures end."""
 
-from __future__ import annotations
-
 import gc
 
 # A command lives for a tenth of a second; looking for cycles would only slow its imports.
@@ -65,9 +63,9 @@ def root() -> None:
     """Per-project memory for coding agents, kept as Markdown in git."""
 
 
-def main(arguments: list[str]) -> int:
+def main(arguments: list[str], *, owns_process: bool = False) -> int:
     """Run one command, and return its exit status."""
-    session = Session()
+    session = Session(owns_process)
     try:
         with session:
             status = root.main(arguments, "gitbrain", standalone_mode=False, windows_expand_args=False, obj=session)
@@ -96,7 +94,7 @@ def main(arguments: list[str]) -> int:
 def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    status = main(sys.argv[1:])
+    status = main(sys.argv[1:], owns_process=True)
     sys.stderr.flush()
     # Everything is closed and flushed, and tearing the interpreter down would add a tenth to the run.
     os._exit(status)

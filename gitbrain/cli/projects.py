@@ -1,7 +1,5 @@
 """init and relabel."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

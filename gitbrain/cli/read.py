@@ -1,7 +1,5 @@
 """recall, show and list."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -1,7 +1,5 @@
 """config and completion."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -1,7 +1,5 @@
 """tour: the real commands, on a home that is thrown away."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil

@@ -1,7 +1,5 @@
 """import and export."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """stats and doctor."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import click

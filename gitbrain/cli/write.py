@@ -1,7 +1,5 @@
 """remember, edit, retract and restore."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import Any

@@ -1,7 +1,5 @@
 """Run every check on the brains that a directory uses."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gitbrain.doctor import records, repository

@@ -3,8 +3,6 @@
 Of another project's records, only counts and ids are ever reported.
 """
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -71,7 +69,7 @@ def _check_cache(area: Area) -> Iterator[Finding]:
         return
     try:
         with closing(Cache(area)) as opened:
-            opened.refresh()
+            opened.refresh(*scan.folder_stamps([area]))
             opened.db.execute("INSERT INTO words(words) VALUES ('integrity-check')")
             is_sound = (
                 opened.value("PRAGMA integrity_check") == "ok"

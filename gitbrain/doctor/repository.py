@@ -1,7 +1,5 @@
 """Checks on a brain as a repository: its index file, its objects, and what is not committed."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Iterator

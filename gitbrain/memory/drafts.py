@@ -1,7 +1,5 @@
 """Check what a caller gives for a memory, before anything is created."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import Any

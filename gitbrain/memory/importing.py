@@ -1,7 +1,5 @@
 """Bring many memories in with one commit, leaving out those that are already here."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
@@ -82,7 +80,7 @@ class _Admission:
         merged = defaults | fields | {"id": id}
         self._known[id] = fingerprint, merged["created"]
         self._texts.add(fingerprint)
-        return Record({name: merged[name] for name in FIELD_TYPES if name in merged} | merged, record.body)
+        return record._replace(fields={name: merged[name] for name in FIELD_TYPES if name in merged} | merged)
 
     def relink(self, record: Record) -> Record:
         if links := record.fields.get("supersedes"):

@@ -1,7 +1,5 @@
 """Memories as JSON Lines, out and in."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple, NoReturn
@@ -14,8 +12,8 @@ from gitbrain.store.record import (
     FIELD_TYPES,
     MAX_BYTES,
     Record,
+    clean_body,
     is_generated_id,
-    new_record,
     read_fields,
     too_large,
 )
@@ -122,7 +120,7 @@ def from_mapping(where: str, data: dict[str, Any]) -> Incoming:
     fields, flaws = read_fields({key.strip(): value for key, value in data.items() if value is not None})
     if flaws:
         raise Unreadable(flaws[0])
-    record = new_record(fields, "" if body is None else body if isinstance(body, str) else json.dumps(body))
+    record = Record(fields, clean_body("" if body is None else body if isinstance(body, str) else json.dumps(body)))
     if not record.body and "title" not in fields:
         raise Unreadable('it has neither "title" nor "body"')
     return Incoming(where, record, foreign_id)

@@ -1,7 +1,5 @@
 """Find memories by their words, or list them by their fields."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

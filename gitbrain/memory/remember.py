@@ -1,7 +1,5 @@
 """Store a memory, or count it as a repetition of one that is already there."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Correct a memory: edit it, retract it, or bring it back. Nothing is deleted."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager

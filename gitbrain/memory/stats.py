@@ -1,7 +1,5 @@
 """How much a project holds, and where."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from gitbrain.projects.view import View

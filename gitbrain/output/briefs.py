@@ -1,7 +1,5 @@
 """A brief in each output mode."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from gitbrain.brief.budget import Brief

@@ -5,8 +5,6 @@ any stored text. Each further line is indented, behind `>` if it is untrusted. S
 marker to forge, and stored text can never begin an entry or a heading.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from gitbrain import dates

@@ -1,7 +1,5 @@
 """Keep stored text from acting: no escape codes, no reordering, no line of its own making."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

@@ -1,7 +1,5 @@
 """What a directory's git checkout says about who it is. Reads files; runs nothing."""
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Creating projects, and tying them to directories."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from gitbrain.errors import GitbrainError, Refused

@@ -1,7 +1,5 @@
 """A record as a reader gets it. Its attributes are the fields of the JSON output."""
 
-from __future__ import annotations
-
 from types import SimpleNamespace
 from typing import Any
 
@@ -41,7 +39,7 @@ class Entry(SimpleNamespace):
             del data["path"]
         return data
 
-    def having(self, **more: Any) -> Entry:
+    def having(self, **more: Any) -> "Entry":
         return Entry(**vars(self) | more)
 
 

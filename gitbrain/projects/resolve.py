@@ -1,7 +1,5 @@
 """Which project am I in? One answer, for every interface."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import NamedTuple

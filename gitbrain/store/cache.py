@@ -1,7 +1,5 @@
 """An area's records in SQLite, for speed alone: delete the file and every answer is the same."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3
@@ -40,10 +38,7 @@ CREATE INDEX supersessions_by_old ON supersessions(old);
 CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}")
 """
 _SUCCESSORS = "FROM supersessions WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')"
-_DERIVE_STATUS = f"""
-UPDATE records SET status = CASE
-    WHEN retracted THEN 'retracted' WHEN EXISTS(SELECT 1 {_SUCCESSORS}) THEN 'superseded' ELSE 'live' END
-WHERE id = ?"""
+_STATUS = f"iif(retracted, 'retracted', iif(EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', 'live'))"
 NEWEST_FIRST = "created DESC, records.modified DESC, id"
 LATEST_AFFIRMED_FIRST = "affirmed DESC, records.modified DESC, id"
 
@@ -117,15 +112,14 @@ class Cache:
         rows = self.db.execute("SELECT path, blob FROM noticed LEFT JOIN files USING(path)")
         return {os.fsdecode(path): blob for path, blob in rows}
 
-    def refresh(self) -> None:
-        """Bring the cache level with the files."""
+    def refresh(self, stamps: dict[bytes, int]) -> None:
+        """Bring the cache level with the files, given each folder's stamp."""
         self.is_fresh = True
         if self.is_built:
-            cached = dict(self.db.execute("SELECT folder, sum(stamp) FROM files GROUP BY folder"))
-            stale = {folder for folder, total in self._folder_sums() if cached.pop(folder, None) != total}
-            if stale or cached:
+            sql = f"SELECT folder, sum(stamp) % {scan.STAMP_RANGE} FROM files GROUP BY folder"
+            if differing := stamps.items() ^ set(self.db.execute(sql)):
                 with self._writing():
-                    self._reread(stale | cached.keys())
+                    self._reread({folder for folder, _ in differing})
             return
         self.db.execute("PRAGMA journal_mode = WAL")
         with self._writing():
@@ -133,7 +127,7 @@ class Cache:
                 for statement in _SCHEMA.split(";"):
                     self.db.execute(statement)
                 self.db.execute(f"PRAGMA user_version = {_VERSION}")
-            self._reread({folder for folder, _ in self._folder_sums()})
+            self._reread(set(stamps))
 
     def record_write(self, files: Iterable[File], removed: Iterable[str], committed: Iterable[str]) -> None:
         with self._writing():
@@ -142,9 +136,6 @@ class Cache:
                 affected.update(self._store(file))
             self._derive_status(affected)
             self.db.executemany("DELETE FROM noticed WHERE path = ?", ((os.fsencode(path),) for path in committed))
-
-    def _folder_sums(self) -> Iterator[tuple[bytes, int]]:
-        return ((os.fsencode(folder), sum(stamps)) for folder, _, stamps in scan.folders(self.area))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -222,7 +213,8 @@ class Cache:
         return [*affected, record.id, *fields.get("supersedes", ())]
 
     def _derive_status(self, ids: set[str]) -> None:
-        self.db.executemany(_DERIVE_STATUS, ((id,) for id in ids))
+        where = f"id IN (SELECT value FROM json_each(?)) AND status != {_STATUS}"
+        self.db.execute(f"UPDATE records SET status = {_STATUS} WHERE {where}", [json.dumps(list(ids))])
 
 
 def tag_key(tag: str) -> str:
@@ -248,9 +240,9 @@ def consult(areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refr
 
     def ask(in_memory: bool = False) -> T:
         caches = [_open(area, in_memory) for area in areas]
-        for cache in caches:
-            if not cache.is_fresh and (refresh or not cache.is_built):
-                cache.refresh()
+        stale = [cache for cache in caches if not cache.is_fresh and (refresh or not cache.is_built)]
+        for cache, stamps in zip(stale, scan.folder_stamps([cache.area for cache in stale]), strict=True):
+            cache.refresh(stamps)
         with ExitStack() as stack:
             for cache in caches:
                 # One snapshot for all the question's queries, whatever writers do meanwhile.

@@ -1,7 +1,5 @@
 """config.yaml: this machine's id and settings."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from contextlib import suppress

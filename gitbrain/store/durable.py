@@ -1,11 +1,9 @@
 """Writes that survive a power cut: a temporary file, fsync, rename, then fsync of the folder."""
 
-from __future__ import annotations
-
 import os
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 _SYNC_THREADS = 16
 
@@ -43,9 +41,10 @@ def replace(path: str, content: bytes, *, durable: bool = True) -> None:
         remove(temporary)
 
 
-def move_into_place(moves: list[tuple[str, str]]) -> None:
+def move_into_place(moves: list[tuple[str, str]], *, synced: bool = False) -> None:
     """Rename finished temporary files to their targets, making folders as needed."""
-    sync([source for source, _ in moves])
+    if not synced:
+        sync([source for source, _ in moves])
     folders = {os.path.dirname(target) for _, target in moves}
     for folder in list(folders):
         while not os.path.isdir(folder):
@@ -59,14 +58,24 @@ def move_into_place(moves: list[tuple[str, str]]) -> None:
 
 
 def sync(paths: list[str]) -> None:
+    with syncing(paths):
+        pass
+
+
+@contextmanager
+def syncing(paths: list[str]) -> Iterator[None]:
+    """The files are on disk when the block ends. Many are flushed while it runs."""
     if len(paths) <= _SYNC_THREADS:
         _sync_each(paths)
+        yield
         return
     from concurrent.futures import ThreadPoolExecutor
 
     # The file system folds flushes that arrive together into one.
     with ThreadPoolExecutor(_SYNC_THREADS) as pool:
-        list(pool.map(_sync_each, (paths[start::_SYNC_THREADS] for start in range(_SYNC_THREADS))))
+        results = pool.map(_sync_each, [paths[start::_SYNC_THREADS] for start in range(_SYNC_THREADS)])
+        yield
+        list(results)
 
 
 def sync_folders(folders: Iterable[str]) -> None:

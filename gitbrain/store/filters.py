@@ -1,7 +1,5 @@
 """Which records a search or a listing considers."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gitbrain.dates import Bound

@@ -3,8 +3,6 @@
 Nothing here reads the user's git configuration or environment, runs a hook, or walks the work tree.
 """
 
-from __future__ import annotations
-
 import os
 import stat
 import time
@@ -193,7 +191,9 @@ class Git:
         temporary = os.path.join(self.scratch, "new")
         with open(temporary + ".pack", "wb") as file:
             unpacked = map(full_unpacked_object, objects)
-            entries, checksum = write_pack_data(file, unpacked, self._disk.object_format, num_records=count)
+            entries, checksum = write_pack_data(
+                file, unpacked, self._disk.object_format, num_records=count, compression_level=1
+            )
         with open(temporary + ".idx", "wb") as file:
             write_pack_index(file, sorted((sha, *place) for sha, place in entries.items()), checksum, version=2)
         target = os.path.join(self._disk.pack_dir, f"pack-{checksum.hex()}")

@@ -23,13 +23,15 @@ SHARED = "shared"
 class Home:
     """A home, for the length of one command. Opening it creates nothing."""
 
-    def __init__(self, warn: Callable[[str], None], track: Tracker = untracked) -> None:
+    def __init__(self, warn: Callable[[str], None], track: Tracker = untracked, *, may_fork: bool = False) -> None:
         chosen = os.environ.get("GITBRAIN_HOME") or "~/.gitbrain"
         self.path = os.path.realpath(os.path.expanduser(chosen))
         self.state = os.path.join(self.path, "state")
         self.config_path = os.path.join(self.path, "config.yaml")
         self.warn = warn
         self.track = track
+        self.may_fork = may_fork
+        """Only a process that gitbrain owns, and that has one thread, is safe to fork."""
         self.caches: dict[str, Cache] = {}
         self.parsed = ParsedFiles(self.state)
         self.shared = Brain(self, SHARED)

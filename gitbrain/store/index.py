@@ -1,8 +1,6 @@
 """index.yaml: which project owns which name, where it is checked out, and whether it is private."""
 
-from __future__ import annotations
-
-import copy
+import json
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -44,8 +42,8 @@ class Index(NamedTuple):
         entry = (self.data.get("projects") or {}).get(project_id)
         return _project(project_id, entry) if entry else None
 
-    def with_project(self, project: Project) -> Index:
-        data = copy.deepcopy(self.data)
+    def with_project(self, project: Project) -> "Index":
+        data = json.loads(json.dumps(self.data))
         data["projects"] = data.get("projects") or {}
         entry = data["projects"].setdefault(project.id, {})
         before = _project(project.id, entry)._asdict() if entry else {}

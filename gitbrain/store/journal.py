@@ -9,8 +9,6 @@
 Before step 3, replay drops the journal. After it, replay repeats step 4.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -37,7 +35,8 @@ class Change(NamedTuple):
 
 
 def apply(brain: Brain, git: Git, old: str | None, new: str, changes: Mapping[str, Change]) -> None:
-    git.save()
+    with durable.syncing([change.staged for change in changes.values() if change.staged]):
+        git.save()
     paths = {path: change[:2] for path, change in changes.items()}
     durable.replace(brain.journal_path, json.dumps({"commit": new, "paths": paths}).encode())
     del paths
@@ -89,7 +88,7 @@ def _recent(git: Git) -> Iterator[str]:
 
 
 def _finish(brain: Brain, git: Git, changes: Mapping[str, Change]) -> None:
-    moves = []
+    moves, restored = [], []
     edited_since = set()
     emptied = set()
     for number, (path, change) in enumerate(changes.items()):
@@ -105,8 +104,10 @@ def _finish(brain: Brain, git: Git, changes: Mapping[str, Change]) -> None:
             staged = change.staged or os.path.join(git.scratch, f"restored-{number}")
             if not change.staged:
                 durable.write_new(staged, git.read_blob(change.committed))
+                restored.append(staged)
             moves.append((staged, brain.file(path)))
-    durable.move_into_place(moves)
+    durable.sync(restored)
+    durable.move_into_place(moves, synced=True)
     del moves
     durable.sync_folders(map(brain.file, emptied))
     for folder in filter(None, emptied):

@@ -1,7 +1,5 @@
 """Where records live in a brain, and what their files are called."""
 
-from __future__ import annotations
-
 import os
 import re
 from itertools import count
@@ -19,17 +17,19 @@ KINDS = (MEMORIES,)
 
 DEFAULT_TYPE = "fact"
 
+HIDDEN = "."
+"""Names that start with this are an editor's: .obsidian/, .trash/, .#lock.md."""
+
 FOLDER_CAPACITY = 250
 """A commit rewrites the whole tree of each folder that it touches, so folders stay small."""
 
 
 def is_visible(name: str) -> bool:
-    """False for what editors leave behind: .obsidian/, .#lock.md, #autosave.md#."""
-    return name[0] not in ".#"
+    return name[0] not in HIDDEN
 
 
 def is_record_file(name: str) -> bool:
-    return name[-3:].lower() == ".md" and name[0] not in ".#"
+    return name[-3:].lower() == ".md" and is_visible(name)
 
 
 def slug(text: str, width: int) -> str:

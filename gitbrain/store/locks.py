@@ -1,7 +1,5 @@
 """Operating-system locks with a bounded wait. A killed holder frees its lock at once."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterator

@@ -1,8 +1,5 @@
 """Remembers what small files parsed to, so that a read imports no parser unless one has changed."""
 
-from __future__ import annotations
-
-import hashlib
 import json
 import os
 import zlib
@@ -11,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from gitbrain.store import durable
+from gitbrain.store.record import digest
 
 _CAPACITY = 1000
 
@@ -30,8 +28,8 @@ class ParsedFiles:
 
     def get(self, path: str, content: bytes, parse: Callable[[bytes], Any]) -> Any:
         # Hashed, because a project's path is never stored.
-        slot = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
-        version = hashlib.sha256(content).hexdigest()[:16]
+        slot = digest(path)
+        version = digest(content.decode("latin-1"))
         if slot not in self._results or self._results[slot][0] != version:
             result = parse(content)
             self._results.pop(slot, None)

@@ -1,7 +1,5 @@
 """How long jobs report progress, without knowing whether anyone is watching."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
 

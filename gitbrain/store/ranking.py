@@ -4,12 +4,12 @@ FTS5 scores each term within one area. Its rarity factor is then swapped for one
 areas searched, so that scores compare, and nothing out of sight can move them.
 """
 
-from __future__ import annotations
-
 import heapq
 import json
 import math
+from functools import reduce
 from itertools import accumulate
+from operator import or_
 from typing import NamedTuple
 
 from gitbrain.store import layout, terms
@@ -19,7 +19,11 @@ from gitbrain.store.filters import Filter
 MAX_TERMS = 32
 """A longer query is searched by its rarest terms."""
 
-_SCORE = "SELECT rowid, bm25(words, 3.0, 1.0, 1.5) FROM words WHERE words MATCH ?"
+_SCORE = "SELECT rowid, ? * bm25(words, 3.0, 1.0, 1.5) FROM words WHERE words MATCH ?"
+_LISTED = "(SELECT value FROM json_each(?))"
+_MOST_PER_TERM = 2.2
+"""BM25's k1 + 1: no record gets more than this many times a term's rarity."""
+_WORTH_PRUNING = 200
 _COVERAGE_POWER = 0.3
 _SCOPE_STEP = 0.8
 _FARTHEST_SCOPE = 3
@@ -37,64 +41,127 @@ class Ranked(NamedTuple):
     total: int
 
 
-class _Candidate(NamedTuple):
-    score: float
-    cache: Cache
-    n: int
-    loose: bool
+class _Term(NamedTuple):
+    phrase: str
+    covers: int
+    counts: list[int]
+    """How many records hold it, in each area."""
+    rarity: float
+
+
+_Candidate = tuple[float, Cache, int, bool]
+"""Score, cache, row, and whether it is loose."""
 
 
 def search(
-    caches: list[Cache],
-    text: str,
-    wanted: Filter,
-    limit: int,
-    *,
-    strict: bool = False,
-    effort: float = math.inf,
+    caches: list[Cache], text: str, wanted: Filter, limit: int, *, strict: bool = False, effort: float = math.inf
 ) -> Ranked:
     """`effort` bounds the matches looked at, by leaving out the commonest terms."""
     query = terms.parse_query(text)
     if not query.terms:
         return _search_symbols(caches, text, wanted, limit)
     sizes = [cache.count("kind = ?", [layout.MEMORIES]) for cache in caches]
-    counts = {phrase: [_count(cache, phrase) for cache in caches] for phrase in query.terms}
-    present = sorted((phrase for phrase in counts if any(counts[phrase])), key=lambda p: (sum(counts[p]), p))
-    spent = accumulate(sum(counts[phrase]) for phrase in present)
-    affordable = max(1, sum(cost <= effort for cost in spent))
-    chosen = present if strict else present[: min(affordable, MAX_TERMS)]
-    unsearched = 0
-    for phrase in present[len(chosen) :]:
-        unsearched |= query.terms[phrase]
+    present = []
+    for phrase, covers in query.terms.items():
+        counts = [_count(cache, _quoted(phrase)) for cache in caches]
+        if any(counts):
+            present.append(_Term(phrase, covers, counts, _rarity(sum(sizes), sum(counts))))
+    present.sort(key=lambda term: (-term.rarity, term.phrase))
+    affordable = sum(cost <= effort for cost in accumulate(sum(term.counts) for term in present))
+    chosen = present if strict else present[: min(max(1, affordable), MAX_TERMS)]
+    required = query.all_words & ~_covered_by(present[len(chosen) :])
     candidates: list[_Candidate] = []
     total = 0
     for place, cache in enumerate(caches):
-        scores: dict[int, float] = {}
-        covered: dict[int, int] = {}
-        for phrase in chosen:
-            if here := counts[phrase][place]:
-                weight = -_rarity(sum(sizes), sum(counts[phrase])) / _fts5_rarity(sizes[place], here)
-                bits = query.terms[phrase]
-                for n, score in cache.db.execute(_SCORE, (_quoted(phrase),)):
-                    if n in scores:
-                        scores[n] += score * weight
-                        covered[n] |= bits
-                    else:
-                        scores[n] = score * weight
-                        covered[n] = bits
-        _apply_filter(cache, wanted, scores)
+        here = [term for term in chosen if term.counts[place]]
+        if not here:
+            continue
+        tally = _Tally(cache, wanted, query.all_words)
+        for done, term in enumerate(here):
+            if done and term.counts[place] > _WORTH_PRUNING:
+                if strict:
+                    tally.keep_complete(here[done:])
+                else:
+                    tally.keep_contenders(here[done:], limit)
+            tally.add(term, term.rarity / _fts5_rarity(sizes[place], term.counts[place]))
         if strict:
-            scores = {n: score for n, score in scores.items() if covered[n] == query.all_words}
-        total += len(scores)
-        words = query.all_words.bit_count()
-        if words > 1:
-            boost = [(count / words) ** _COVERAGE_POWER for count in range(words + 1)]
-            scores = {n: score * boost[covered[n].bit_count()] for n, score in scores.items()}
+            tally.keep_complete([])
+        total += tally.total(here) if tally.is_closed and not strict else len(tally.scores)
+        scores = tally.final_scores()
         candidates += (
-            _Candidate(round(scores[n], 9), cache, n, covered[n] | unsearched != query.all_words)
+            (round(scores[n], 9), cache, n, tally.covered[n] & required != required)
             for n in _best(cache, scores, limit)
         )
     return Ranked(_load(candidates, limit), total)
+
+
+class _Tally:
+    """One area's scores, built up term by term, rarest first.
+
+    Scoring a common term is the slow part. Once no record outside the tally can reach the top, the
+    tally closes, and the remaining terms are scored only for those in it (the MaxScore method).
+    """
+
+    def __init__(self, cache: Cache, wanted: Filter, all_words: int) -> None:
+        self.scores: dict[int, float] = {}
+        self.covered: dict[int, int] = {}
+        self.is_closed = False
+        self._cache = cache
+        self._all_words = all_words
+        self._excluded = _excluded(cache, wanted)
+        self._nearness = _nearness(cache, wanted)
+        words = all_words.bit_count()
+        self._boost = [(count / words) ** _COVERAGE_POWER for count in range(words + 1)]
+
+    def add(self, term: _Term, weight: float) -> None:
+        scores, covered, bits = self.scores, self.covered, term.covers
+        sql, parameters = _SCORE, [_quoted(term.phrase)]
+        if self.is_closed:
+            sql, parameters = f"{sql} AND +rowid IN {_LISTED}", [*parameters, json.dumps(list(scores))]
+        rows = self._cache.db.execute(sql, [-weight, *parameters])
+        if not scores:
+            scores.update(rows)
+            covered.update(dict.fromkeys(scores, bits))
+        for n, score in rows:
+            scores[n] = scores.get(n, 0.0) + score
+            covered[n] = covered.get(n, 0) | bits
+        for n in self._excluded.intersection(scores) if len(self._excluded) > len(scores) else self._excluded:
+            scores.pop(n, None)
+
+    def keep_contenders(self, remaining: list[_Term], limit: int) -> None:
+        if len(self.scores) < limit:
+            return
+        to_beat = heapq.nlargest(limit, self.final_scores().values())[-1] - 1e-6
+        gain, bits = _MOST_PER_TERM * sum(term.rarity for term in remaining), _covered_by(remaining)
+        if self.is_closed or gain * self._boost[bits.bit_count()] < to_beat:
+            self.is_closed = True
+            boost, covered = self._boost, self.covered
+            self.scores = {
+                n: score
+                for n, score in self.scores.items()
+                if (score + gain) * boost[(covered[n] | bits).bit_count()] >= to_beat
+            }
+
+    def keep_complete(self, remaining: list[_Term]) -> None:
+        """Keep those that can still hold every word."""
+        if needed := self._all_words & ~_covered_by(remaining):
+            self.is_closed = True
+            self.scores = {n: score for n, score in self.scores.items() if self.covered[n] & needed == needed}
+
+    def total(self, searched: list[_Term]) -> int:
+        any_term = " OR ".join(_quoted(term.phrase) for term in searched)
+        sql = f"SELECT count(*) FROM words WHERE words MATCH ? AND +rowid NOT IN {_LISTED}"
+        return int(self._cache.value(sql, any_term, json.dumps(list(self._excluded))))
+
+    def final_scores(self) -> dict[int, float]:
+        scores, boost, covered = self.scores, self._boost, self.covered
+        if len(boost) > 2:
+            scores = {n: score * boost[covered[n].bit_count()] for n, score in scores.items()}
+        return scores | {n: scores[n] * factor for n, factor in self._nearness.items() if n in scores}
+
+
+def _covered_by(some: list[_Term]) -> int:
+    return reduce(or_, (term.covers for term in some), 0)
 
 
 def _search_symbols(caches: list[Cache], text: str, wanted: Filter, limit: int) -> Ranked:
@@ -105,10 +172,10 @@ def _search_symbols(caches: list[Cache], text: str, wanted: Filter, limit: int) 
     for cache in caches if needle else ():
         sql = """SELECT rowid, 3.0 * (instr(title, ?1) > 0) + (instr(body, ?1) > 0) FROM words
             WHERE instr(title, ?1) OR instr(body, ?1)"""
-        scores = dict(cache.db.execute(sql, (needle,)))
-        _apply_filter(cache, wanted, scores)
+        excluded, nearness = _excluded(cache, wanted), _nearness(cache, wanted)
+        scores = {n: score * nearness.get(n, 1) for n, score in cache.db.execute(sql, [needle]) if n not in excluded}
         total += len(scores)
-        candidates += (_Candidate(scores[n], cache, n, False) for n in _best(cache, scores, limit))
+        candidates += ((scores[n], cache, n, False) for n in _best(cache, scores, limit))
     return Ranked(_load(candidates, limit), total)
 
 
@@ -117,8 +184,8 @@ def _quoted(phrase: str) -> str:
     return f'"{phrase}"'
 
 
-def _count(cache: Cache, phrase: str) -> int:
-    return int(cache.value("SELECT count(*) FROM words WHERE words MATCH ?", _quoted(phrase)))
+def _count(cache: Cache, match: str) -> int:
+    return int(cache.value("SELECT count(*) FROM words WHERE words MATCH ?", match))
 
 
 def _rarity(records: int, matching: int) -> float:
@@ -131,21 +198,21 @@ def _fts5_rarity(records: int, matching: int) -> float:
     return rarity if rarity > 0 else 1e-6
 
 
-def _apply_filter(cache: Cache, wanted: Filter, scores: dict[int, float]) -> None:
-    if not scores:
-        return
+def _excluded(cache: Cache, wanted: Filter) -> set[int]:
     where, parameters = wanted.sql()
     if wanted == Filter():
         # The usual case, which an index answers without a pass over the live records.
-        where, parameters = "kind = ? AND status > 'live'", [wanted.kind]
-    else:
-        where = f"NOT ({where})"
-    for (n,) in cache.db.execute(f"SELECT n FROM records WHERE {where}", parameters):
-        scores.pop(n, None)
+        return {n for (n,) in cache.db.execute("SELECT n FROM records WHERE kind = ? AND status > 'live'", parameters)}
+    return set(json.loads(cache.value(f"SELECT json_group_array(n) FROM records WHERE NOT ({where})", *parameters)))
+
+
+def _nearness(cache: Cache, wanted: Filter) -> dict[int, float]:
+    """What a record's score is multiplied by for lying in a wider scope than the one asked about."""
+    factors: dict[int, float] = {}
     for distance, scope in enumerate(wanted.scopes[1:], 1):
-        for (n,) in cache.db.execute("SELECT n FROM records WHERE scope = ?", (scope,)):
-            if n in scores:
-                scores[n] *= _SCOPE_STEP ** min(distance, _FARTHEST_SCOPE)
+        rows = json.loads(cache.value("SELECT json_group_array(n) FROM records WHERE scope = ?", scope))
+        factors |= dict.fromkeys(rows, _SCOPE_STEP ** min(distance, _FARTHEST_SCOPE))
+    return factors
 
 
 def _best(cache: Cache, scores: dict[int, float], limit: int) -> list[int]:
@@ -156,18 +223,17 @@ def _best(cache: Cache, scores: dict[int, float], limit: int) -> list[int]:
     close = [n for n, score in scores.items() if score >= cut - 1e-9]
     sure = [n for n in close if scores[n] > cut + 1e-9]
     tied = json.dumps([n for n in close if scores[n] <= cut + 1e-9])
-    sql = "SELECT n FROM records WHERE n IN (SELECT value FROM json_each(?)) ORDER BY created DESC, id LIMIT ?"
+    sql = f"SELECT n FROM records WHERE n IN {_LISTED} ORDER BY created DESC, id LIMIT ?"
     return sure + [n for (n,) in cache.db.execute(sql, (tied, limit - len(sure)))]
 
 
 def _load(candidates: list[_Candidate], limit: int) -> list[Hit]:
-    candidates.sort(key=lambda candidate: -candidate.score)
-    cut = candidates[:limit][-1].score if candidates else 0
+    cut = min(heapq.nlargest(limit, (score for score, *_ in candidates)), default=0)
     hits = [
-        Hit(stored, candidate.score, candidate.loose)
-        for candidate in candidates
-        if candidate.score >= cut
-        for stored in candidate.cache.select("n = ?", [candidate.n])
+        Hit(stored, score, loose)
+        for score, cache, n, loose in candidates
+        if score >= cut
+        for stored in cache.select("n = ?", [n])
     ]
     hits.sort(key=lambda hit: hit.stored.record.id)
     hits.sort(key=lambda hit: (hit.score, hit.stored.record.fields["created"]), reverse=True)

@@ -1,11 +1,10 @@
 """The one record type: a header of fields and a Markdown body."""
 
-from __future__ import annotations
-
-import hashlib
 import json
 import os
 import re
+import sys
+from _blake2 import blake2b  # hashlib's own, without the 4 ms that hashlib spends loading OpenSSL
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -60,13 +59,13 @@ class Record(NamedTuple):
         # People who edit by hand write a status; gitbrain writes an event.
         return str(self.fields.get("status")).lower() == "retracted" or bool(self.events("retracted"))
 
-    def updated(self, **changes: Any) -> Record:
+    def updated(self, **changes: Any) -> "Record":
         """A copy with other field values. An empty value removes the field."""
         fields = self.fields | {name: clean_field(name, value) for name, value in changes.items()}
         gone = {name for name in changes if fields[name] in EMPTY}
         return Record({name: value for name, value in fields.items() if name not in gone}, self.body)
 
-    def with_event(self, event: Event) -> Record:
+    def with_event(self, event: Event) -> "Record":
         return self.updated(events=[*self.fields.get("events", ()), event])
 
 
@@ -91,7 +90,7 @@ def is_generated_id(text: str) -> bool:
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
 
 
 def shorten(text: str, width: int) -> str:
@@ -153,7 +152,7 @@ def read_fields(data: dict[str, Any]) -> tuple[Fields, list[str]]:
             flaws.append(str(error))
             continue
         if value not in EMPTY:
-            fields[name] = value
+            fields[sys.intern(name)] = value
     return fields, flaws
 
 

@@ -1,7 +1,5 @@
 """A record as a Markdown file: reading what people save, and changing only the lines that must change."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from collections.abc import Callable

@@ -1,28 +1,31 @@
 """Look at an area's files: cheaply to learn whether they changed, and in full when they did."""
 
-from __future__ import annotations
-
-import hashlib
 import os
 import stat
+import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from gitbrain import dates
 from gitbrain.errors import Unreadable
 from gitbrain.store import layout
 from gitbrain.store.brain import Area
+from gitbrain.store.halves import in_halves
 from gitbrain.store.record import MAX_BYTES, Fields, Record, derived_id
 
 UNSETTLED = 0
 """The stamp of a file so fresh that another edit could leave its times as they are."""
 
-_STAMP_MASK = 2**40 - 1
-_BY_DESCRIPTOR = os.stat in os.supports_dir_fd
+STAMP_RANGE = 2**43 - 1
+
+_FORK_FROM = 16
+_HIDDEN = layout.HIDDEN.encode()
+_MODE, _SIZE, _MODIFIED, _CHANGED = map(attrgetter, ("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns"))
 
 
 class File(NamedTuple):
@@ -39,53 +42,78 @@ class File(NamedTuple):
 
 
 def blob_id(content: bytes) -> str:
+    import hashlib
+
     return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
-def folders(area: Area) -> Iterator[tuple[str, list[str], list[int]]]:
-    """Each folder of records, with its files' names and stamps.
+def folder_stamps(areas: Sequence[Area]) -> list[dict[bytes, int]]:
+    """For each area, each folder that holds records, with the sum of its files' stamps.
 
-    Editing a file in place leaves its folder's time alone, so every file is asked. This loop is
-    most of what a read costs in a large project.
+    Editing a file in place leaves its folder's time alone, so every file is asked. That is most of
+    what a read costs in a large project, which is why the loops below are maps and comprehensions.
     """
-    pending = [kind for kind in layout.KINDS if not area.brain.crosses_link(f"{area.folder}/{kind}")]
-    while pending:
-        folder = pending.pop()
-        with suppress(FileNotFoundError, NotADirectoryError):
-            names, stamps, subfolders = _list_folder(area.file(folder))
-            pending += (f"{folder}/{name}" for name in subfolders)
-            if names:
-                yield folder, names, stamps
+    roots = [os.fsencode(area.file("")) for area in areas]
+    level = [
+        (place, kind.encode())
+        for place, area in enumerate(areas)
+        for kind in layout.KINDS
+        if not area.brain.crosses_link(f"{area.folder}/{kind}")
+    ]
+
+    def stamp_each(folders: Sequence[tuple[int, bytes]]) -> list[tuple[int, bytes, int | None, list[bytes]]]:
+        listings = ((place, folder, *_list_folder(roots[place] + folder)) for place, folder in folders)
+        return [
+            (place, folder, _stamp(names, of) if names else None, below) for place, folder, names, of, below in listings
+        ]
+
+    sums: list[dict[bytes, int]] = [{} for _ in areas]
+    while level:
+        is_large = len(level) >= _FORK_FROM and b"/" in level[0][1] and areas[0].brain.home.may_fork
+        found = in_halves(stamp_each, level) if is_large else stamp_each(level)
+        level = [(place, folder + b"/" + name) for place, folder, _, below in found for name in below]
+        for place, folder, stamp, _ in found:
+            if stamp is not None:
+                sums[place][folder] = stamp
+    return sums
 
 
 def stamps_in(area: Area, folder: str) -> dict[str, int]:
-    if not area.brain.crosses_link(f"{area.folder}/{folder}"):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            names, stamps, _ = _list_folder(area.file(folder))
-            return {f"{folder}/{name}": stamp for name, stamp in zip(names, stamps, strict=True)}
-    return {}
+    if area.brain.crosses_link(f"{area.folder}/{folder}"):
+        return {}
+    names, statuses, _ = _list_folder(os.fsencode(area.file(folder)))
+    pairs = zip(names, statuses, strict=True)
+    return {f"{folder}/{os.fsdecode(name)}": _stamp([name], [status]) for name, status in pairs}
 
 
-def _list_folder(path: str) -> tuple[list[str], list[int], list[str]]:
-    names, stamps, subfolders = [], [], []
-    descriptor = os.open(path, os.O_RDONLY) if _BY_DESCRIPTOR else None
+def _list_folder(path: bytes) -> tuple[list[bytes], list[os.stat_result], list[bytes]]:
+    """The record files' names and statuses, and the subfolders."""
+    while True:
+        try:
+            names = [name for name in os.listdir(path) if name[0] not in _HIDDEN]
+        except (FileNotFoundError, NotADirectoryError):
+            return [], [], []
+        # If a file goes between the listing and the asking, list again.
+        with suppress(FileNotFoundError):
+            statuses = _ask(path, names)
+            break
+    all_markdown = (b"/".join(names) + b"/").count(b".md/") == len(names)
+    if all_markdown and not any(map(stat.S_ISDIR, set(map(_MODE, statuses)))):
+        return names, statuses, []
+    entries = dict(zip(names, statuses, strict=True))
+    subfolders = [name for name in names if stat.S_ISDIR(entries[name].st_mode)]
+    files = [name for name in entries.keys() - subfolders if layout.is_record_file(os.fsdecode(name))]
+    return files, [entries[name] for name in files], subfolders
+
+
+def _ask(folder: bytes, names: list[bytes]) -> list[os.stat_result]:
+    if sys.platform == "win32":
+        return [os.lstat(os.path.join(folder, name)) for name in names]
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        with os.scandir(path if descriptor is None else descriptor) as entries:
-            for entry in entries:
-                name = entry.name
-                if entry.is_dir(follow_symlinks=False):
-                    if layout.is_visible(name):
-                        subfolders.append(name)
-                elif layout.is_record_file(name):
-                    try:
-                        stamps.append(_stamp(name, entry.stat(follow_symlinks=False)))
-                    except FileNotFoundError:
-                        continue
-                    names.append(name)
+        return [os.lstat(name, dir_fd=descriptor) for name in names]
     finally:
-        if descriptor is not None:
-            os.close(descriptor)
-    return names, stamps, subfolders
+        os.close(descriptor)
 
 
 def read_content(path: str, status: os.stat_result) -> bytes:
@@ -127,7 +155,7 @@ def inspect(area: Area, path: str, known: tuple[int, str] | None = None) -> File
 def describe(path: str, status: os.stat_result) -> File:
     tick = 20_000_000 if status.st_mtime_ns % 1_000_000_000 else 2_000_000_000
     is_fresh = abs(time.time_ns() - status.st_mtime_ns) < tick
-    stamp = UNSETTLED if is_fresh else _stamp(path.rpartition("/")[2], status)
+    stamp = UNSETTLED if is_fresh else _stamp([os.fsencode(path.rpartition("/")[2])], [status])
     return File(path, stamp, status.st_mtime_ns, "")
 
 
@@ -164,7 +192,8 @@ def _interpret(area: Area, seen: File, content: bytes) -> File:
     return seen._replace(problem=f"has a field that is ignored: {parsed.flaws[0]}") if parsed.flaws else seen
 
 
-def _stamp(name: str, status: os.stat_result) -> int:
+def _stamp(names: list[bytes], statuses: list[os.stat_result]) -> int:
+    """A number that changes with the files. The stamps of parts add up to the stamp of the whole."""
     # The change time catches an edit that puts the old modification time back.
-    name_sum = zlib.crc32(name.encode("utf-8", "replace"))
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, name_sum)) & _STAMP_MASK | 1
+    times = sum(map(_MODIFIED, statuses)) + 7 * sum(map(_CHANGED, statuses))
+    return (times + 1_000_003 * sum(map(_SIZE, statuses)) + sum(map(zlib.crc32, names))) % STAMP_RANGE

@@ -1,7 +1,5 @@
 """Find credentials in text and replace them, before they can reach a file, a commit or a cache."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 from typing import Any
@@ -67,6 +65,7 @@ _NAME = (
     r"|secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?"
     r"|(?:api|access|private|auth|signing|encryption|master|license)[_ .-]?key"
 )
+_ASSIGNMENT_HINT = r"(?:word|wd|phrase|pass|secret|token|key|base|credentials?)[\"'*`]{0,2}[ \t]{0,20}[:=]"
 _ASSIGNMENT = (
     rf"(?i)(?:{_NAME})[\"'*`]{{0,2}}(?P<operator>[ \t]{{0,20}}(?::=|=>|=(?!=)|:(?!:))\*{{0,2}}[ \t]{{0,20}})"
     r"(?:(?P<quote>[\"'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)|(?P<bare>[^\s\"'`]++))"
@@ -87,13 +86,21 @@ def redact(text: str, found: set[str]) -> str:
             if hint in lowered:
                 text = re.sub(pattern, partial(_mask_shape, kind, found), text)
                 break
-    if ("=" in text or ":" in text) and any(hint in lowered for hint in _NAME_HINTS):
+    if any(map(lowered.__contains__, _NAME_HINTS)) and re.search(_ASSIGNMENT_HINT, lowered):
         text = _redact_assignments(text, found)
     return text
 
 
+class _Clean(Record):
+    """Has been redacted, and need not be again. A copy made by `updated` is a plain record."""
+
+    __slots__ = ()
+
+
 def redact_record(record: Record, found: set[str]) -> Record:
-    return Record(redact_value(record.fields, found), redact(record.body, found))
+    if isinstance(record, _Clean):
+        return record
+    return _Clean(redact_value(record.fields, found), redact(record.body, found))
 
 
 def redact_value(value: Any, found: set[str], name: str = "") -> Any:

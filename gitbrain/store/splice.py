@@ -4,8 +4,6 @@ ruamel.yaml says where each value stands. Its own round trip would re-indent lis
 the document only when the layout defeats splicing (anchors, or a header in braces).
 """
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 from contextlib import suppress

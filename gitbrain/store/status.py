@@ -1,7 +1,5 @@
 """What differs between a brain's files and its last commit."""
 
-from __future__ import annotations
-
 from gitbrain.store import cache, layout, scan
 from gitbrain.store.brain import Brain
 from gitbrain.store.git import Git

@@ -1,7 +1,5 @@
 """How text becomes search terms. FTS5 then splits on punctuation and stems."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from typing import NamedTuple
@@ -45,10 +43,14 @@ def index_text(text: str) -> str:
     text = _spell_out(text)
     if not text.isascii():
         text = re.sub(_UNSPACED, r" \g<0> ", text)
-    marked = re.sub(_HUMP, lambda hump: "\0" + hump[0], text)
-    humped = " ".join(chunk for chunk in marked.split() if "\0" in chunk)
-    whole = [word.replace("\0", "") for word in re.findall(r"[\w\0]+", humped.replace("_", " ")) if "\0" in word]
-    return " ".join([marked.replace("\0", " "), *whole]).casefold()
+    # Splitting keeps the capitals, so joining pairs of pieces puts a mark before each hump.
+    first, *pieces = re.split(f"({_HUMP})", text)
+    if not pieces:
+        return text.casefold()
+    marked = "\0".join([first, *map(str.__add__, pieces[::2], pieces[1::2])])
+    humped = " ".join([chunk for chunk in marked.split() if "\0" in chunk])
+    whole = " ".join([word for word in re.findall("[A-Za-z0-9\0]+", humped) if "\0" in word])
+    return f"{marked.replace(chr(0), ' ')} {whole.replace(chr(0), '')}".casefold()
 
 
 def words(text: str) -> list[str]:

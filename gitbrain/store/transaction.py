@@ -1,7 +1,5 @@
 """The one door in. Every change to a brain is made by a transaction, under the brain's lock."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """YAML in and out on libyaml: bounded to read, and unambiguous to every other reader."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

@@ -4,18 +4,27 @@ python tests/bench/speed.py [--text memories.jsonl] [--runs 21] [SCENARIO ...]
 """
 
 import argparse
+import compileall
 import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from corpus import Corpus
 
+import gitbrain
+
 GITBRAIN = str(Path(sys.executable).with_name("gitbrain"))
+# A child's peak memory starts from its parent's, so a small process does the measuring.
+METER = """import os, sys, time
+start = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10))
+sys.exit(bool(status))"""
 FLOOR = [sys.executable, "-c", "import click, sqlite3, json"]
 
 
@@ -25,17 +34,14 @@ class Bench:
         self.environment = os.environ | {"GITBRAIN_HOME": str(root / "home")}
 
     def spawn(self, command):
-        """Seconds, peak megabytes and output of one process."""
-        start = time.perf_counter()
-        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"failed: {command}")
-        return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
+        return subprocess.run(command, env=self.environment, stdout=subprocess.PIPE, check=True).stdout
+
+    def measure(self, command):
+        """The seconds and peak megabytes of one process."""
+        return [float(figure) for figure in self.spawn([sys.executable, "-S", "-c", METER, *command]).split()]
 
     def call(self, project, *arguments):
-        return json.loads(self.spawn([GITBRAIN, "-C", str(project), "--json", *arguments])[2])
+        return json.loads(self.spawn([GITBRAIN, "-C", str(project), "--json", *arguments]))
 
     def project(self, name, memories, *init_options):
         directory = self.root / name
@@ -51,8 +57,8 @@ class Bench:
         floors, times, peak = [], [], 0
         for _ in range(runs or self.runs):
             command = [GITBRAIN, "-C", str(project), *arguments()]
-            floors += (self.spawn(FLOOR)[0] for _ in range(1 if runs is None else 7))
-            seconds, megabytes, _ = self.spawn(command)
+            floors += (self.measure(FLOOR)[0] for _ in range(1 if runs is None else 7))
+            seconds, megabytes = self.measure(command)
             times.append(seconds)
             peak = max(peak, megabytes)
         median, floor = statistics.median(times), statistics.median(floors)
@@ -106,6 +112,8 @@ def main():
     parser.add_argument("--runs", type=int, default=21)
     parser.add_argument("--keep", type=Path, help="build the brains in this folder, and leave them there")
     options = parser.parse_args()
+    # As an install does, even where PYTHONDONTWRITEBYTECODE is set.
+    compileall.compile_dir(gitbrain.__path__[0], quiet=1)
     for name in options.scenarios or SCENARIOS:
         print(SCENARIOS[name].__doc__, flush=True)
         with tempfile.TemporaryDirectory() as folder:
