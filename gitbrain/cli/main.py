@@ -85,9 +85,9 @@ def main(arguments: list[str], *, owns_process: bool = False) -> int:
         failure = error
     except OSError as error:
         failure = from_os_error(error)
-    # A usage error can come before --json has been parsed.
+    # An error can come before --json has been parsed.
     flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    session.fail(failure, as_json=session.mode == "json" or (failure.code == "usage" and "--json" in flags))
+    session.fail(failure, as_json="--json" in flags)
     return failure.exit_status
 
 

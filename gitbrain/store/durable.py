@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 _SYNC_THREADS = 16
+_SYNC_ALL_FROM = 2000
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -71,9 +72,12 @@ def syncing(paths: list[str]) -> Iterator[None]:
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    # The file system folds flushes that arrive together into one.
     with ThreadPoolExecutor(_SYNC_THREADS) as pool:
-        results = pool.map(_sync_each, [paths[start::_SYNC_THREADS] for start in range(_SYNC_THREADS)])
+        if sys.platform == "linux" and len(paths) > _SYNC_ALL_FROM:
+            results = pool.map(_sync_file_system, paths[:1])
+        else:
+            # The file system folds flushes that arrive together into one.
+            results = pool.map(_sync_each, [paths[start::_SYNC_THREADS] for start in range(_SYNC_THREADS)])
         yield
         list(results)
 
@@ -91,3 +95,14 @@ def _sync_each(paths: list[str]) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _sync_file_system(path: str) -> None:
+    import ctypes
+
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    finally:
+        os.close(descriptor)

@@ -10,6 +10,7 @@ Before step 3, replay drops the journal. After it, replay repeats step 4.
 """
 
 import json
+import marshal
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -20,7 +21,6 @@ from gitbrain.store import cache, durable, gitindex, scan
 from gitbrain.store.brain import Area, Brain, IndexUnreadable
 from gitbrain.store.git import Git
 from gitbrain.store.progress import untracked
-from gitbrain.store.record import Record
 
 
 class Change(NamedTuple):
@@ -30,8 +30,8 @@ class Change(NamedTuple):
     """The blob that the new commit has at this path."""
     staged: str | None = None
     """A finished temporary file with that content."""
-    record: Record | None = None
-    """What that content parses to, where the writer knows."""
+    fields: bytes | None = None
+    """What the header of a new record parses to. Marshalled, which spares an import much memory."""
 
 
 def apply(brain: Brain, git: Git, old: str | None, new: str, changes: Mapping[str, Change]) -> None:
@@ -129,10 +129,8 @@ def _update_cache(area: Area, changes: Mapping[str, Change], edited_since: set[s
         track = area.brain.home.track if len(paths) > 1000 else untracked
         for path in track(paths, len(paths), "Indexing"):
             change = changes[prefix + path]
-            if change.record and change.committed:
-                seen = scan.describe(path, os.lstat(area.file(path)))
-                yield seen._replace(blob=change.committed, record=change.record)
-            elif change.committed and (file := scan.inspect(area, path)):
+            header = (change.committed, marshal.loads(change.fields)) if change.committed and change.fields else None
+            if change.committed and (file := scan.inspect(area, path, just_written=header)):
                 yield file
 
     if paths:

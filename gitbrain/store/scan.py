@@ -138,8 +138,14 @@ def blob_on_disk(path: str) -> str | None:
         return ""
 
 
-def inspect(area: Area, path: str, known: tuple[int, str] | None = None) -> File | None:
-    """Read one file, or return None if it is gone. One with the `known` time and blob is not parsed."""
+def inspect(
+    area: Area, path: str, known: tuple[int, str] | None = None, just_written: tuple[str, Fields] | None = None
+) -> File | None:
+    """Read one file, or return None if it is gone.
+
+    Parsing is spared for a file with the `known` time and blob, and for one that still holds the
+    blob that was `just_written` with those fields.
+    """
     try:
         status = os.lstat(area.file(path))
         seen = describe(path, status)
@@ -149,6 +155,8 @@ def inspect(area: Area, path: str, known: tuple[int, str] | None = None) -> File
     except Unreadable as error:
         return seen._replace(problem=f"is left out: {error}", committable=False)
     seen = seen._replace(blob=blob_id(content))
+    if just_written and just_written[0] == seen.blob:
+        return seen._replace(record=Record(just_written[1], content.partition(b"\n---\n")[2][:-1].decode()))
     return seen if (seen.modified, seen.blob) == known else _interpret(area, seen, content)
 
 

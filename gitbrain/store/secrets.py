@@ -71,7 +71,7 @@ _ASSIGNMENT = (
     r"(?:(?P<quote>[\"'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)|(?P<bare>[^\s\"'`]++))"
 )
 _PLACEHOLDER = (
-    r"(?i)\[REDACTED.*|\$[{(].*|\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+)|[<{].*|%[s(].*|%\w+%|[*x.…•#_-]+|(?:~|\.\.?)?/[\w.-]+/.*"
+    r"(?i).*\[REDACTED.*|\$[{(].*|\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+)|[<{].*|%[s(].*|%\w+%|[*x.…•#_-]+|(?:~|\.\.?)?/[\w.-]+/.*"
     r"|your[_ -].*|true|false|null|none|nil|yes|no|str|string|required|optional|empty|unset|unknown|missing"
     r"|invalid|incorrect|expired|hidden|redacted|password|secret|token|todo|tbd|n/a"
 )
@@ -136,7 +136,7 @@ def _redact_assignments(text: str, found: set[str]) -> str:
         value = match[group]
         if group == "bare":
             # Stop at the next parameter of a URL or connection string, and leave a sentence its punctuation.
-            value = re.split(r"[&;,](?=[\w ]{1,30}=)", value[:4000], maxsplit=1)[0].rstrip(".,;)}")
+            value = re.split(r"[&;,](?=[\w ]{1,30}=)", value[:4000], maxsplit=1)[0].rstrip(".,;:)}")
         start = match.start(group)
         end = start + len(value)
         ends_line = not text[end : end + 80].partition("\n")[0].strip()

@@ -1,5 +1,6 @@
 """The one door in. Every change to a brain is made by a transaction, under the brain's lock."""
 
+import marshal
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -50,7 +51,7 @@ class Transaction:
             raise Refused("file-exists", f"{area.file(path)} is in the way.", "Run `gitbrain doctor` to see why.")
         # Unknown fields that are not text may read back in another type, so the cache parses those.
         is_exact = all(name in FIELD_TYPES or isinstance(value, str) for name, value in record.fields.items())
-        self._put(f"{area.folder}/{path}", content, None, record if is_exact else None)
+        self._put(f"{area.folder}/{path}", content, None, marshal.dumps(record.fields) if is_exact else None)
         return path
 
     def revise(self, area: Area, path: str, change: Callable[[Record], Record]) -> Record:
@@ -146,7 +147,7 @@ class Transaction:
         self.head = tip
         return had_changes
 
-    def _put(self, path: str, content: bytes, on_disk: str | None, record: Record | None = None) -> None:
+    def _put(self, path: str, content: bytes, on_disk: str | None, fields: bytes | None = None) -> None:
         if len(content) > MAX_BYTES:
             raise too_large("The record")
         folder = path.rpartition("/")[0]
@@ -158,7 +159,7 @@ class Transaction:
         durable.write_new(staged, content)
         blob = scan.blob_id(content)
         self.git.add_blob(blob, staged)
-        self._changes[path] = Change(on_disk, blob, staged, record)
+        self._changes[path] = Change(on_disk, blob, staged, fields)
 
     def _keep_hand_edit(self, path: str) -> str | None:
         """Queue the file's present content for a commit of its own if HEAD lacks it. Returns its blob."""

@@ -1,0 +1,179 @@
+"""Every test gets a temporary home, and drives the real command against real git."""
+
+import compileall
+import io
+import json
+import os
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+import pytest
+from hypothesis import HealthCheck, settings
+
+import gitbrain
+from gitbrain.cli.main import main, root
+
+COMMAND = [sys.executable, "-m", "gitbrain"]
+
+_quiet = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", derandomize=True, max_examples=60, **_quiet)
+settings.register_profile("long", max_examples=3000, **_quiet)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_configure():
+    compileall.compile_dir(gitbrain.__path__[0], quiet=1)
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def git(directory, *arguments):
+    command = ["git", "-C", str(directory), "-c", "user.name=tester", "-c", "user.email=tester@example.com", *arguments]
+    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    done = subprocess.run(command, capture_output=True, env=environment)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode(errors="replace")
+
+
+def assert_clean(brain):
+    assert git(brain, "status", "--porcelain") == ""
+    git(brain, "fsck", "--strict", "--no-dangling")
+
+
+def all_bytes(directory):
+    """Everything under a folder: names, contents, and git's objects unpacked."""
+    found = [os.fsencode(path) + (path.read_bytes() if path.is_file() else b"") for path in directory.rglob("*")]
+    for repository in directory.rglob(".git"):
+        command = ["git", "--git-dir", repository, "cat-file", "--batch-all-objects", "--batch"]
+        found.append(subprocess.run(command, capture_output=True, check=True).stdout)
+    return b"\n".join(found)
+
+
+class User:
+    """Someone at a prompt in one directory, on one machine."""
+
+    def __init__(self, directory, home):
+        self.directory, self.home = Path(directory), Path(home)
+        self.directory.mkdir(parents=True, exist_ok=True)
+
+    def at(self, path):
+        return User(self.directory / path, self.home)
+
+    def checkout(self, path, remote=None):
+        user = self.at(path)
+        git(user.directory, "init", "-q")
+        if remote:
+            git(user.directory, "remote", "add", "origin", remote)
+        return user
+
+    def run(self, *arguments, stdin=b""):
+        """The command's own main(), in this process, for speed."""
+        out, err = io.StringIO(), io.StringIO()
+        with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(err):
+            patch.setenv("GITBRAIN_HOME", str(self.home))
+            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+            status = main(["-C", str(self.directory), *map(str, arguments)])
+        return Result(status, out.getvalue(), err.getvalue())
+
+    def spawn(self, *arguments, command=COMMAND, env=None, **options):
+        environment = os.environ | {"GITBRAIN_HOME": str(self.home)} | (env or {})
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        return subprocess.Popen([*command, *map(str, arguments)], cwd=self.directory, env=environment, **options)
+
+    def process(self, *arguments, **options):
+        """The command as a real process."""
+        with self.spawn(*arguments, **options) as process:
+            out, err = process.communicate(timeout=120)
+        return Result(process.returncode, (out or b"").decode(), (err or b"").decode())
+
+    def at_terminal(self, *arguments, typing=""):
+        keyboard, terminal = os.openpty()
+        try:
+            os.write(keyboard, f"{typing}\n".encode())
+            return self.process(*arguments, stdin=terminal)
+        finally:
+            os.close(keyboard)
+            os.close(terminal)
+
+    def text(self, *arguments, **options):
+        result = self.run(*arguments, **options)
+        assert result.status == 0, result
+        return result.out
+
+    def json(self, *arguments, **options):
+        return json.loads(self.text("--json", *arguments, **options))
+
+    def error(self, *arguments, status, **options):
+        result = self.run("--json", *arguments, **options)
+        assert result.status == status, result
+        error = json.loads(result.out)["error"]
+        assert error["message"] and error["hint"]
+        return error
+
+    def remember(self, title, *options):
+        return self.json("remember", *options, "--", title)["id"]
+
+    def recall(self, query, *options):
+        return [entry["id"] for entry in self.json("recall", *options, "--", query)["results"]]
+
+    def titles(self, *arguments):
+        return [entry["title"] for entry in self.json(*arguments or ["list", "-n", "100000"])["results"]]
+
+    def load(self, records, *options):
+        return self.json("import", "-", *options, stdin="".join(json.dumps(r) + "\n" for r in records).encode())
+
+    def file(self, id):
+        return Path(self.json("show", id)["path"])
+
+    @property
+    def brain(self):
+        return Path(self.json("stats")["brain"])
+
+    @property
+    def memories(self):
+        stats = self.json("stats")
+        folder = Path(stats["brain"], "projects", stats["project"], "memories")
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def subjects(self):
+        return git(self.brain, "log", "--format=%s").splitlines()
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    """A user in a directory that is no project, with nothing inherited from whoever runs the tests."""
+    for name in list(os.environ):
+        if name.startswith(("GIT", "CLAUDE", "XDG_")) or name in ("EDITOR", "VISUAL"):
+            monkeypatch.delenv(name)
+    (tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GITBRAIN_HOME", str(tmp_path / "home"))
+    return User(tmp_path / "work", tmp_path / "home")
+
+
+@pytest.fixture
+def api(machine):
+    """A user in a git checkout that is project `api`."""
+    user = machine.checkout("api", "git@example.com:team/api.git")
+    user.text("init")
+    return user
+
+
+def all_commands(command=root, path=()):
+    """Every command in the tree, with the words that run it."""
+    if path:
+        yield path, command
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from all_commands(command.get_command(context, name), (*path, name))
