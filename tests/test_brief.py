@@ -26,7 +26,7 @@ def test_sections_come_in_order_and_empty_ones_do_not_appear(api):
 def test_it_fits_any_budget_in_any_mode(busy):
     for mode in ([], ["--compact"], ["--json"]):
         for budget in (200, 333, 1000, 6000, 50_000):
-            assert budget * 0.2 < len(busy.text("brief", "--budget", budget, *mode)) <= budget
+            assert budget - 700 < len(busy.text("brief", "--budget", budget, *mode)) <= budget
     assert 5500 < len(busy.text("brief")) <= 6000
     busy.text("config", "set", "brief-budget", "1000")
     assert len(busy.text("brief")) <= 1000

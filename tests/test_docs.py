@@ -19,8 +19,10 @@ def reference():
     pages = [PREFACE]
     for path, command in all_commands():
         name = " ".join(path)
-        text = command.get_help(click.Context(command, info_name=f"gitbrain {name}", terminal_width=100))
-        text = re.sub(r"(?m)^  (-C DIR|--compact|--json|--help)  .*\n", "", text).replace("Options:\n\n", "")
+        text = command.get_help(
+            click.Context(command, info_name=f"gitbrain {name}", terminal_width=100, help_option_names=["-h", "--help"])
+        )
+        text = re.sub(r"(?m)^  (-C DIR|--compact|--json|-h, --help)  .*\n", "", text).replace("Options:\n\n", "")
         pages.append(f"## {name}\n\n```text\n{text}\n```\n")
     return "\n".join(pages)
 

@@ -133,6 +133,19 @@ class Command(click.Command):
                 formatter.write(f"  gitbrain {line}\n")
 
 
+class Count(click.ParamType[int]):
+    name = "number"
+
+    def __init__(self, least: int) -> None:
+        self.least = least
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        number = click.INT.convert(value, param, ctx)
+        if number < self.least:
+            self.fail(f"it must be {self.least} or more.", param, ctx)
+        return min(number, 10**9)
+
+
 class Group(Command, click.Group):
     command_class = Command
 

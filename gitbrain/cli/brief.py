@@ -5,12 +5,13 @@ from functools import partial
 import click
 
 from gitbrain.brief import budget as budgeting
-from gitbrain.cli.base import Session, command
+from gitbrain.cli.base import Count, Session, command
 from gitbrain.output import briefs
+from gitbrain.store.config import MIN_BUDGET
 
 
 @command("brief", "brief --budget 2000 --compact")
-@click.option("--budget", type=click.IntRange(max=10**9), metavar="CHARS", help="The most to print (default 6000).")
+@click.option("--budget", type=Count(MIN_BUDGET), metavar="CHARS", help="The most to print (default 6000).")
 def brief(session: Session, budget: int | None) -> None:
     """Print what an agent should know as it starts.
 

@@ -4,12 +4,11 @@ from typing import Any
 
 import click
 
-from gitbrain.cli.base import Session, command, id_argument, options
+from gitbrain.cli.base import Count, Session, command, id_argument, options
 from gitbrain.memory import recall as memories
 from gitbrain.output import entries
 from gitbrain.projects.view import Page
 
-COUNT = click.IntRange(1, 10**9)
 _filters = options(
     click.option("--type", metavar="TYPE", multiple=True, help="Only this type. Repeat for any of several."),
     click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only with this tag. Repeat for all of several."),
@@ -22,7 +21,7 @@ _filters = options(
 
 @command('recall "why is the pool capped?"', "recall timeout --scope db:postgres --since 2w -n 3")
 @click.argument("query", nargs=-1, required=True)
-@click.option("-n", "--limit", type=COUNT, metavar="N", help="How many results to show (default 10).")
+@click.option("-n", "--limit", type=Count(1), metavar="N", help="How many results to show (default 10).")
 @click.option("--strict", is_flag=True, help="Only memories that hold every word.")
 @_filters
 def recall(session: Session, query: tuple[str, ...], limit: int | None, strict: bool, **filters: Any) -> None:
@@ -42,11 +41,14 @@ def show(session: Session, id: str) -> None:
 
 
 @command("list --type decision", "list --since yesterday", name="list")
-@click.option("-n", "--limit", type=COUNT, metavar="N", default=50, help="How many to show (default 50).")
+@click.option("-n", "--limit", type=Count(1), metavar="N", default=50, help="How many to show (default 50).")
 @click.option("--global", "only_global", is_flag=True, help="Only the global memories.")
 @_filters
 def list_memories(session: Session, limit: int, only_global: bool, **filters: Any) -> None:
-    """List memories, newest first: this project's, then the global ones."""
+    """List memories, newest first.
+
+    This project's come before the global ones.
+    """
     view = session.view
     found = view.select(memories.make_filter(**filters), limit, view.common if only_global else None)
     reply_page(session, found, "No memories to list.")

@@ -38,7 +38,7 @@ def import_file(session: Session, file: str, to_global: bool) -> None:
 @command("export > memories.jsonl")
 @click.option("--global", "from_global", is_flag=True, help="Export the global memories instead.")
 def export(session: Session, from_global: bool) -> None:
-    """Print this project's memories as JSON Lines, with nothing left out."""
+    """Print all this project's memories as JSON Lines."""
     records = jsonl.export(session.view, from_global=from_global)
     if session.mode == "json":
         session.print(safe.to_json({"results": records}))

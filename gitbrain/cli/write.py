@@ -70,7 +70,7 @@ def remember(session: Session, title: str, body: str | None, **fields: Any) -> N
 @click.option("--untag", metavar="TAG", multiple=True, help="Remove a tag.")
 @click.option("--unref", metavar="PATH|URL", multiple=True, help="Remove a ref.")
 def edit(session: Session, id: str, **changes: Any) -> None:
-    """Change a memory's fields, or with no options, open it in $EDITOR.
+    """Change a memory, by options or else in $EDITOR.
 
     An empty value, as in --scope "", clears a field. For a fact that has changed, prefer
     remember --supersedes, which keeps the old one on file.

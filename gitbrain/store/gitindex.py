@@ -11,7 +11,8 @@ import hashlib
 import os
 import re
 import struct
-from collections.abc import Container, Mapping
+import threading
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -73,7 +74,7 @@ def patch(data: bytes, changes: Mapping[bytes, bytes]) -> list[bytes | memoryvie
     """
     view = memoryview(data)
     end = len(data) - _CHECKSUM_SIZE
-    if end < _HEADER.size or hashlib.sha1(view[:end], usedforsecurity=False).digest() != data[end:]:
+    if end < _HEADER.size:
         raise Unusual
     signature, version, count = _HEADER.unpack_from(data)
     if (signature, version) != (b"DIRC", 2):
@@ -93,10 +94,22 @@ def patch(data: bytes, changes: Mapping[bytes, bytes]) -> list[bytes | memoryvie
             pieces.append(encoded)
             count += 1
     pieces = [_HEADER.pack(signature, version, count), *pieces, view[position:end]]
+    # Hashing is most of the cost of a large index, and two threads can do it at once.
+    found = []
+    checking = threading.Thread(target=lambda: found.append(_checksum([view[:-_CHECKSUM_SIZE]])))
+    checking.start()
+    checksum = _checksum(pieces)
+    checking.join()
+    if found != [data[-_CHECKSUM_SIZE:]]:
+        raise Unusual
+    return [*pieces, checksum]
+
+
+def _checksum(pieces: Iterable[bytes | memoryview]) -> bytes:
     checksum = hashlib.sha1(usedforsecurity=False)
     for piece in pieces:
         checksum.update(piece)
-    return [*pieces, checksum.digest()]
+    return checksum.digest()
 
 
 def _entry_at(data: bytes, start: int, end: int) -> tuple[bytes, int] | None:
@@ -213,4 +226,4 @@ def _rewrite(git: Git, path: str, blobs: Mapping[str, str | None]) -> bytes:
             entries.pop(os.fsencode(name), None)
     output = io.BytesIO()
     write_index_dict(output, entries, version=2)
-    return output.getvalue() + hashlib.sha1(output.getvalue(), usedforsecurity=False).digest()
+    return output.getvalue() + _checksum([output.getvalue()])

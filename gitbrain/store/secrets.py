@@ -117,8 +117,9 @@ def redact_value(value: Any, found: set[str], name: str = "") -> Any:
         if named and (kind := _judge(str(value), bool(named["password"]), literal=True)):
             found.add(kind)
             return _MARK.format(kind)
-    # No secret is this short, and most header values are.
-    return redact(value, found) if isinstance(value, str) and len(value) > 8 else value
+    # No secret is this short, or a time, and most header values are one or the other.
+    is_harmless = not isinstance(value, str) or len(value) <= 8 or not value.strip("0123456789-:TZ")
+    return value if is_harmless else redact(value, found)
 
 
 def _mask_shape(kind: str, found: set[str], match: re.Match[str]) -> str:

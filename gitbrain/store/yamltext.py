@@ -13,6 +13,10 @@ from gitbrain.store.record import MAX_BYTES
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
 
+# PyYAML quotes what its own YAML 1.1 would mistype. These are numbers or booleans to other readers.
+_MISREAD = re.compile(r"[yYnN]|[-+]?(0o[0-7_]+|[0-9_.]+([eE][-+]?[0-9]+)?)")
+_MAYBE_JSON = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?")
+
 
 class Moment(str):
     """A time to write without quotes, so that other tools see a date."""
@@ -30,7 +34,7 @@ class _Loader(yaml.CBaseLoader):
     def construct_scalar(self, node: Any) -> Any:
         """Text stays text. Only what JSON would spell back identically (5, true, null) is typed."""
         text = node.value
-        if node.style or not re.fullmatch(r"true|false|null|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?", text):
+        if node.style or not _MAYBE_JSON.fullmatch(text):
             return text
         value = json.loads(text)
         return value if json.dumps(value) == text else text
@@ -60,8 +64,7 @@ class _EmojiDumper(yaml.SafeDumper):
 def _represent_text(dumper: Any, text: str) -> Any:
     # Escaped line breaks keep each value on one line, where it cannot pass for the header's end.
     style = None if text.isprintable() else '"'
-    # PyYAML quotes what its own YAML 1.1 would mistype. These are numbers or booleans to other readers.
-    if re.fullmatch(r"[yYnN]|[-+]?(0o[0-7_]+|[0-9_.]+([eE][-+]?[0-9]+)?)", text):
+    if _MISREAD.fullmatch(text):
         style = "'"
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
