@@ -63,7 +63,7 @@ def _relative(text: str) -> date | None:
         return date.today() - timedelta(days=text == "yesterday")
     if text == "now":
         return datetime.now(UTC)
-    if match := re.fullmatch(r"(\d{1,6}|an? ) ?([a-z]+)(?: ago)?", text):
+    if match := re.fullmatch(r"(\d{1,6}|an? |last |past ) ?([a-z]+)(?: ago)?", text):
         count = int(match[1]) if match[1].isdigit() else 1
         # "3m" could be minutes or months, so it is neither.
         lengths = {hours for unit, hours in _UNIT_HOURS.items() if unit.startswith(match[2])}

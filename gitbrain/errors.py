@@ -35,3 +35,7 @@ def from_os_error(error: OSError) -> GitbrainError:
         return GitbrainError("disk-full", f"Could not write: {cause}.", "Free some space and try again.")
     where = f": {error.filename}" if error.filename else ""
     return GitbrainError("io-error", f"{cause}{where}", "Check the path and its permissions, then try again.")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

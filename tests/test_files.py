@@ -180,3 +180,16 @@ def test_splicing_gives_the_wanted_data_and_keeps_comments(old, new, flow, inden
     spliced = splice(text, yamltext.load_mapping(text) | new)
     assert yamltext.load_mapping(spliced) == yamltext.load_mapping(text) | new
     assert spliced.startswith("# top\n")
+
+
+def test_a_write_that_git_reverts_at_once_is_gone(api):
+    old = api.remember("pool 20")
+    api.titles()
+    api.remember("pool 50", "--supersedes", old)
+    git(api.brain, "revert", "--no-edit", "HEAD")
+    assert api.titles() == ["pool 20"]
+
+
+def test_a_title_that_yaml_cuts_short_is_named(api):
+    (api.memories / "a.md").write_text("---\ntitle: Use channel #ops for alerts\n---\n")
+    assert "quotes" in api.run("list").err

@@ -183,3 +183,11 @@ def test_an_id_of_another_project(machine):
 def test_spellings_of_a_remote_are_equal(spellings):
     assert len({normalise_remote(url, "/srv/work") for url in spellings}) == 1
     assert normalise_remote(spellings[0] + "2", "/srv/work") != normalise_remote(spellings[0], "/srv/work")
+
+
+def test_deleting_the_settings_keeps_the_claims(machine):
+    user = machine.checkout("api")
+    user.remember("x")
+    (user.home / "config.yaml").unlink()
+    user.remember("y")
+    assert sorted(user.titles()) == ["x", "y"]

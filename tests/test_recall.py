@@ -37,12 +37,16 @@ from gitbrain.store import ranking
         ("the HTTPServer class", "http server"),
         ("we use PostgreSQL", "postgresql"),
         ("we use postgresql", "PostgreSQL"),
+        ("use OAuth2 for login", "oauth"),
+        ("re-index nightly", "reindex"),
+        ("at most 10,000 rows", "10000"),
+        ("needs Python 3.11", "3.11"),
         ("the team's rota", "team"),
         ("pass --force to it", "--force to"),
     ],
 )
 def test_finds_the_record_that_holds_the_term(api, stored, query):
-    api.load({"title": other} for other in ("written in C", "see ADR-017", "an unrelated user", "身份证"))
+    api.load({"title": other} for other in ("written in C", "see ADR-017", "an unrelated user", "身份证", "11 3"))
     id = api.remember(stored)
     best = api.json("recall", query)["results"][0]
     assert (best["id"], best["loose"]) == (id, False)

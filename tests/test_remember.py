@@ -160,3 +160,11 @@ def test_the_library_gives_the_json_fields_as_attributes(api):
     assert memory.retract(found.id, "wrong").status == memory.show(found.id).status == "retracted"
     with pytest.raises(gitbrain.GitbrainError, match="not found"):
         memory.show("zzzzzzzz")
+
+
+def test_a_correction_takes_the_type_scope_and_tags_of_what_it_replaces(api):
+    old = api.remember("pool is 20", "--type", "constraint", "--scope", "db", "--tag", "pg")
+    entry = api.json("remember", "-", "--supersedes", old, "--scope", "", stdin=b"pool is 50\n")
+    assert (entry["title"], entry["type"], entry["scope"], entry["tags"]) == ("pool is 50", "constraint", None, ["pg"])
+    assert api.json("edit", entry["id"], "--supersedes", "", "--tag", "")["tags"] == []
+    assert len(api.titles()) == 2

@@ -7,6 +7,33 @@ from gitbrain.store.secrets import redact
 RANDOM = "q7Zk2mXv9Lw4Rt8Bn5Hc3Jd6Fs1Gy0PaQeUi"
 TOKEN = "ghp" + "_" + RANDOM
 KEY = "-----BEGIN RSA " + "PRIVATE KEY-----"
+WEAKER_FORMS = [
+    "DB_PASSWORD_PROD={}",
+    'os.environ["DB_PASSWORD"] = "{}"',
+    'password: str = "{}"',
+    r"{{\"password\": \"{}\"}}",
+    'dbPass = "{}"',
+    "pwd={}",
+    "postgres://me@corp.example:{}@db/app",
+    "curl -s -u admin:{} localhost",
+    "mysql -u root -p{} app",
+    "login --password {} now",
+    "WITH PASSWORD '{}';",
+    "<password>{}</password>",
+    "ENV DB_PASSWORD {}",
+    "app:{}@tcp(db:3306)/app",
+    "- name: DB_PASSWORD\n  value: {}",
+]
+TOKEN_FORMS = [
+    "API_KEY_PROD={}",
+    "OPENAI_KEY={}",
+    "The API key: {}.",
+    "config['api_key'] = '{}'",
+    'const apiKey: string = "{}"',
+    "Authorization: Token {}",
+    "run --token {}",
+    "https://{}@example.com/repo.git",
+]
 
 
 @pytest.mark.parametrize(
@@ -32,10 +59,16 @@ KEY = "-----BEGIN RSA " + "PRIVATE KEY-----"
         ("password = '{}'", "correct horse"),
         ("Server=x;Pwd={};Port=1", "swordfish"),
         ("https://example.com/?api_key={}&page=2", RANDOM),
-        ("token: password={}", "swordfish"),
         ("Authorization: Bearer {}", RANDOM),
         ("Authorization: Basic {}", "dXNlcjpwYXNz"),
         ("DefaultEndpointsProtocol=https;AccountKey={};x", RANDOM + "=="),
+        *((template, "S3cretPw9") for template in WEAKER_FORMS),
+        *((template, "5f4dcc3b5aa765d61d8327deb882cf99") for template in TOKEN_FORMS),
+        *(("DB_PASSWORD={}", value) for value in ("SuperSecret", "mysecretpassword", "my_pass")),
+        *(("password={}", value) for value in ("Xk9(mP2vL8q", "Hunter.Two", "hunter2")),
+        ("POSTGRES_PASSWORD: {}", "MyStrongPassword"),
+        ("AWS_SECRET_ACCESS_KEY={}", "/Jalr/K7MDENG/" + RANDOM),
+        ("postgres://app:{}@db/app", "$3cretPw9"),
         ("https://hooks.slack.com/services/{}", "T0/B0/" + RANDOM),
     ],
 )
@@ -55,6 +88,22 @@ def test_the_secret_goes_and_the_rest_stays(template, secret):
         "password = os.environ['X']; token = get_token(); api_key=settings.api_key",
         "Password: must have twelve characters",
         "password: required",
+        "SyntaxError: Unexpected token: 'function'",
+        'fetch(url, {credentials: "same-origin"})',
+        "connect(user=user, password=db_pass) and next_page_token=next_cursor",
+        "password: SecretStr",
+        "first_pass=compile and allow_empty_password=off",
+        "The API key: `STRIPE_API_KEY`. The DB password: `DB_PASSWORD` env var",
+        'existingSecret: "postgres-auth"',
+        "GOOGLE_APPLICATION_CREDENTIALS=keys/sa.json",
+        "Access token: 15-minute lifetime. Encryption key: AES-256-GCM from KMS",
+        "Hash the password: argon2id with 64MB",
+        "Reset password: `npm run reset-password`",
+        "Set the token: `X-CSRF-Token` header. Design token: `color-primary-500`",
+        "docker://node:20@sha256:abcdef0123456789 and postgres://user:password@localhost/db",
+        f"It opens with {KEY} and, some lines on, ends with {KEY.replace('BEGIN', 'END')}",
+        "cache key: 3f786850e387550fdab836ed7e6dc881de23001b, and the tests passed: 1234567",
+        "password=example gitbrain:allow",
         "if password == expected:",
         "postgres://app:${PASSWORD}@db and https://example.com:8080/@user and git@example.com:a/b",
         "commit 3f786850e387550fdab836ed7e6dc881de23001b on task-abcdefghijklmnopqrstuvwxyz",
@@ -98,7 +147,9 @@ def test_a_secret_typed_into_a_file_is_flagged_and_goes_no_further(api, text):
     api.remember("other")
     assert api.run("doctor", "--fix").status == 1
     assert file.read_text() == text and "a.md" in git(api.brain, "status", "--porcelain")
-    assert api.json("edit", api.recall("pool")[0], "--tag", "x")["redacted"]
+    assert api.error("edit", api.recall("pool")[0], "--tag", "x", status=3)["code"] == "holds-secret"
+    file.write_text("pool")
+    api.text("doctor", "--fix")
     assert RANDOM.lower().encode() not in all_bytes(api.home).lower()
     assert_clean(api.brain)
 

@@ -30,6 +30,8 @@ COMMANDS = {
     "Set up and repair": {"tour": "tour", "config": "settings", "doctor": "upkeep", "completion": "settings"},
 }
 _MODULES = {name: module for job in COMMANDS.values() for name, module in job.items()}
+_SYNONYMS = dict.fromkeys(("search", "find", "query"), "recall") | dict.fromkeys(("add", "save", "store"), "remember")
+_SYNONYMS |= dict.fromkeys(("forget", "delete", "rm"), "retract") | {"ls": "list", "status": "stats", "help": "--help"}
 
 
 class Root(Group):
@@ -48,6 +50,8 @@ class Root(Group):
         try:
             return super().resolve_command(ctx, args)
         except click.NoSuchCommand as error:
+            if meant := _SYNONYMS.get(error.command_name):
+                raise click.UsageError(f"{error.message} Did you mean '{meant}'?", ctx) from None
             raise click.NoSuchCommand(error.command_name, possibilities=_MODULES, ctx=ctx) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -78,6 +82,7 @@ def main(arguments: list[str], *, owns_process: bool = False) -> int:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "gitbrain"
         advice = " Put -- before text that starts with a dash." if isinstance(error, click.NoSuchOption) else ""
+        advice += " Put quotes around text of several words." * ("extra argument" in error.message)
         failure = BadInput("usage", error.format_message(), f"See `{command} --help`.{advice}")
     except click.Abort:
         failure = GitbrainError("interrupted", "Interrupted.", "Whatever was being written is whole or absent.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import click
 
 from gitbrain.cli.base import Session, command
+from gitbrain.errors import counted
 from gitbrain.output import safe
 
 
@@ -42,8 +43,8 @@ def doctor(session: Session, fix: bool) -> int:
         for finding in report.findings:
             yield safe.line(f"{finding.level} ({finding.check}): {finding.message} {finding.hint}")
         problems = sum(finding.level == "problem" for finding in report.findings)
-        verdict = f"{problems} problem{'s' * (problems > 1)}" if problems else "No problems"
-        yield f"{verdict} in {report.records} record{'s' * (report.records != 1)}."
+        verdict = counted(problems, "problem") if problems else "No problems"
+        yield f"{verdict}. Checked {counted(report.records, 'record')} in {' and '.join(report.brains) or 'no brain'}."
 
     results = [finding._asdict() for finding in report.findings]
     session.reply({"ok": report.healthy, "brains": report.brains, "records": report.records, "results": results}, lines)

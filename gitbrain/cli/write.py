@@ -12,17 +12,19 @@ from gitbrain.output import entries
 from gitbrain.store.record import MAX_BYTES, too_large
 
 
-def _body(ctx: click.Context, _: click.Parameter, given: str | None) -> str | None:
+def _text_or_stdin(ctx: click.Context, _: click.Parameter, given: str | None) -> str | None:
     if given != "-" or ctx.resilient_parsing:
         return given
     content = sys.stdin.buffer.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        raise too_large("The body")
+        raise too_large("The text")
     return content.decode("utf-8-sig", "surrogateescape")
 
 
 _fields = options(
-    click.option("--body", metavar="TEXT|-", callback=_body, help="The details, in Markdown. - reads standard input."),
+    click.option(
+        "--body", metavar="TEXT|-", callback=_text_or_stdin, help="The details, in Markdown. - reads standard input."
+    ),
     click.option("--type", metavar="TYPE", help="Any word: fact (default), decision, constraint, gotcha, pattern."),
     click.option("--scope", metavar="A:B", help="Where it applies, nested with colons: db:postgres."),
     click.option("--tag", "tags", metavar="TAG", multiple=True, help="Add a tag. Repeatable."),
@@ -50,13 +52,14 @@ _fields = options(
     'remember "The pool is capped at 20" --type decision --why "pgbouncer allows 100"',
     'remember "The pool is capped at 50" --supersedes k3f9a2qd',
 )
-@click.argument("title")
+@click.argument("title", callback=_text_or_stdin)
 @_fields
 @click.option("--global", "to_global", is_flag=True, help="Store it for every project, in the shared brain.")
 def remember(session: Session, title: str, body: str | None, **fields: Any) -> None:
     """Store what you learned, and commit it.
 
-    The same text in the same scope counts as a repetition. Secrets are redacted.
+    The same text in the same scope counts as a repetition. Secrets are redacted. A memory that
+    supersedes another takes its type, scope and tags unless you give others.
     """
     from gitbrain.memory.remember import remember
 

@@ -14,7 +14,3 @@ class Finding(NamedTuple):
 
 def fixed(check: str, message: str) -> Finding:
     return Finding(check, message, "", "fixed")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from graphlib import CycleError, TopologicalSorter
 
-from gitbrain.doctor.findings import Finding, counted, fixed
-from gitbrain.errors import GitbrainError
+from gitbrain.doctor.findings import Finding, fixed
+from gitbrain.errors import GitbrainError, counted
 from gitbrain.projects.view import printable_path
 from gitbrain.store import cache, layout, scan
 from gitbrain.store.brain import Area, Brain

@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 
-from gitbrain.doctor.findings import Finding, counted, fixed
-from gitbrain.errors import Refused, Unreadable
+from gitbrain.doctor.findings import Finding, fixed
+from gitbrain.errors import Refused, Unreadable, counted
 from gitbrain.store import durable, git, gitindex, index, layout, scan, status
 from gitbrain.store.brain import Brain, IndexUnreadable
 from gitbrain.store.git import Git, GitDamaged

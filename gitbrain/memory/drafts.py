@@ -16,7 +16,7 @@ def checked_fields(view: View, given: dict[str, Any], *, in_global: bool) -> Fie
     """Type and check the values that were given. None means not given; empty means cleared."""
     fields = {}
     for name, value in given.items():
-        if value is None:
+        if value in (None, ()):
             continue
         value = list(value) if isinstance(value, tuple) else value
         check_text(name, value)

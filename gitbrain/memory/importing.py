@@ -1,5 +1,6 @@
 """Bring many memories in with one commit, leaving out those that are already here."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -67,11 +68,13 @@ class _Admission:
         defaults = {} if id and "created" in fields else self._defaults
         if id is None:
             # The same line gets the same id next time, even if the record has been edited or retracted since.
-            origin = [str(fields.get(name, "")) for name in ("source", "created", "supersedes", "original_id")]
-            id = derived_id(self._writer.area.key, fingerprint, *origin)
+            details = {name: value for name, value in fields.items() if name not in ("title", "scope")}
+            if details.get("type") == layout.DEFAULT_TYPE:
+                del details["type"]
+            id = derived_id(self._writer.area.key, fingerprint, json.dumps(details, sort_keys=True))
             if old_id := item.foreign_id or fields.get("id"):
                 self._renamed.setdefault(old_id.lower(), id)
-            if not any(origin) and id not in self._known and fingerprint in self._texts:
+            if not details and id not in self._known and fingerprint in self._texts:
                 return None
         if id in self._known:
             if self._known[id][0] != fingerprint:

@@ -1,5 +1,6 @@
 """Memories as JSON Lines, out and in."""
 
+import io
 import json
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple, NoReturn
@@ -42,7 +43,11 @@ def export(view: View, *, from_global: bool = False) -> list[dict[str, Any]]:
         return known | {"body": entry.body} | ({"extra": entry.extra} if entry.extra else {}) | computed
 
     def question(caches: list[Cache]) -> list[dict[str, Any]]:
-        return [line(stored) for c in caches for stored in c.select("kind = ?", [layout.MEMORIES], "created, id")]
+        return [
+            line(stored)
+            for c in caches
+            for stored in c.select("kind = ?", [layout.MEMORIES], "created, records.modified, id")
+        ]
 
     return view.ask(question, view.common if from_global else view.own)
 
@@ -73,15 +78,16 @@ def nothing_imported(faults: list[str]) -> GitbrainError:
     )
 
 
-def _lines(stream: BinaryIO) -> Iterator[bytes]:
-    return iter(lambda: stream.readline(_MAX_LINE + 1), b"")
+def _lines(stream: BinaryIO) -> Iterator[str]:
+    with io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape") as text:
+        yield from iter(lambda: text.readline(_MAX_LINE + 1), "")
 
 
-def _read_line(where: str, line: bytes) -> Incoming | None:
+def _read_line(where: str, line: str) -> Incoming | None:
     if len(line) > _MAX_LINE:
         raise too_large(where.capitalize())
     try:
-        text = line.decode("utf-8-sig").strip()
+        text = line.encode().decode("utf-8-sig").strip()
         if not text:
             return None
         data = json.loads(text, parse_constant=_no_constant)
@@ -90,13 +96,17 @@ def _read_line(where: str, line: bytes) -> Incoming | None:
     except UnicodeError:
         raise Unreadable("it is not valid UTF-8") from None
     except json.JSONDecodeError as error:
+        if text in ("[", "{"):
+            raise Unreadable(
+                "this is JSON spread over several lines (`jq -c '.[]'` makes JSON Lines of a list)"
+            ) from None
         raise Unreadable(f"it is not JSON ({error.msg.removesuffix(' at')} at column {error.colno})") from None
     except (RecursionError, ValueError):
         raise Unreadable("it nests too deeply, or holds a number that cannot be stored") from None
     if not isinstance(data, dict):
         raise Unreadable("it is not a JSON object")
     incoming = from_mapping(where, data)
-    if len(line) > MAX_BYTES and len(incoming.record.body.encode()) > MAX_BYTES:
+    if len(line) > MAX_BYTES // 4 and len(incoming.record.body.encode()) > MAX_BYTES:
         raise too_large(where.capitalize())
     return incoming
 

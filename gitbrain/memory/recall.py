@@ -32,8 +32,8 @@ def make_filter(
         types=tuple(clean_field("type", word) for word in listed(type)),
         tags=tuple(listed(tags)),
         scope=clean_field("scope", _storable(scope or "")),
-        since=dates.read_bound(since) if since else None,
-        until=dates.read_bound(until, end=True) if until else None,
+        since=dates.read_bound(str(since)) if since else None,
+        until=dates.read_bound(str(until), end=True) if until else None,
     )
     if wanted.since and wanted.until and wanted.since.moment > wanted.until.moment:
         raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")

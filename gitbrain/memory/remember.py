@@ -28,6 +28,10 @@ def remember(view: View, title: str, body: str = "", *, to_global: bool = False,
     title, _, rest = title.strip().replace("\r\n", "\n").partition("\n")
     fields = checked_fields(view, {"title": title, **given}, in_global=to_global)
     check_text("title", rest)
+    if fields.get("supersedes"):
+        # A corrected constraint is still a constraint, about the same things.
+        old = view.locate(fields["supersedes"][0]).record.fields
+        fields = {name: old[name] for name in ("type", "scope", "tags") if name in old} | fields
     draft = new_record(fields, "\n\n".join(filter(None, (rest, body))))
     if not draft.title and not draft.body:
         raise BadInput("empty", "There is nothing to remember.", 'Give a title: gitbrain remember "The pool is 20".')

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from gitbrain.errors import BadInput, GitbrainError, Unreadable
-from gitbrain.memory.drafts import check_text, checked_fields
+from gitbrain.memory.drafts import check_text, checked_fields, relative_ref
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
@@ -27,17 +27,22 @@ def edit(
     unref: Sequence[str] = (),
     **given: Any,
 ) -> Entry:
-    """Change some fields. Tags, refs and supersedes are added to; an empty value clears any other."""
+    """Change some fields. Tags, refs and supersedes are added to; an empty value clears a field."""
     stored = view.locate(id)
     check_text("body", body or "")
     fields = checked_fields(view, given, in_global=stored.area.key == GLOBAL)
     dropped_tags = set(map(tag_key, clean_field("tags", list(untag))))
+    dropped_refs = {
+        *unref,
+        *(relative_ref(view, ref) for ref in unref if ref not in stored.record.fields.get("refs", ())),
+    }
 
     def change(record: Record) -> Record:
         known = record.fields
         added = {name: [*known.get(name, ()), *fields.get(name, ())] for name in _ADDED_TO}
+        added |= {name: [] for name in _ADDED_TO if fields.get(name) == []}
         added["tags"] = [tag for tag in added["tags"] if tag_key(tag) not in dropped_tags]
-        added["refs"] = [ref for ref in added["refs"] if ref not in unref]
+        added["refs"] = [ref for ref in added["refs"] if ref not in dropped_refs]
         record = record.updated(**fields | added)
         return _not_empty(record if body is None else record._replace(body=clean_body(body)))
 
@@ -59,6 +64,8 @@ def edit_text(view: View, id: str, run_editor: Callable[[str], None]) -> Entry:
         if durable.read_bytes(draft) in (original, None):
             durable.remove(draft)
         else:
+            with suppress(Unreadable):
+                durable.replace(draft, recordfile.scrub(durable.read_bytes(draft) or b"", set()))
             error.hint += f" Your text is kept in {draft}."
         raise
     durable.remove(draft)

@@ -16,12 +16,14 @@ def stats(view: View) -> dict[str, Any]:
 
     rows = view.ask(tally, view.own)
     member = view.member
+    site = view.resolution.site
+    first_brain = view.home.own_brain(site.default_name) if site.in_checkout else view.home.shared
     by_status = {
         name: sum(n for status, _, n in rows if status == name) for name in ("live", "superseded", "retracted")
     }
     return {
         "project": view.name,
-        "brain": member.brain.path if member else view.home.shared.path,
+        "brain": member.brain.path if member else first_brain.path,
         "shared": member.brain.is_shared if member else None,
         "directory": view.resolution.place.directory if member else None,
         "memories": by_status.pop("live"),

@@ -92,6 +92,9 @@ def claim(
     site = survey(home, directory)
     member, place = _claim_target(Registry(home), site, name)
     fate = "Its other directories stay." if keep else "Its other directories on this machine lose it."
+    for holder in Registry(home).holders(place):
+        if holder.project.id != member.project.id:
+            fate += f" It stops being project {holder.project.name}, which `gitbrain absorb` can then take in."
     confirm(
         f"{place.directory} will read and write all of project {member.project.name}. {fate}",
         member.project.name,

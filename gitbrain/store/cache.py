@@ -295,4 +295,5 @@ def _searchable_text(path: str, record: Record) -> tuple[str, str, str]:
     labels = [*fields.get("tags", ()), fields.get("scope", ""), *fields.get("refs", ())]
     if layout.is_named_by_hand(path, record):
         labels.append(path.rpartition("/")[2][:-3].encode(errors="replace").decode())
-    return title, f"{record.body}\n{fields.get('why', '')}", " ".join(labels)
+    reasons = [fields.get("why", ""), *(event.get("why", "") for event in record.events("repeated"))]
+    return title, "\n".join([record.body, *reasons]), " ".join(labels)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitbrain.errors import BadInput, Unreadable
-from gitbrain.store.record import clean_field, new_id
+from gitbrain.store.record import clean_field
 
 MIN_BUDGET = 200
 
@@ -19,7 +19,7 @@ class Setting(NamedTuple):
 
 def _name(value: Any) -> str:
     name = " ".join(str(clean_field("author", value)).split())
-    if not name or len(name) > 100 or not name.isprintable() or "<" in name or ">" in name:
+    if not name or len(name) > 100 or not name.replace("\u200d", "").isprintable() or "<" in name or ">" in name:
         raise Unreadable("expected a name of up to 100 characters, without < or >")
     return name
 
@@ -85,10 +85,6 @@ def revise(content: bytes, changes: dict[str, Any]) -> bytes:
         else:
             data[keys.get(key, key)] = value
     return recordfile.encode_like(content, splice(text, data))
-
-
-def first_values() -> dict[str, Any]:
-    return {"machine": new_id(), "author": default_author()}
 
 
 def default_author() -> str:

@@ -13,6 +13,7 @@ from gitbrain.store import config, durable, locks
 from gitbrain.store.brain import Brain
 from gitbrain.store.parsed import ParsedFiles
 from gitbrain.store.progress import Tracker, untracked
+from gitbrain.store.record import new_id
 
 if TYPE_CHECKING:
     from gitbrain.store.cache import Cache
@@ -28,6 +29,7 @@ class Home:
         self.path = os.path.realpath(os.path.expanduser(chosen))
         self.state = os.path.join(self.path, "state")
         self.config_path = os.path.join(self.path, "config.yaml")
+        self._spare_id_path = os.path.join(self.state, "machine-id")
         self.warn = warn
         self.track = track
         self.may_fork = may_fork
@@ -70,7 +72,8 @@ class Home:
 
     @property
     def machine(self) -> str:
-        return str(self.config.get("machine", ""))
+        # Claims hang on this id, so a spare copy outlives a config.yaml that someone deletes to reset it.
+        return str(self.config.get("machine") or (durable.read_bytes(self._spare_id_path) or b"").decode())
 
     @property
     def author(self) -> str:
@@ -83,7 +86,9 @@ class Home:
     def prepare(self) -> None:
         if not {"machine", "author"} <= self.config.keys():
             with self.names_lock():
-                self.configure({key: value for key, value in config.first_values().items() if key not in self.config})
+                first = {"machine": self.machine or new_id(), "author": self.author}
+                durable.replace(self._spare_id_path, first["machine"].encode())
+                self.configure(first)
 
     def change_setting(self, key: str, text: str | None) -> None:
         """Set one setting from what a person typed. None restores the default."""

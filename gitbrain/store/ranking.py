@@ -111,10 +111,12 @@ class _Tally:
         self._excluded = _excluded(cache, wanted)
         self._nearness = _nearness(cache, wanted)
         words = all_words.bit_count()
-        self._boost = [(count / words) ** _COVERAGE_POWER for count in range(words + 1)]
+        self._is_uneven = False
+        self._boost = [(max(count, 0.5) / words) ** _COVERAGE_POWER for count in range(words + 1)]
 
     def add(self, term: _Term, weight: float) -> None:
         scores, covered, bits = self.scores, self.covered, term.covers
+        self._is_uneven |= bits != self._all_words
         sql, parameters = _SCORE, [_quoted(term.phrase)]
         if self.is_closed:
             sql, parameters = f"{sql} AND +rowid IN {_LISTED}", [*parameters, json.dumps(list(scores))]
@@ -155,7 +157,7 @@ class _Tally:
 
     def final_scores(self) -> dict[int, float]:
         scores, boost, covered = self.scores, self._boost, self.covered
-        if len(boost) > 2:
+        if self._is_uneven:
             scores = {n: score * boost[covered[n].bit_count()] for n, score in scores.items()}
         return scores | {n: scores[n] * factor for n, factor in self._nearness.items() if n in scores}
 

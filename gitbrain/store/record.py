@@ -183,7 +183,8 @@ def _scope(value: Any) -> str:
 
 
 def _confidence(value: Any) -> str | float:
-    return value if type(value) in (int, float) else _word(value)
+    word = _word(value)
+    return float(word) if re.fullmatch(r"[01]?\.[0-9]{1,9}|[01]", word) else word
 
 
 def _list_of(convert: Callable[[Any], str], separators: str = "") -> Callable[[Any], list[str]]:
@@ -214,7 +215,7 @@ FIELD_TYPES: dict[str, Callable[[Any], Any]] = {
     "scope": _scope,
     "tags": _list_of(lambda tag: tag.strip().lstrip("#"), r"[,;]|\s(?=#)"),
     "created": _moment,
-    "author": _text,
+    "author": lambda value: ", ".join(_list_of(_text)(value)),
     "agent": _text,
     "session": _text,
     "why": _text,

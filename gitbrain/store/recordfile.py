@@ -58,6 +58,8 @@ def parse(content: bytes) -> Parsed:
     for comment in re.findall(_COMMENT, parts.header):
         secrets.redact(comment, found)
     fields, flaws = read_fields(secrets.redact_value(parts.data, found))
+    if cut := re.search(r"""(?im)^(title|why): +[^\s"'].* #\w""", parts.header):
+        flaws.append(f"{cut[1].lower()}: YAML takes all from the # on for a comment (put the text in quotes)")
     return Parsed(Record(fields, secrets.redact(clean_body(parts.body), found)), found, flaws)
 
 

@@ -18,9 +18,6 @@ from gitbrain.store.brain import Area
 from gitbrain.store.halves import in_halves
 from gitbrain.store.record import MAX_BYTES, Fields, Record, derived_id
 
-UNSETTLED = 0
-"""The stamp of a file so fresh that another edit could leave its times as they are."""
-
 STAMP_RANGE = 2**43 - 1
 
 _FORK_FROM = 16
@@ -162,9 +159,10 @@ def inspect(
 
 def describe(path: str, status: os.stat_result) -> File:
     tick = 20_000_000 if status.st_mtime_ns % 1_000_000_000 else 2_000_000_000
+    # A second edit within the clock's tick could leave the times as they are. A stamp that is off by
+    # one makes the next read look at the content.
     is_fresh = abs(time.time_ns() - status.st_mtime_ns) < tick
-    stamp = UNSETTLED if is_fresh else _stamp([os.fsencode(path.rpartition("/")[2])], [status])
-    return File(path, stamp, status.st_mtime_ns, "")
+    return File(path, _stamp([os.fsencode(path.rpartition("/")[2])], [status]) + is_fresh, status.st_mtime_ns, "")
 
 
 def implied_fields(area: Area, seen: File) -> Fields:
@@ -197,7 +195,7 @@ def _interpret(area: Area, seen: File, content: bytes) -> File:
     if parsed.secrets:
         problem = f"holds a secret ({', '.join(sorted(parsed.secrets))}) and is not committed until that is removed"
         return seen._replace(problem=problem, committable=False)
-    return seen._replace(problem=f"has a field that is ignored: {parsed.flaws[0]}") if parsed.flaws else seen
+    return seen._replace(problem=f"has a field that needs attention: {parsed.flaws[0]}") if parsed.flaws else seen
 
 
 def _stamp(names: list[bytes], statuses: list[os.stat_result]) -> int:

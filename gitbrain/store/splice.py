@@ -28,7 +28,7 @@ def splice(text: str, new: dict[str, Any]) -> str:
         return text + (yamltext.dump(new) if new else "")
     try:
         # libyaml takes a tab between tokens and ruamel.yaml does not. A space keeps the offsets.
-        root = YAML(typ="safe", pure=True).compose(text.replace("\t", " "))
+        root = YAML(typ="safe", pure=True).compose(yamltext.plain_spaces(text).replace("\t", " "))
         if not root.flow_style:
             result = text
             for start, end, replacement in reversed(list(_edit_mapping(text, root, old, new))):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import NamedTuple
 
 TOKENIZER = "porter unicode61 remove_diacritics 0 categories 'L* N* M* Co'"
@@ -20,6 +21,7 @@ _ACCENTS = "[\u0300-\u036f\u00ad\u200b-\u200d\ufe00-\ufe0f]"
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]"  # noqa: E501
 _STROKES = str.maketrans({"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "’": "'"})
 _HUMP = r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"
+_PREFIXES = ("re", "pre", "de", "un", "non", "sub", "e")
 _LANGUAGE = r"(?<![\w+])([A-Za-z])(\+\+|#)(?![A-Za-z+#])"
 
 
@@ -43,6 +45,8 @@ def index_text(text: str) -> str:
     text = _spell_out(text)
     if not text.isascii():
         text = re.sub(_UNSPACED, r" \g<0> ", text)
+    # OAuth2 is also OAuth, and re-index is also reindex.
+    text += "".join([f" {word}" for word in _other_spellings(text)])
     # Splitting keeps the capitals, so joining pairs of pieces puts a mark before each hump.
     first, *pieces = re.split(f"({_HUMP})", text)
     if not pieces:
@@ -53,14 +57,26 @@ def index_text(text: str) -> str:
     return f"{marked.replace(chr(0), ' ')} {whole.replace(chr(0), '')}".casefold()
 
 
+def _other_spellings(text: str) -> Iterator[str]:
+    for match in re.finditer(r"[0-9](?<=[A-Za-z]{3}[0-9])[0-9]{0,2}(?![0-9A-Za-z])|-(?<=[ebn]-)(?=[a-z]{3})", text):
+        before = re.split("[^A-Za-z0-9]", text[max(0, match.start() - 20) : match.start()])[-1]
+        if match[0] != "-" and before.isalpha():
+            yield before
+        elif before.lower() in _PREFIXES:
+            yield before + _split(text[match.end() : match.end() + 30])[0]
+
+
 def words(text: str) -> list[str]:
     return _split(index_text(text))
 
 
 def parse_query(text: str) -> Query:
     """Turn any text into terms. Nothing in it is syntax."""
-    chunks = _spell_out(text[:MAX_QUERY_CHARACTERS]).split()
-    return _query(chunks, STOP_WORDS) or _query(chunks, frozenset()) or Query({}, 0)
+    text = text[:MAX_QUERY_CHARACTERS]
+    chunks = _spell_out(text).split()
+    # In "who owns IT", the capitals say that it is no stop word.
+    acronyms = {word.lower() for word in re.findall(r"\b[A-Z]{2,}\b", text) if not text.isupper()}
+    return _query(chunks, STOP_WORDS - (acronyms - {"and", "or", "not"})) or _query(chunks, frozenset()) or Query({}, 0)
 
 
 def _query(chunks: list[str], skipped: frozenset[str]) -> Query | None:
@@ -81,6 +97,11 @@ def _query(chunks: list[str], skipped: frozenset[str]) -> Query | None:
             chunk = re.sub(_UNSPACED, " ", chunk)
         sequence = []
         found = _split(chunk)
+        if len(found) > 1 and all(map(str.isdigit, found)):
+            # 3.11 is one word. Its parts alone make a loose match.
+            terms |= {part: terms.get(part, 0) for part in found}
+            add(" ".join(found), [" ".join(found)])
+            continue
         for word in found:
             parts = re.sub(_HUMP, r" \g<0>", word).casefold().split()
             for part in parts:
@@ -98,6 +119,8 @@ def _spell_out(text: str) -> str:
     text = fold(text)
     if "'" in text:
         text = re.sub(r"'(?<=\w')(?:s\b|(?=(?:t|d|m|ll|re|ve)\b))", "", text)
+    if "," in text:
+        text = re.sub(r",(?<=[0-9],)(?=[0-9]{3}(?![0-9]))", "", text)
     if "++" in text or "#" in text:
         text = re.sub(_LANGUAGE, lambda m: m[1].lower() + ("sharp " if m[2] == "#" else "plusplus "), text)
     return text

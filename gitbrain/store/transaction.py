@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gitbrain import resources
 from gitbrain.errors import BadInput, GitbrainError, Refused, Unreadable
-from gitbrain.store import cache, durable, git, journal, layout, recordfile, scan, secrets, yamltext
+from gitbrain.store import assignments, cache, durable, git, journal, layout, recordfile, scan, secrets, yamltext
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.index import Index
 from gitbrain.store.journal import Change
@@ -65,7 +65,12 @@ class Transaction:
             before = Record(implied | written.record.fields, written.record.body)
             after = self.redact(change(before))
             if after != before:
-                self.redacted |= written.secrets
+                if written.secrets:
+                    raise Refused(
+                        "holds-secret",
+                        f"{area.file(path)} holds what looks like a secret, so it cannot be committed.",
+                        f"Remove it. If it is none, write {assignments.ALLOW_MARK} at the end of its line.",
+                    )
                 if "id" not in written.record.fields and "author" not in after.fields:
                     after = after.updated(author=self.brain.home.author)
                 with _valid_text():

@@ -74,7 +74,13 @@ for _dumper in (_Dumper, _EmojiDumper):
     _dumper.add_representer(Moment, lambda d, text: d.represent_scalar("tag:yaml.org,2002:timestamp", str(text)))
 
 
+def plain_spaces(text: str) -> str:
+    """Text copied from a web page has no-break spaces after its keys, where YAML wants plain ones."""
+    return re.sub(r"(?m)^([\w-]+:)\xa0", r"\1 ", text) if "\xa0" in text else text
+
+
 def load(text: str) -> Any:
+    text = plain_spaces(text)
     try:
         check_bounds(text)
         return HANDLER.load(text, Loader=_Loader)
