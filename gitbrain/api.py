@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from gitbrain.errors import from_os_error
-from gitbrain.memory.recall import make_filter, recall
+from gitbrain.memory.recall import make_filter, reach, recall
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.store.home import Home
@@ -34,12 +34,13 @@ class Memory:
         refs: Sequence[str] | None = None,
         supersedes: str | Sequence[str] | None = None,
         to_global: bool = False,
+        yes: bool = False,
     ) -> Entry:
         """Store a memory. It is committed when this returns."""
         from gitbrain.memory.remember import remember
 
         given = {"type": type, "scope": scope, "tags": tags, "why": why, "source": source}
-        with self._view() as view:
+        with self._view(yes) as view:
             return remember(
                 view,
                 title,
@@ -63,6 +64,7 @@ class Memory:
         until: str | None = None,
         strict: bool = False,
         include_retracted: bool = False,
+        all_projects: bool = False,
         semantic: bool = False,
     ) -> list[Entry]:
         """The best matches from this project and the global memories."""
@@ -72,7 +74,7 @@ class Memory:
             type=type, tags=tags, scope=scope, since=since, until=until, include_retracted=include_retracted
         )
         with self._view() as view:
-            return recall(view, query, wanted, n, strict=strict).entries
+            return recall(view, reach(view, query, all_projects=all_projects), wanted, n, strict=strict).entries
 
     def show(self, id: str) -> Entry:
         with self._view() as view:
@@ -92,9 +94,9 @@ class Memory:
             return brief(view, budget, as_text)
 
     @contextmanager
-    def _view(self) -> Iterator[View]:
+    def _view(self, yes: bool = False) -> Iterator[View]:
         try:
             with Home(_log.warning) as home:
-                yield View(home, self.directory)
+                yield View(home, self.directory, confirmed=yes)
         except OSError as error:
             raise from_os_error(error) from error

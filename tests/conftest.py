@@ -74,6 +74,11 @@ class User:
             git(user.directory, "remote", "add", "origin", remote)
         return user
 
+    def project(self, name, *init_options):
+        user = self.checkout(name, f"git@example.com:team/{name}.git")
+        user.text("init", *init_options)
+        return user
+
     def run(self, *arguments, stdin=b""):
         """The command's own main(), in this process, for speed."""
         out, err = io.StringIO(), io.StringIO()
@@ -144,6 +149,11 @@ class User:
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
+    def exported(self):
+        """All that is stored, but for whose it is."""
+        lines = (json.loads(line) for line in self.text("export").split("\n") if line)
+        return {line["id"]: line | {"project": None} for line in lines}
+
     def subjects(self):
         return git(self.brain, "log", "--format=%s").splitlines()
 
@@ -164,9 +174,7 @@ def machine(tmp_path, monkeypatch):
 @pytest.fixture
 def api(machine):
     """A user in a git checkout that is project `api`."""
-    user = machine.checkout("api", "git@example.com:team/api.git")
-    user.text("init")
-    return user
+    return machine.project("api")
 
 
 def all_commands(command=root, path=()):

@@ -1,12 +1,7 @@
-import json
 import os
 
 import pytest
 from conftest import assert_clean
-
-
-def exported(user):
-    return [json.loads(line) | {"project": None} for line in user.text("export").split("\n") if line]
 
 
 def test_a_round_trip_loses_nothing(api, machine):
@@ -19,9 +14,9 @@ def test_a_round_trip_loses_nothing(api, machine):
     (api.memories / "plain.md").write_text("no header")
     copy = machine.checkout("copy")
     assert copy.json("import", "-", stdin=api.text("export").encode())["imported"] == 6
-    assert exported(copy) == exported(api)
+    assert copy.exported() == api.exported()
     (copy.home / "state" / "cache").rename(copy.home / "state" / "gone")
-    assert exported(copy) == exported(api)
+    assert copy.exported() == api.exported()
     assert [subject.split()[0] for subject in copy.subjects()] == ["import", "init"]
     assert_clean(copy.brain)
 

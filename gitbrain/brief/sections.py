@@ -5,6 +5,7 @@ from typing import NamedTuple
 from gitbrain.errors import Refused
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
+from gitbrain.sharing import notes, rules
 from gitbrain.store.cache import LATEST_AFFIRMED_FIRST, NEWEST_FIRST
 from gitbrain.store.filters import Filter
 
@@ -45,9 +46,19 @@ _MEMORY_SECTIONS = (
 def gather(view: View, most: int) -> list[Section]:
     """The sections that have something to say, with at most `most` items each."""
     alerts = _alerts(view)
-    sections = [Section("alerts", "Alerts", [*alerts], len(alerts), "gitbrain doctor")]
+    axioms, inbox = rules.axioms(view, most), notes.inbox(view, most)
+    standards = [entry for entry in rules.standards(view) if not entry.waived]
+    sections = [
+        Section("axioms", "Axioms", [*axioms.entries], axioms.total, "gitbrain axiom list"),
+        Section("alerts", "Alerts", [*alerts], len(alerts), "gitbrain doctor"),
+        Section("notes", "Notes (gitbrain note --ack ID)", [*inbox.entries], inbox.total, "gitbrain note --inbox"),
+    ]
     for name, heading, wanted, order, command in _MEMORY_SECTIONS:
-        pages = [view.select(wanted, most, [area], order) for area in view.areas]
+        if name == "recent":
+            sections.append(
+                Section("standards", "Standards", [*standards[:most]], len(standards), "gitbrain standard list")
+            )
+        pages = [view.select(view.once_each(wanted, view.areas), most, [area], order) for area in view.areas]
         entries = _interleave([page.entries for page in pages])
         sections.append(Section(name, heading, [*entries], sum(page.total for page in pages), f"gitbrain {command}"))
     return [section for section in sections if section.total]
@@ -66,7 +77,7 @@ def _interleave(lists: list[list[Entry]]) -> list[Entry]:
 
 def _alerts(view: View) -> list[Signal]:
     alerts = []
-    if problems := view.problems(view.areas):
+    if problems := view.problems(view.in_sight):
         count = len(problems)
         alerts.append(
             Signal(f"{count} hand-edited file{'s need' if count > 1 else ' needs'} attention", "gitbrain doctor")

@@ -29,6 +29,7 @@ class Session:
         self.owns_process = owns_process
         self.mode: str | None = None
         self.directory = "."
+        self.confirmed = False
 
     def __enter__(self) -> Self:
         return self
@@ -47,7 +48,7 @@ class Session:
     def view(self) -> View:
         from gitbrain.projects.view import View
 
-        return View(self.home, self.directory)
+        return View(self.home, self.directory, confirmed=self.confirmed)
 
     def path(self, given: str) -> str:
         return os.path.join(self.directory, os.path.expanduser(given))
@@ -79,10 +80,13 @@ class Session:
         with click.progressbar(items, total, label, file=sys.stderr, update_min_steps=total // 100 + 1) as bar:
             yield from bar
 
-    def confirm(self, consequence: str, word: str) -> None:
-        """Ask a person. No flag stands in for this, so an agent cannot do it by accident."""
+    def require_terminal(self) -> None:
         if not sys.stdin.isatty():
             raise Refused("needs-terminal", "This needs a person at a terminal.", "Run it yourself, in a terminal.")
+
+    def confirm(self, consequence: str, word: str) -> None:
+        """Ask a person. No flag stands in for this, so an agent cannot do it by accident."""
+        self.require_terminal()
         print(f"{safe.line(consequence)}\nType {word} to confirm: ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip() != word:
             raise Refused("not-confirmed", "Not confirmed, so nothing was changed.", f"Type {word} exactly.")
@@ -165,16 +169,38 @@ def options(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def text_or_stdin(ctx: click.Context, _: click.Parameter, given: str | None) -> str | None:
+    if given != "-" or ctx.resilient_parsing:
+        return given
+    from gitbrain.store.record import MAX_BYTES, too_large
+
+    content = sys.stdin.buffer.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise too_large("The text")
+    return content.decode("utf-8-sig", "surrogateescape")
+
+
+def yes_option(help: str = "From a private project: yes, let other projects read this.") -> Decorator:
+    def confirm(ctx: click.Context, _: click.Parameter, given: bool) -> None:
+        if not ctx.resilient_parsing:
+            ctx.obj.confirmed = given
+
+    return click.option("--yes", is_flag=True, expose_value=False, callback=confirm, help=help)
+
+
 def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
     from gitbrain.projects.view import View
+    from gitbrain.store import kinds
     from gitbrain.store.filters import Filter
     from gitbrain.store.home import Home
 
     try:
         with Home(lambda _: None) as home:
-            entries = View(home, ".").select(Filter(live_only=False, id_prefix=typed), 50).entries
+            view = View(home, ".")
+            filters = (Filter(kind, live_only=False, id_prefix=typed) for kind in kinds.BY_FOLDER.values())
+            entries = [entry for wanted in filters for entry in view.select(wanted, 50, view.in_sight).entries]
     except (GitbrainError, OSError):
         return []
     return [CompletionItem(entry.id, help=safe.line(entry.title[:60])) for entry in entries]

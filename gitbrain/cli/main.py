@@ -25,7 +25,10 @@ COMMANDS = {
         "list": "read",
     },
     "Correct": {"edit": "write", "retract": "write", "restore": "write"},
-    "Projects": {"init": "projects", "relabel": "projects", "stats": "upkeep"},
+    "This project": {"init": "projects", "stats": "upkeep", "relabel": "projects"}
+    | dict.fromkeys(("share", "private", "absorb", "archive"), "moves"),
+    "Across projects": dict.fromkeys(("projects", "describe", "note", "publish", "global"), "across")
+    | {"axiom": "rules", "standard": "rules"},
     "Move data": {"import": "transfer", "export": "transfer"},
     "Set up and repair": {"tour": "tour", "config": "settings", "doctor": "upkeep", "completion": "settings"},
 }
@@ -75,7 +78,7 @@ def main(arguments: list[str], *, owns_process: bool = False) -> int:
             status = root.main(arguments, "gitbrain", standalone_mode=False, windows_expand_args=False, obj=session)
         return status if isinstance(status, int) else 0
     except click.exceptions.NoArgsIsHelpError as error:
-        failure: GitbrainError = BadInput("usage", "No command was given.", "See `gitbrain --help`.")
+        failure: GitbrainError = BadInput("usage", "No command was given.", f"See `{error.ctx.command_path} --help`.")
         if "--json" not in arguments:
             click.echo(error.format_message(), err=True)
             return failure.exit_status

@@ -13,25 +13,36 @@ from gitbrain.projects.resolve import Resolution
 @click.option("--name", metavar="NAME", help="The project's name (default: the remote's or the folder's).")
 @click.option("--dir", "directory", metavar="DIR", help="The directory to claim (default: this one).")
 @click.option("--shared", is_flag=True, help="Keep it in the shared brain instead of a brain of its own.")
-def init(session: Session, name: str | None, directory: str | None, shared: bool) -> None:
+@click.option("--private", is_flag=True, help="Hide it from every other project.")
+def init(session: Session, name: str | None, directory: str | None, shared: bool, private: bool) -> None:
     """Make a directory a project. Nothing is written into it.
 
     In a git checkout this is optional: the first write does it. There, a bare init means the whole
     checkout; with --name or --dir, a subfolder becomes a project of its own.
     """
     path = session.path(directory or ".")
-    found, created = claims.init(session.home, path, name, exact=directory is not None, shared=shared)
+    found, created = claims.init(session.home, path, name, exact=directory is not None, shared=shared, private=private)
     _reply(session, found, "Created project" if created else "This is already project", created=created)
 
 
-@command("relabel --claim", "relabel billing-api --claim --keep")
+@command("relabel billing", "relabel --claim", "relabel billing-api --claim --keep")
 @click.argument("name", required=False)
-@click.option("--claim", is_flag=True, required=True, help="Point the project at this directory. Needs a terminal.")
-@click.option("--keep", is_flag=True, help="Keep its other directories too.")
+@click.option("--claim", is_flag=True, help="Point project NAME at this directory instead. Needs a terminal.")
+@click.option("--keep", is_flag=True, help="With --claim: keep its other directories too.")
 def relabel(session: Session, name: str | None, claim: bool, keep: bool) -> None:
-    """Tie a project to a moved or second directory."""
-    found = claims.claim(session.home, session.directory, name, keep=keep, confirm=session.confirm)
-    _reply(session, found, "Claimed project")
+    """Rename this project, or claim one for a moved directory."""
+    if claim:
+        session.require_terminal()
+        found = claims.claim(session.home, session.directory, name, keep=keep, confirm=session.confirm)
+        _reply(session, found, "Claimed project")
+    elif name is None or keep:
+        raise click.UsageError("Give a new name, or --claim.")
+    else:
+        from gitbrain.output import reports
+        from gitbrain.sharing import moves
+
+        report = moves.relabel(session.view, name)
+        session.reply(report.to_json(), lambda compact: reports.move(report, compact))
 
 
 def _reply(session: Session, found: Resolution, what: str, **more: Any) -> None:
@@ -45,7 +56,10 @@ def _reply(session: Session, found: Resolution, what: str, **more: Any) -> None:
     }
     kind = "the shared brain" if brain.is_shared else "its own brain"
     lines = [
-        f"{what} [{project.name}] for {found.place.directory}",
+        f"{what} [{project.name}]{', private,' * project.private} for {found.place.directory}",
         f"Its memories are in {kind}: {brain.path}",
     ]
-    session.reply(data | {"shared": brain.is_shared, **more}, lambda compact: lines[:1] if compact else lines)
+    session.reply(
+        data | {"shared": brain.is_shared, "private": project.private, **more},
+        lambda compact: lines[:1] if compact else lines,
+    )

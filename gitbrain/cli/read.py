@@ -1,5 +1,6 @@
 """recall, show and list."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ from gitbrain.memory import recall as memories
 from gitbrain.output import entries
 from gitbrain.projects.view import Page
 
+_all_projects = click.option("--all-projects", is_flag=True, help="Also the shared projects that are not private.")
 _filters = options(
     click.option("--type", metavar="TYPE", multiple=True, help="Only this type. Repeat for any of several."),
     click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only with this tag. Repeat for all of several."),
@@ -19,25 +21,42 @@ _filters = options(
 )
 
 
-@command('recall "why is the pool capped?"', "recall timeout --scope db:postgres --since 2w -n 3")
+@command(
+    'recall "why is the pool capped?"',
+    "recall timeout --scope db:postgres --since 2w -n 3",
+    "recall --all-projects rounding",
+    'recall "[billing-api] rounding"',
+)
 @click.argument("query", nargs=-1, required=True)
 @click.option("-n", "--limit", type=Count(1), metavar="N", help="How many results to show (default 10).")
 @click.option("--strict", is_flag=True, help="Only memories that hold every word.")
 @_filters
-def recall(session: Session, query: tuple[str, ...], limit: int | None, strict: bool, **filters: Any) -> None:
+@_all_projects
+def recall(
+    session: Session, query: tuple[str, ...], limit: int | None, strict: bool, all_projects: bool, **filters: Any
+) -> None:
     """Search this project's memories and the global ones.
 
     Any text is a valid query. A result that holds only some of its words is marked loose.
+    A query that starts with [name] searches only that shared project.
     """
-    found = memories.recall(session.view, " ".join(query), memories.make_filter(**filters), limit, strict=strict)
-    reply_page(session, found, "No memory matches.")
+    view = session.view
+    text = " ".join(query)
+    where = memories.reach(view, text, all_projects=all_projects)
+    found = memories.recall(view, where, memories.make_filter(**filters), limit, strict=strict)
+    searched = [area.label for area in where.areas]
+    footer = [entries.searched(searched)] if all_projects or where.query != text else []
+    if all_projects and not view.neighbours:
+        footer.append("No other project is shared yet. Run `gitbrain share` in each that others may search.")
+    reply_page(session, found, "No memory matches.", footer=footer, searched=searched)
 
 
 @command("show k3f9a2qd", "show k3f --json")
 @id_argument
-def show(session: Session, id: str) -> None:
+@_all_projects
+def show(session: Session, id: str, all_projects: bool) -> None:
     """Print one record in full. The start of its id is enough."""
-    session.reply_entry(session.view.get(id), entries.detail)
+    session.reply_entry(session.view.get(id, all_projects=all_projects), entries.detail)
 
 
 @command("list --type decision", "list --since yesterday", name="list")
@@ -54,11 +73,18 @@ def list_memories(session: Session, limit: int, only_global: bool, **filters: An
     reply_page(session, found, "No memories to list.")
 
 
-def reply_page(session: Session, found: Page, when_empty: str, **more: Any) -> None:
+def reply_page(
+    session: Session,
+    found: Page,
+    when_empty: str,
+    for_more: str = "Raise -n, or narrow it down.",
+    footer: Sequence[str] = (),
+    **more: Any,
+) -> None:
     if session.view.member is None and not session.view.resolution.site.in_checkout:
         when_empty += " This directory is not a project; `gitbrain init` makes it one."
     data = {"results": [entry.to_json() for entry in found.entries], "total": found.total}
     session.reply(
-        data | {"omitted": found.total - len(found.entries), **more},
-        lambda compact: entries.page(found, compact, when_empty=when_empty, for_more="Raise -n, or narrow it down."),
+        data | {"omitted": found.total - len(found.entries), **more} | ({"notes": footer} if footer else {}),
+        lambda compact: [*entries.page(found, compact, when_empty=when_empty, for_more=for_more), *footer],
     )

@@ -88,6 +88,11 @@ def _walk(guide: _Guide) -> None:
     guide.show(f"cat ~/{file.relative_to(guide.root).as_posix()}", file.read_text(encoding="utf-8"))
     if shutil.which("git"):
         guide.run("git -C ~/.gitbrain/own/shop log --oneline")
+    guide.say("A project is alone in its brain until you share it. Then the one next door can ask.")
+    guide.run("gitbrain share --apply")
+    guide.enter("billing")
+    guide.run("gitbrain init")
+    guide.run('gitbrain recall --all-projects "have I sized a connection pool before?"')
 
 
 def _id_in(reply: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from gitbrain.cli.base import Session, command
+from gitbrain.cli.base import Session, command, yes_option
 from gitbrain.memory import jsonl
 from gitbrain.output import entries, safe
 
@@ -13,6 +13,7 @@ from gitbrain.output import entries, safe
 @command("import memories.jsonl", "import --global house-rules.jsonl", name="import")
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @click.option("--global", "to_global", is_flag=True, help="Store them for every project.")
+@yes_option()
 def import_file(session: Session, file: str, to_global: bool) -> None:
     """Add memories from JSON Lines, in one commit. - reads standard input.
 

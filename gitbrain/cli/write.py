@@ -6,24 +6,13 @@ from typing import Any
 
 import click
 
-from gitbrain.cli.base import Session, command, complete_id, id_argument, options
+from gitbrain.cli.base import Session, command, complete_id, id_argument, options, text_or_stdin, yes_option
 from gitbrain.errors import BadInput, GitbrainError
 from gitbrain.output import entries
-from gitbrain.store.record import MAX_BYTES, too_large
-
-
-def _text_or_stdin(ctx: click.Context, _: click.Parameter, given: str | None) -> str | None:
-    if given != "-" or ctx.resilient_parsing:
-        return given
-    content = sys.stdin.buffer.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise too_large("The text")
-    return content.decode("utf-8-sig", "surrogateescape")
-
 
 _fields = options(
     click.option(
-        "--body", metavar="TEXT|-", callback=_text_or_stdin, help="The details, in Markdown. - reads standard input."
+        "--body", metavar="TEXT|-", callback=text_or_stdin, help="The details, in Markdown. - reads standard input."
     ),
     click.option("--type", metavar="TYPE", help="Any word: fact (default), decision, constraint, gotcha, pattern."),
     click.option("--scope", metavar="A:B", help="Where it applies, nested with colons: db:postgres."),
@@ -52,9 +41,10 @@ _fields = options(
     'remember "The pool is capped at 20" --type decision --why "pgbouncer allows 100"',
     'remember "The pool is capped at 50" --supersedes k3f9a2qd',
 )
-@click.argument("title", callback=_text_or_stdin)
+@click.argument("title", callback=text_or_stdin)
 @_fields
 @click.option("--global", "to_global", is_flag=True, help="Store it for every project, in the shared brain.")
+@yes_option()
 def remember(session: Session, title: str, body: str | None, **fields: Any) -> None:
     """Store what you learned, and commit it.
 
@@ -72,6 +62,7 @@ def remember(session: Session, title: str, body: str | None, **fields: Any) -> N
 @_fields
 @click.option("--untag", metavar="TAG", multiple=True, help="Remove a tag.")
 @click.option("--unref", metavar="PATH|URL", multiple=True, help="Remove a ref.")
+@yes_option()
 def edit(session: Session, id: str, **changes: Any) -> None:
     """Change a memory, by options or else in $EDITOR.
 
@@ -92,6 +83,7 @@ def edit(session: Session, id: str, **changes: Any) -> None:
 @command('retract k3f9a2qd --why "measured on the wrong host"')
 @id_argument
 @click.option("--why", metavar="TEXT", required=True, help="What was wrong with it.")
+@yes_option()
 def retract(session: Session, id: str, why: str) -> None:
     """Take a memory out of recall. Its file stays."""
     from gitbrain.memory import revise
@@ -101,6 +93,7 @@ def retract(session: Session, id: str, why: str) -> None:
 
 @command("restore k3f9a2qd")
 @id_argument
+@yes_option()
 def restore(session: Session, id: str) -> None:
     """Bring back a retracted or superseded memory."""
     from gitbrain.memory import revise

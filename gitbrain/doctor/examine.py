@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from gitbrain.doctor import records, repository
+from gitbrain.doctor import records, repository, sharing
 from gitbrain.doctor.findings import Finding
 from gitbrain.errors import GitbrainError
-from gitbrain.projects.resolve import Registry, survey
+from gitbrain.projects.registry import Registry
+from gitbrain.projects.resolve import survey
 from gitbrain.projects.view import View
-from gitbrain.store.brain import Area, Brain, IndexUnreadable
+from gitbrain.store.brain import GLOBAL, Area, Brain, IndexUnreadable
 
 
 class Report(NamedTuple):
@@ -28,7 +29,7 @@ def examine(view: View, fix: bool) -> Report:
     visible: list[Area] = []
     try:
         Registry(home)
-        visible = view.areas
+        visible = view.in_sight
     except IndexUnreadable:
         return Report([], 0, findings)
     except GitbrainError as error:
@@ -38,16 +39,32 @@ def examine(view: View, fix: bool) -> Report:
     for brain in brains:
         findings += repository.check_git(brain, fix)
         usable = not any(finding.check == "git" and finding.level == "problem" for finding in findings)
-        private = {project.id for project in brain.read_index().projects if project.private}
+        if usable:
+            findings += sharing.check_markers(brain, fix)
+        private = {id for project in brain.read_index().projects if project.private for id in project.ids}
         for area in brain.areas():
-            if area in visible or area.key not in private:
+            # Other projects' inboxes are checked by their readers: a count of notes would tell of a private sender.
+            if area in visible or (area.is_project and area.key not in private) or area.key == GLOBAL:
                 checked, found = records.check_area(area, is_visible=area in visible, fix=fix and usable)
                 count += checked
                 findings += found
         findings += records.check_strays(brain, visible)
         if usable:
-            findings += repository.check_work_tree(brain, fix)
+            findings += repository.check_work_tree(
+                brain, fix, [area for area in brain.areas() if fix or area in visible]
+            )
+    if visible and view.member and all(finding.check != "git" or finding.level != "problem" for finding in findings):
+        findings += sharing.check_lessons(view, fix)
+        findings += sharing.check_card(view, fix)
     return Report([brain.path for brain in brains], count, findings)
+
+
+def examine_project(view: View) -> list[Finding]:
+    """The same checks, on this project's folder alone."""
+    area = view.require_member().area
+    findings = list(repository.check_git(area.brain, False, area.folder))
+    findings += records.check_area(area, is_visible=True, fix=False)[1]
+    return findings + list(repository.check_work_tree(area.brain, False, [area]))
 
 
 def _exists(brain: Brain) -> bool:

@@ -43,7 +43,7 @@ def check_area(area: Area, *, is_visible: bool, fix: bool) -> tuple[int, list[Fi
 def check_strays(brain: Brain, visible: list[Area]) -> Iterator[Finding]:
     """Markdown that someone may take for a memory, but that lies where nothing reads it."""
     projects = brain.file("projects")
-    known = {project.name for project in brain.read_index().projects}
+    known = {name for project in brain.read_index().projects for name in (project.name, *project.former)}
     if unknown := [name for name in _names(projects) if name not in known and os.path.isdir(f"{projects}/{name}")]:
         message = f"{counted(len(unknown), 'folder')} in {projects} belong to no project in index.yaml."
         yield Finding("files", message, "If one was renamed by hand, rename it back.")

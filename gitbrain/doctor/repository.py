@@ -8,7 +8,7 @@ from contextlib import suppress
 from gitbrain.doctor.findings import Finding, fixed
 from gitbrain.errors import Refused, Unreadable, counted
 from gitbrain.store import durable, git, gitindex, index, layout, scan, status
-from gitbrain.store.brain import Brain, IndexUnreadable
+from gitbrain.store.brain import Area, Brain, IndexUnreadable
 from gitbrain.store.git import Git, GitDamaged
 from gitbrain.store.transaction import transaction
 
@@ -22,11 +22,13 @@ def check_index(brain: Brain, fix: bool) -> Iterator[Finding]:
         yield _restore_index(brain) if fix else Finding("index", error.message)
 
 
-def check_git(brain: Brain, fix: bool) -> Iterator[Finding]:
+def check_git(brain: Brain, fix: bool, folder: str = "") -> Iterator[Finding]:
     try:
         brain.require_idle()
         with transaction(brain) as opened:
-            lost = {blob: path for path, _, blob in opened.git.files(opened.head) if not _holds(opened.git, blob)}
+            lost = {
+                blob: path for path, _, blob in opened.git.files(opened.head, folder) if not _holds(opened.git, blob)
+            }
             if lost and not (fix and all(scan.blob_on_disk(brain.file(path)) == blob for blob, path in lost.items())):
                 raise GitDamaged(f"{counted(len(lost), 'object')} cannot be read")
             for blob, path in lost.items():
@@ -40,11 +42,12 @@ def check_git(brain: Brain, fix: bool) -> Iterator[Finding]:
         yield _start_history_again(brain) if fix else Finding("git", error.message)
 
 
-def check_work_tree(brain: Brain, fix: bool) -> Iterator[Finding]:
+def check_work_tree(brain: Brain, fix: bool, areas: list[Area]) -> Iterator[Finding]:
     with transaction(brain) as opened:
-        committed: dict[str, str | None] = {path: blob for path, _, blob in opened.git.files(opened.head)}
-        staged = gitindex.read(opened.git)
-        wrong = {path: blob for path, blob in committed.items() if staged is None or staged.get(path) != blob}
+        folders = [""] if fix else [area.folder for area in areas]
+        committed = {path: blob for folder in folders for path, _, blob in opened.git.files(opened.head, folder)}
+        committed |= {path: blob for path in layout.SKELETON if (blob := opened.git.blob_at(opened.head, path))}
+        wrong = gitindex.differing(opened.git, committed)
         # A file that differs from HEAD may have been staged on purpose.
         wrong = {path: blob for path, blob in wrong.items() if scan.blob_on_disk(brain.file(path)) == blob}
         if wrong and fix:
@@ -52,7 +55,7 @@ def check_work_tree(brain: Brain, fix: bool) -> Iterator[Finding]:
             yield fixed("git", "Git's index did not match the last commit, and now does.")
         elif wrong:
             yield Finding("git", "Git's index does not match the last commit.")
-        opened.adopt(status.uncommitted(brain, opened.git))
+        opened.adopt(status.uncommitted(brain, opened.git, areas))
         count = opened.hand_edit_count
         if count and fix:
             opened.commit("doctor", "brain")

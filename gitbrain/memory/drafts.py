@@ -7,7 +7,8 @@ from typing import Any
 from gitbrain.errors import BadInput, Refused, Unreadable
 from gitbrain.projects.view import View
 from gitbrain.store.brain import GLOBAL
-from gitbrain.store.record import MAX_BYTES, Fields, clean_field, too_large
+from gitbrain.store.fields import Fields, clean_field
+from gitbrain.store.record import MAX_BYTES, Record, new_record, too_large
 
 _LEVELS = ("low", "medium", "high")
 
@@ -45,6 +46,23 @@ def check_text(name: str, value: Any) -> None:
             raise too_large(f"The {name}")
 
 
+def check_reason(why: str, hint: str) -> str:
+    check_text("reason", why)
+    if not why.strip():
+        raise BadInput("empty", "This needs a reason.", hint)
+    return why.strip()
+
+
+def draft_from_text(text: str, body: str = "", **fields: Any) -> Record:
+    """A pasted paragraph keeps its line breaks: the first line is the title, and the rest joins the body."""
+    check_text("text", [text, body])
+    title, _, rest = text.strip().replace("\r\n", "\n").partition("\n")
+    draft = new_record({"title": title, **fields}, "\n\n".join(filter(None, (rest, body))))
+    if not draft.title and not draft.body:
+        raise BadInput("empty", "There is no text to store.", "Give it in quotes, or - to read standard input.")
+    return draft
+
+
 def relative_ref(view: View, ref: str) -> str:
     """A URL as it is; a path from the project's root, so that it means the same on every machine."""
     if re.match(r"[A-Za-z][\w+.-]+://", ref):
@@ -79,6 +97,7 @@ def _confidence(text: str) -> str | float:
 
 def _superseded(view: View, id: str, in_global: bool) -> str:
     old = view.locate(id)
+    view.require_owner(old)
     if (old.area.key == GLOBAL) != in_global:
         raise Refused(
             "other-area",

@@ -6,12 +6,14 @@ from typing import Any
 
 from gitbrain import dates
 from gitbrain.errors import Refused, Unreadable
+from gitbrain.memory import lessons
 from gitbrain.memory.jsonl import Incoming, nothing_imported
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import layout
+from gitbrain.store import kinds
 from gitbrain.store.brain import GLOBAL
-from gitbrain.store.record import FIELD_TYPES, Record, derived_id, too_large
+from gitbrain.store.fields import FIELD_TYPES
+from gitbrain.store.record import Record, derived_id, too_large
 
 
 def import_memories(view: View, incoming: list[Incoming], *, to_global: bool = False) -> dict[str, Any]:
@@ -30,9 +32,10 @@ def import_memories(view: View, incoming: list[Incoming], *, to_global: bool = F
         admission = _Admission(writer, view.home.author)
         fresh = [item._replace(record=record) for item in _drain(incoming) if (record := admission.admit(item))]
         count = len(fresh)
+        _require_own_links(view, writer, fresh)
         for item in view.home.track(_drain(fresh), count, "Importing"):
             try:
-                writer.add(layout.MEMORIES, admission.relink(item.record))
+                writer.add(kinds.MEMORY, admission.relink(item.record))
             except Unreadable as error:
                 raise nothing_imported([f"{item.where}: {error}"]) from None
             except Refused as error:
@@ -41,6 +44,7 @@ def import_memories(view: View, incoming: list[Incoming], *, to_global: bool = F
         report |= {"differing": admission.differing, "redacted": writer.redacted}
         del admission
         writer.commit("import", f"{count} {'memory' if count == 1 else 'memories'}")
+    lessons.withdraw_outdated(view)
     return report
 
 
@@ -51,7 +55,7 @@ class _Admission:
         self.differing: list[str] = []
         """Ids that are here already with other text, and stay as they are here."""
         self._writer = writer
-        self._defaults = {"type": layout.DEFAULT_TYPE, "created": dates.now(), "author": author}
+        self._defaults = {"type": kinds.DEFAULT_TYPE, "created": dates.now(), "author": author}
         self._renamed: dict[str, str] = {}
         rows = writer.ask(
             lambda c: c.db.execute("SELECT id, fingerprint, created FROM records").fetchall(), refresh=True
@@ -69,7 +73,7 @@ class _Admission:
         if id is None:
             # The same line gets the same id next time, even if the record has been edited or retracted since.
             details = {name: value for name, value in fields.items() if name not in ("title", "scope")}
-            if details.get("type") == layout.DEFAULT_TYPE:
+            if details.get("type") == kinds.DEFAULT_TYPE:
                 del details["type"]
             id = derived_id(self._writer.area.key, fingerprint, json.dumps(details, sort_keys=True))
             if old_id := item.foreign_id or fields.get("id"):
@@ -89,6 +93,14 @@ class _Admission:
         if links := record.fields.get("supersedes"):
             return record.updated(supersedes=[self._renamed.get(id, id) for id in links])
         return record
+
+
+def _require_own_links(view: View, writer: Writer, fresh: list[Incoming]) -> None:
+    """An import is no way to supersede a lesson that another project published."""
+    for item in () if writer.area.is_project else fresh:
+        for id in item.record.fields.get("supersedes", ()):
+            for stored in writer.select("id = ?", [id]):
+                view.require_owner(stored)
 
 
 def _drain(items: list[Incoming]) -> Iterator[Incoming]:

@@ -7,17 +7,10 @@ from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 from gitbrain.errors import GitbrainError, Unreadable
 from gitbrain.projects.view import View
-from gitbrain.store import layout
+from gitbrain.store import kinds
 from gitbrain.store.cache import Cache, Stored
-from gitbrain.store.record import (
-    FIELD_TYPES,
-    MAX_BYTES,
-    Record,
-    clean_body,
-    is_generated_id,
-    read_fields,
-    too_large,
-)
+from gitbrain.store.fields import FIELD_TYPES, read_fields
+from gitbrain.store.record import MAX_BYTES, Record, clean_body, is_generated_id, too_large
 
 # JSON may spend six bytes on one character.
 _MAX_LINE = 6 * MAX_BYTES
@@ -38,7 +31,11 @@ def export(view: View, *, from_global: bool = False) -> list[dict[str, Any]]:
 
     def line(stored: Stored) -> dict[str, Any]:
         entry = view.entry(stored)
-        known = {name: stored.record.fields[name] for name in FIELD_TYPES if name in stored.record.fields}
+        known = {
+            name: stored.record.fields[name]
+            for name in FIELD_TYPES
+            if name in stored.record.fields and name in stored.kind.fields
+        }
         computed = {"project": entry.project, "status": entry.status, "untrusted": entry.untrusted}
         return known | {"body": entry.body} | ({"extra": entry.extra} if entry.extra else {}) | computed
 
@@ -46,7 +43,7 @@ def export(view: View, *, from_global: bool = False) -> list[dict[str, Any]]:
         return [
             line(stored)
             for c in caches
-            for stored in c.select("kind = ?", [layout.MEMORIES], "created, records.modified, id")
+            for stored in c.select("kind = ?", [kinds.MEMORY.folder], "created, records.modified, id")
         ]
 
     return view.ask(question, view.common if from_global else view.own)
@@ -127,7 +124,9 @@ def from_mapping(where: str, data: dict[str, Any]) -> Incoming:
         foreign_id = data["original_id"] = str(data.pop("id"))
     if is_ours and isinstance(extra, dict):
         data |= extra
-    fields, flaws = read_fields({key.strip(): value for key, value in data.items() if value is not None})
+    fields, flaws = read_fields(
+        {key.strip(): value for key, value in data.items() if value is not None}, kinds.MEMORY.fields
+    )
     if flaws:
         raise Unreadable(flaws[0])
     record = Record(fields, clean_body("" if body is None else body if isinstance(body, str) else json.dumps(body)))

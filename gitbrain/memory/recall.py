@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gitbrain import dates
 from gitbrain.errors import BadInput
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import Page, View
 from gitbrain.store import ranking, terms
+from gitbrain.store.brain import Area
+from gitbrain.store.fields import clean_field
 from gitbrain.store.filters import Filter
-from gitbrain.store.record import clean_field, shorten
+from gitbrain.store.record import shorten
 
 SNIPPET_WIDTH = 200
 
@@ -40,12 +43,30 @@ def make_filter(
     return wanted
 
 
-def recall(view: View, query: str, wanted: Filter, limit: int | None = None, *, strict: bool = False) -> Page:
+class Reach(NamedTuple):
+    areas: list[Area]
+    query: str
+    """What is left of the query once a [project] tag is taken off."""
+
+
+def reach(view: View, query: str, *, all_projects: bool = False) -> Reach:
+    """Where to look. A leading [name] that is no project in reach, such as [WARN], is just text."""
+    if tag := re.match(r"\s*\[([\w.-]+)\]\s*(?=\S)", query):
+        for area in view.areas + view.neighbours:
+            if area.label == tag[1].lower():
+                return Reach([area], query[tag.end() :])
+        if tag[1].islower():
+            view.home.warn("No shared project has the name in brackets, so it was searched for as text.")
+    return Reach(view.areas + view.neighbours if all_projects else view.areas, query)
+
+
+def recall(view: View, where: Reach, wanted: Filter, limit: int | None = None, *, strict: bool = False) -> Page:
     count = view.home.setting("recall-limit") if limit is None else limit
     if count < 1:
         raise BadInput("bad-value", "The number of results must be 1 or more.", "Leave it out for the default.")
-    query = _storable(query)
-    ranked = view.ask(lambda caches: ranking.search(caches, query, wanted, count, strict=strict))
+    query = _storable(where.query)
+    wanted = view.once_each(wanted, where.areas)
+    ranked = view.ask(lambda caches: ranking.search(caches, query, wanted, count, strict=strict), where.areas)
     stems = [_stem(word) for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
     entries = []
     for hit in ranked.hits:

@@ -4,15 +4,16 @@ import re
 from functools import partial
 from typing import Any
 
-from gitbrain.errors import BadInput
-from gitbrain.memory.drafts import check_text, checked_fields
+from gitbrain.memory import lessons
+from gitbrain.memory.drafts import checked_fields, draft_from_text
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import layout, ranking, terms
+from gitbrain.store import kinds, ranking, terms
 from gitbrain.store.cache import Stored
+from gitbrain.store.fields import Fields
 from gitbrain.store.filters import Filter
-from gitbrain.store.record import Fields, Record, new_record
+from gitbrain.store.record import Record
 
 MAX_REPEATS = 100
 """More would only make the file long."""
@@ -23,30 +24,28 @@ _SIMILAR_EFFORT = 1000
 
 
 def remember(view: View, title: str, body: str = "", *, to_global: bool = False, **given: Any) -> Entry:
-    check_text("body", body)
-    # A pasted paragraph keeps its line breaks: the first line is the title, and the rest joins the body.
-    title, _, rest = title.strip().replace("\r\n", "\n").partition("\n")
-    fields = checked_fields(view, {"title": title, **given}, in_global=to_global)
-    check_text("title", rest)
+    fields = checked_fields(view, given, in_global=to_global)
     if fields.get("supersedes"):
         # A corrected constraint is still a constraint, about the same things.
         old = view.locate(fields["supersedes"][0]).record.fields
         fields = {name: old[name] for name in ("type", "scope", "tags") if name in old} | fields
-    draft = new_record(fields, "\n\n".join(filter(None, (rest, body))))
-    if not draft.title and not draft.body:
-        raise BadInput("empty", "There is nothing to remember.", 'Give a title: gitbrain remember "The pool is 20".')
+    draft = draft_from_text(title, body, **fields)
     with view.write(to_global=to_global) as writer:
-        record = writer.signed(draft if "type" in draft.fields else draft.updated(type=layout.DEFAULT_TYPE))
+        record = writer.signed(draft if "type" in draft.fields else draft.updated(type=kinds.DEFAULT_TYPE))
         if same := _same_live(writer, record):
             repeated = writer.revise(same, partial(_repeat, writer, writer.redact(draft).fields))
             return writer.finish("repeat", repeated).having(similar=[])
-        writer.add(layout.MEMORIES, record)
+        writer.add(kinds.MEMORY, record)
         entry = writer.finish("remember", record)
-    return entry.having(similar=_similar(writer, record))
+    entry = entry.having(similar=_similar(writer, record))
+    return lessons.follow_up(view, entry) if entry.supersedes else entry
 
 
 def _same_live(writer: Writer, record: Record) -> Stored | None:
-    where = "fingerprint = ? AND kind = ? AND +status = 'live'", [record.fingerprint, layout.MEMORIES]
+    where = (
+        "fingerprint = ? AND kind = ? AND +status = 'live' AND origin = ''",
+        [record.fingerprint, kinds.MEMORY.folder],
+    )
     found = writer.select(*where)
     if not all(stored.is_current() for stored in found):
         found = writer.select(*where, refresh=True)

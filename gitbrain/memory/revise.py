@@ -2,18 +2,22 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from gitbrain.errors import BadInput, GitbrainError, Unreadable
-from gitbrain.memory.drafts import check_text, checked_fields, relative_ref
+from gitbrain.memory import lessons
+from gitbrain.memory.drafts import check_reason, check_text, checked_fields, relative_ref
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
 from gitbrain.store import durable, recordfile
 from gitbrain.store.brain import GLOBAL
 from gitbrain.store.cache import Stored, tag_key
-from gitbrain.store.record import Record, clean_body, clean_field
+from gitbrain.store.fields import clean_field
+from gitbrain.store.kinds import MEMORY, Kind
+from gitbrain.store.record import Record, clean_body
 
 _ADDED_TO = ("tags", "refs", "supersedes")
 
@@ -46,14 +50,16 @@ def edit(
         record = record.updated(**fields | added)
         return _not_empty(record if body is None else record._replace(body=clean_body(body)))
 
-    with _writer(view, stored) as writer:
+    with view.write_beside(stored) as writer:
         _require_no_cycle(writer, stored.record.id, fields.get("supersedes", ()))
-        return writer.finish("edit", writer.revise(stored, change))
+        entry = writer.finish("edit", writer.revise(stored, change))
+    return lessons.follow_up(view, entry)
 
 
 def edit_text(view: View, id: str, run_editor: Callable[[str], None]) -> Entry:
     """Let a person edit a copy of the file. The lock is not held meanwhile, and a failed draft is kept."""
     stored = view.locate(id)
+    view.require_owner(stored)
     original = durable.read_bytes(stored.area.file(stored.path)) or b""
     draft = os.path.join(view.home.state, "drafts", f"{stored.record.id}-{os.urandom(3).hex()}.md")
     durable.replace(draft, original)
@@ -69,42 +75,23 @@ def edit_text(view: View, id: str, run_editor: Callable[[str], None]) -> Entry:
             error.hint += f" Your text is kept in {draft}."
         raise
     durable.remove(draft)
-    return entry
+    return lessons.follow_up(view, entry)
 
 
-def retract(view: View, id: str, why: str) -> Entry:
-    check_text("reason", why)
-    if not why.strip():
-        raise BadInput("empty", "A retraction needs a reason.", "Say with --why what was wrong.")
-    stored = view.locate(id)
-    with _writer(view, stored) as writer:
-        event = writer.event("retracted", why=why.strip())
-        record = writer.revise(stored, lambda record: record if record.retracted else record.with_event(event))
-        return writer.finish("retract", record)
+def retract(view: View, id: str, why: str, kind: Kind = MEMORY) -> Entry:
+    why = check_reason(why, "Say with --why what was wrong.")
+    stored = view.locate(id, kind)
+    with view.write_beside(stored) as writer:
+        entry = writer.finish("retract", writer.revise(stored, partial(writer.retracted, why=why)))
+    return lessons.follow_up(view, entry)
 
 
 def restore(view: View, id: str) -> Entry:
     """Make a retracted or superseded memory live again, by events that cancel what ended it."""
     stored = view.locate(id)
-    with _writer(view, stored) as writer:
+    with view.write_beside(stored) as writer:
         successors = {id for same in writer.select("id = ?", [stored.record.id]) for id in same.superseded_by}
-
-        def change(record: Record) -> Record:
-            retractions = record.events("retracted")
-            for cause in [*(event["id"] for event in retractions if "id" in event), *sorted(successors)]:
-                record = record.with_event(writer.event("restored", undoes=cause))
-            if record.retracted:
-                # Retracted by hand, with no id for an event to name.
-                by_hand = record.events("retracted")
-                events = [event for event in record.fields.get("events", ()) if event not in by_hand]
-                record = record.updated(status=None, events=events)
-            return record
-
-        return writer.finish("restore", writer.revise(stored, change))
-
-
-def _writer(view: View, stored: Stored) -> AbstractContextManager[Writer]:
-    return view.write(to_global=stored.area.key == GLOBAL)
+        return writer.finish("restore", writer.revise(stored, partial(writer.restored, successors=successors)))
 
 
 def _save_draft(view: View, stored: Stored, original: bytes, content: bytes) -> Entry:
@@ -121,7 +108,7 @@ def _save_draft(view: View, stored: Stored, original: bytes, content: bytes) -> 
             content = recordfile.revise(content, record)
     except Unreadable as error:
         raise GitbrainError("bad-edit", f"The edit was not saved: {error}.", "The memory is unchanged.") from None
-    with _writer(view, stored) as writer:
+    with view.write_beside(stored) as writer:
         _require_no_cycle(writer, stored.record.id, record.fields.get("supersedes", ()))
         writer.replace(stored, original, content)
         return writer.finish("edit", record.updated(id=stored.record.id)).having(redacted=sorted(parsed.secrets))

@@ -3,16 +3,16 @@
 from typing import Any
 
 from gitbrain.projects.view import View
-from gitbrain.store import layout
+from gitbrain.store import kinds
 from gitbrain.store.cache import Cache
 
-_LIVE = "kind = ? AND status = 'live'", [layout.MEMORIES]
+_LIVE = "kind = ? AND status = 'live'", [kinds.MEMORY.folder]
 
 
 def stats(view: View) -> dict[str, Any]:
     def tally(caches: list[Cache]) -> list[tuple[str, str, int]]:
         sql = "SELECT status, type, count(*) FROM records WHERE kind = ? GROUP BY 1, 2 ORDER BY 3 DESC, 2"
-        return [row for cache in caches for row in cache.db.execute(sql, [layout.MEMORIES])]
+        return [row for cache in caches for row in cache.db.execute(sql, [kinds.MEMORY.folder])]
 
     rows = view.ask(tally, view.own)
     member = view.member

@@ -7,7 +7,7 @@ from gitbrain.brief.sections import Signal
 from gitbrain.output import entries, safe
 from gitbrain.projects.entry import Entry
 
-_JSON_FIELDS = ("id", "project", "title", "body", "status", "untrusted", "path", "type", "scope")
+_JSON_FIELDS = ("id", "project", "title", "body", "status", "untrusted", "path", "origin")
 
 
 def as_text(brief: Brief, compact: bool = False) -> str:

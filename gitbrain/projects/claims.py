@@ -4,27 +4,32 @@ from collections.abc import Callable
 
 from gitbrain.errors import GitbrainError, Refused
 from gitbrain.projects.checkout import ancestors
+from gitbrain.projects.registry import Member, Registry
 from gitbrain.projects.resolve import (
     NO_REMOTE,
     REQUEST_FILE,
-    Member,
     Place,
-    Registry,
     Resolution,
     Site,
     checked_name,
+    holders,
+    id_for,
+    owner,
     require_free,
     resolve,
     survey,
+    with_remote,
 )
 from gitbrain.store.brain import Brain
 from gitbrain.store.home import Home
 from gitbrain.store.index import EMPTY_INDEX, Project
-from gitbrain.store.record import derived_id, digest, new_id
+from gitbrain.store.record import digest, new_id
 from gitbrain.store.transaction import create_brain, transaction
 
 
-def init(home: Home, directory: str, name: str | None, *, exact: bool, shared: bool) -> tuple[Resolution, bool]:
+def init(
+    home: Home, directory: str, name: str | None, *, exact: bool, shared: bool, private: bool = False
+) -> tuple[Resolution, bool]:
     """Make a directory a project, and say whether that is new.
 
     With neither a name nor `exact`, a folder inside a checkout stands for the project around it.
@@ -41,7 +46,7 @@ def init(home: Home, directory: str, name: str | None, *, exact: bool, shared: b
             found = resolve(home, directory)
             place, member = found.place, found.member
         else:
-            member = registry.owner(site, place)
+            member = owner(registry, site, place)
         if member and name not in (None, member.project.name):
             if place.key in member.claims:
                 message = f"This directory is already project {member.project.name}."
@@ -55,11 +60,13 @@ def init(home: Home, directory: str, name: str | None, *, exact: bool, shared: b
             requested = site.request and (site.request.origin != REQUEST_FILE or place == site.default_place)
             wanted = name or (site.default_name if requested else place.name)
             require_free(registry, place, wanted, chosen=bool(name or requested))
-            member = _create(home, registry, place, wanted, shared)
+            member = _create(home, registry, place, wanted, shared, private)
+        if private and not member.project.private:
+            member = update(member, "private", lambda project: project._replace(private=True))
         request = site.request
         overruled = name and request and request.origin == REQUEST_FILE and request.name != name
         member = _settle(member, place, digest(request.name) if request and overruled else None)
-        return Resolution(site, member, place), created
+        return Resolution(registry, site, member, place), created
 
 
 def ensure_project(home: Home, directory: str) -> Resolution:
@@ -92,7 +99,7 @@ def claim(
     site = survey(home, directory)
     member, place = _claim_target(Registry(home), site, name)
     fate = "Its other directories stay." if keep else "Its other directories on this machine lose it."
-    for holder in Registry(home).holders(place):
+    for holder in holders(Registry(home), place):
         if holder.project.id != member.project.id:
             fate += f" It stops being project {holder.project.name}, which `gitbrain absorb` can then take in."
     confirm(
@@ -104,7 +111,7 @@ def claim(
         registry = Registry(home)
         member, place = _claim_target(registry, site, member.project.name)
         # Released first: a kill in between leaves the directory with no project, not with two.
-        for holder in registry.holders(place):
+        for holder in holders(registry, place):
             if holder != member:
                 left = [key for key in holder.claims if key != place.key]
                 project = _with_claims(holder, left)
@@ -115,7 +122,7 @@ def claim(
         remotes = list(dict.fromkeys([*project.remotes, *place.remotes[:1]]))
         if remotes and site.in_checkout and not place.remotes:
             remotes = list(dict.fromkeys([*remotes, NO_REMOTE]))
-        return Resolution(site, save(member.brain, project._replace(remotes=remotes), "claim"), place)
+        return Resolution(registry, site, save(member.brain, project._replace(remotes=remotes), "claim"), place)
 
 
 def save(brain: Brain, project: Project, verb: str) -> Member:
@@ -124,6 +131,35 @@ def save(brain: Brain, project: Project, verb: str) -> Member:
         opened.write_index(brain.read_index().with_project(project))
         opened.commit(verb, project.name, project.id)
     return Member(brain, project)
+
+
+def update(member: Member, verb: str, change: Callable[[Project], Project]) -> Member:
+    """Change what a project says of itself, in its brain and on its card in the shared one."""
+    home = member.brain.home
+    with home.names_lock():
+        current = next(found for found in Registry(home).members if found.project.id == member.project.id)
+        project = change(current.project)
+        # The card first: a kill in between leaves it private if either says so.
+        if not current.brain.is_shared:
+            refresh_card(home, project, verb)
+        return save(current.brain, project, verb)
+
+
+def card_for(project: Project, present: Project | None) -> Project:
+    """What the shared brain says of a project that has its own. A private one tells nothing new."""
+    card = present or Project(project.id, project.name, [], {}, away=True)
+    if project.private:
+        return card._replace(private=True, description={})
+    shown = {name: getattr(project, name) for name in ("name", "private", "archived", "description", "absorbed")}
+    return card._replace(**shown)
+
+
+def refresh_card(home: Home, project: Project, verb: str) -> None:
+    present = home.shared.read_index().project(project.id) if home.shared.exists else None
+    if present or (project.description and not project.private):
+        ensure_shared_brain(home)
+        if (card := card_for(project, present)) != present:
+            save(home.shared, card, verb)
 
 
 def _require_possible(found: Resolution) -> None:
@@ -135,18 +171,19 @@ def _require_possible(found: Resolution) -> None:
         )
 
 
-def _create(home: Home, registry: Registry, place: Place, name: str, shared: bool) -> Member:
+def _create(home: Home, registry: Registry, place: Place, name: str, shared: bool, private: bool = False) -> Member:
     # Two machines work out the same id from the remote. A second project on that remote cannot have it.
-    derived = derived_id(place.remotes[0]) if place.remotes else None
-    is_free = derived and all(member.project.id != derived for member in registry.members)
+    derived = id_for(place)
+    is_free = derived and all(derived not in member.project.ids for member in registry.members)
     project = Project(
-        derived if derived and is_free else new_id(), name, place.remotes[:1], {home.machine: [place.key]}
+        derived if derived and is_free else new_id(), name, place.remotes[:1], {home.machine: [place.key]}, private
     )
     if shared:
         ensure_shared_brain(home)
         return save(home.shared, project, "init")
-    create_brain(home.own_brain(name), EMPTY_INDEX.with_project(project), name)
-    return Member(home.own_brain(name), project)
+    brain = home.new_own_brain(name)
+    create_brain(brain, EMPTY_INDEX.with_project(project), name)
+    return Member(brain, project)
 
 
 def _settle(member: Member, place: Place, declined: str | None = None) -> Member:
@@ -171,7 +208,7 @@ def _claim_target(registry: Registry, site: Site, name: str | None) -> tuple[Mem
     registry.require_complete()
     if name is None and not site.request:
         for place in site.places if site.in_checkout else site.places[:1]:
-            if known := registry.with_remote(place) or registry.holders(place):
+            if known := with_remote(registry, place) or holders(registry, place):
                 return known[0], place
     wanted = site.default_name if name is None else checked_name(name, "the command line")
     member = registry.named(wanted)

@@ -3,9 +3,9 @@
 from types import SimpleNamespace
 from typing import Any
 
-from gitbrain.store import layout
+from gitbrain.store import kinds
 from gitbrain.store.cache import Stored
-from gitbrain.store.record import FIELD_TYPES, Event
+from gitbrain.store.fields import Event
 
 
 class Entry(SimpleNamespace):
@@ -17,11 +17,14 @@ class Entry(SimpleNamespace):
     untrusted: bool
     """It comes from outside the reader's project, or from another author."""
     path: str | None
+    kind: str
     type: str
     scope: str | None
     tags: list[str]
     created: str
     author: str | None
+    origin: str | None
+    """The name of the project that published or sent it."""
     why: str | None
     source: str | None
     confidence: str | float | None
@@ -34,17 +37,14 @@ class Entry(SimpleNamespace):
     """Header fields that gitbrain does not know."""
 
     def to_json(self) -> dict[str, Any]:
-        data = {name: _plain(value) for name, value in vars(self).items()}
-        if self.path is None:
-            del data["path"]
-        return data
+        return {name: value for name, value in vars(self).items() if name != "path" or value}
 
     def having(self, **more: Any) -> "Entry":
         return Entry(**vars(self) | more)
 
 
-def make_entry(stored: Stored, *, untrusted: bool, with_path: bool) -> Entry:
-    record, fields = stored.record, stored.record.fields
+def make_entry(stored: Stored, *, untrusted: bool, with_path: bool, origin: str | None) -> Entry:
+    record, fields, kind = stored.record, stored.record.fields, stored.kind
     return Entry(
         id=record.id,
         project=stored.area.label,
@@ -53,14 +53,13 @@ def make_entry(stored: Stored, *, untrusted: bool, with_path: bool) -> Entry:
         status=stored.status,
         untrusted=untrusted,
         path=stored.area.file(stored.path) if with_path else None,
-        type=fields.get("type", layout.DEFAULT_TYPE),
+        kind=kind.noun,
+        type=fields.get("type", kinds.DEFAULT_TYPE if kind is kinds.MEMORY else kind.noun),
+        origin=origin,
         **{name: fields.get(name) for name in ("scope", "created", "author", "why", "source", "confidence")},
+        **{name: fields.get(name) for name in kind.own_fields if not name.startswith("origin")},
         **{name: fields.get(name, []) for name in ("tags", "refs", "supersedes", "events")},
         superseded_by=stored.superseded_by,
         repeats=len(record.events("repeated")),
-        extra={name: value for name, value in fields.items() if name not in FIELD_TYPES},
+        extra={name: value for name, value in fields.items() if name not in kind.fields},
     )
-
-
-def _plain(value: Any) -> Any:
-    return value.to_json() if isinstance(value, Entry) else value

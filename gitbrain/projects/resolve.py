@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from gitbrain.errors import BadInput, GitbrainError, Refused
 from gitbrain.projects.checkout import ancestors, find_checkout
+from gitbrain.projects.registry import Member, Registry
 from gitbrain.store import layout
-from gitbrain.store.brain import Area, Brain, IndexUnreadable
 from gitbrain.store.home import Home
-from gitbrain.store.index import Project, is_valid_name
-from gitbrain.store.record import digest
+from gitbrain.store.index import is_valid_name
+from gitbrain.store.record import derived_id, digest
 
 REQUEST_FILE = "brain.json"
 REQUEST_VARIABLE = "GITBRAIN_PROJECT"
@@ -20,21 +20,6 @@ _WAY_OUT = (
     "For a separate project, run `gitbrain init --name NAME`. If this is the same project, moved or "
     "checked out again, run `gitbrain relabel {} --claim` at a terminal (add --keep to keep both directories)."
 )
-
-
-class Member(NamedTuple):
-    """A project, and the brain that holds it."""
-
-    brain: Brain
-    project: Project
-
-    @property
-    def area(self) -> Area:
-        return self.brain.project_area(self.project)
-
-    @property
-    def claims(self) -> list[str]:
-        return self.project.claims.get(self.brain.home.machine, [])
 
 
 class Place(NamedTuple):
@@ -75,55 +60,28 @@ class Site(NamedTuple):
 
 
 class Resolution(NamedTuple):
+    registry: Registry
     site: Site
     member: Member | None
     place: Place
     """The project's root, or where it would be."""
 
 
-class Registry:
-    """Every project in the home."""
+def holders(registry: Registry, place: Place) -> list[Member]:
+    return [member for member in registry.members if place.key in member.claims]
 
-    def __init__(self, home: Home) -> None:
-        self.members: list[Member] = []
-        self._unreadable: IndexUnreadable | None = None
-        for brain in home.brains():
-            brain.recover()
-            try:
-                self.members += (Member(brain, project) for project in brain.read_index().projects)
-            except IndexUnreadable as error:
-                if brain.is_shared:
-                    raise
-                self._unreadable = error
-        # A copy of a brain's folder, such as own/api-backup, never stands in for the original.
-        self.members.sort(key=lambda m: m.brain.location not in ("shared", f"own/{m.project.name}"))
 
-    def require_complete(self) -> None:
-        """Fail closed: an index that cannot be read may hold any claim."""
-        if self._unreadable:
-            raise self._unreadable
+def with_remote(registry: Registry, place: Place) -> list[Member]:
+    return [member for member in registry.members if place.remotes and place.remotes[0] in member.project.remotes]
 
-    def named(self, name: str) -> Member | None:
-        return next((member for member in self.members if member.project.name == name), None)
 
-    def holders(self, place: Place) -> list[Member]:
-        return [member for member in self.members if place.key in member.claims]
-
-    def with_remote(self, place: Place) -> list[Member]:
-        return [member for member in self.members if place.remotes and place.remotes[0] in member.project.remotes]
-
-    def owner(self, site: Site, place: Place) -> Member | None:
-        """The project that claims a place, or that has no claim here yet and knows its remote."""
-        holders = self.holders(place)
-        return next(
-            iter(
-                [member for member in holders if set(member.project.remotes) & set(place.remotes or [NO_REMOTE])]
-                or [member for member in self.with_remote(place) if not member.claims and not holders]
-                or [member for member in holders if not (member.project.remotes and site.in_checkout)]
-                or [member for member in self.with_remote(place) if not member.claims]
-            ),
-            None,
-        )
+def owner(registry: Registry, site: Site, place: Place) -> Member | None:
+    """The project that claims a place, or else one that has no claim here yet and knows its remote."""
+    claiming = holders(registry, place)
+    fitting = [member for member in claiming if set(member.project.remotes) & set(place.remotes or [NO_REMOTE])]
+    fitting += [member for member in claiming if not (member.project.remotes and site.in_checkout)]
+    fitting += [member for member in with_remote(registry, place) if not member.claims]
+    return fitting[0] if fitting else None
 
 
 def resolve(home: Home, directory: str) -> Resolution:
@@ -133,11 +91,11 @@ def resolve(home: Home, directory: str) -> Resolution:
     asked = registry.named(request.name) if request else None
     owners = []
     for depth, place in enumerate(site.places):
-        if member := registry.owner(site, place):
-            owners.append((depth, Resolution(site, member, place)))
-        elif not owners and (holders := registry.holders(place)):
+        if member := owner(registry, site, place):
+            owners.append((depth, Resolution(registry, site, member, place)))
+        elif not owners and (claiming := holders(registry, place)):
             message = "This directory belongs to a project whose remotes this checkout does not have."
-            raise Refused("remote-changed", message, _WAY_OUT.format(_speakable(holders[0])))
+            raise Refused("remote-changed", message, _WAY_OUT.format(_speakable(claiming[0])))
     if not owners or owners[0][0] > 0:
         registry.require_complete()
     for _, found in owners:
@@ -153,17 +111,22 @@ def resolve(home: Home, directory: str) -> Resolution:
         return found
     if site.in_checkout or request:
         require_free(registry, site.default_place, site.default_name, chosen=request is not None)
-    return Resolution(site, None, site.default_place)
+    return Resolution(registry, site, None, site.default_place)
 
 
 def require_free(registry: Registry, place: Place, name: str, *, chosen: bool) -> None:
     """Refuse a new project whose name, or whose remote unless a name was chosen, is taken."""
     registry.require_complete()
-    if registry.named(name):
+    if registry.is_taken(name, id_for(place)) or any(member.project.name == name for member in registry.members):
         raise _taken(name)
-    if not chosen and (same := registry.with_remote(place)):
+    if not chosen and (same := with_remote(registry, place)):
         message = "A project with this checkout's remote already belongs to another directory."
         raise Refused("name-claimed", message, _WAY_OUT.format(_speakable(same[0])))
+
+
+def id_for(place: Place) -> str:
+    """The id that every machine gives the project at a place with a remote."""
+    return derived_id(place.remotes[0]) if place.remotes else ""
 
 
 def survey(home: Home, directory: str) -> Site:
@@ -233,8 +196,8 @@ def _find_request(places: list[Place]) -> Request | None:
     return None
 
 
-def _reject_request(home: Home, request: Request, asked: Member | None, owner: Member) -> None:
-    name = owner.project.name
+def _reject_request(home: Home, request: Request, asked: Member | None, actual: Member) -> None:
+    name = actual.project.name
     message = f"{request.origin} asks for project {request.name}, but this directory is project {name}."
     if request.origin == REQUEST_VARIABLE:
         raise Refused("name-claimed", message, f"Unset {REQUEST_VARIABLE}. " + _WAY_OUT.format(request.name))

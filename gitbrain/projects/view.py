@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
 
+from gitbrain import dates
 from gitbrain.errors import BadInput, GitbrainError, Refused
 from gitbrain.projects.entry import Entry, make_entry
-from gitbrain.projects.resolve import Member, Resolution, resolve
-from gitbrain.store import cache, layout
+from gitbrain.projects.registry import Member
+from gitbrain.projects.resolve import Resolution, resolve
+from gitbrain.store import cache, kinds, layout
 from gitbrain.store.brain import GLOBAL, Area
 from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.filters import Filter
 from gitbrain.store.home import Home
+from gitbrain.store.index import is_valid_name
 
 if TYPE_CHECKING:
     from gitbrain.projects.writer import Writer
 
 T = TypeVar("T")
+EVERYTHING = 10**9
 _MAX_WARNINGS = 5
 
 
@@ -30,22 +35,37 @@ class Page(NamedTuple):
 
 
 class View:
-    def __init__(self, home: Home, directory: str) -> None:
+    def __init__(self, home: Home, directory: str, *, confirmed: bool = False) -> None:
         self.home = home
         self.directory = directory
+        self.confirmed = confirmed
+        """The user said --yes: a private project may write where others read."""
         self._warned: set[str] = set()
 
     @cached_property
     def resolution(self) -> Resolution:
         return resolve(self.home, self.directory)
 
+    def look_again(self) -> None:
+        """Forget which project this is, after something has changed the index."""
+        vars(self).pop("resolution", None)
+
     @property
     def member(self) -> Member | None:
         return self.resolution.member
 
+    def require_member(self) -> Member:
+        if self.member is None:
+            raise Refused("no-project", "There is no project here yet.", "Run `gitbrain init` to start one.")
+        return self.member
+
     @property
     def name(self) -> str | None:
         return self.member.project.name if self.member else None
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.member.project.ids if self.member else ()
 
     @property
     def own(self) -> list[Area]:
@@ -61,11 +81,39 @@ class View:
     def areas(self) -> list[Area]:
         return self.own + self.common
 
+    @property
+    def inbox(self) -> list[Area]:
+        return [area for area in map(self.home.shared.notes_area, self.ids) if os.path.isdir(area.file(""))]
+
+    @property
+    def in_sight(self) -> list[Area]:
+        return self.areas + self.inbox
+
+    @property
+    def neighbours(self) -> list[Area]:
+        """The other projects whose memories, and nothing else, may be read on request."""
+        members = self.resolution.registry.neighbours()
+        return sorted((m.area for m in members if m.project.id not in self.ids), key=lambda area: area.label)
+
+    def once_each(self, wanted: Filter, areas: list[Area]) -> Filter:
+        """The filter, less the published copies of memories that these areas hold themselves."""
+        keys = {area.key for area in areas}
+        members = self.resolution.registry.members
+        ids = tuple(id for member in members if member.project.id in keys for id in member.project.ids)
+        return wanted._replace(except_origins=ids) if ids and GLOBAL in keys and wanted.kind is kinds.MEMORY else wanted
+
     def entry(self, stored: Stored) -> Entry:
-        author = stored.record.fields.get("author")
-        by_me = author is None or author.casefold() in self.home.own_names
-        is_own = self.member is not None and stored.area.key == self.member.project.id
-        return make_entry(stored, untrusted=not (is_own and by_me), with_path=is_own or stored.area.key == GLOBAL)
+        fields = stored.record.fields
+        by_me = "author" not in fields or fields["author"].casefold() in self.home.own_names
+        is_own = stored.area.key in self.ids
+        origin = None if stored.area.is_project else self._origin_name(stored)
+        with_path = is_own or (stored.area.key == GLOBAL and fields.get("origin") in (None, *self.ids))
+        entry = make_entry(stored, untrusted=not (is_own and by_me), with_path=with_path, origin=origin)
+        if stored.kind is kinds.NOTE:
+            entry.project = origin or "unknown"
+            if entry.status == "live" and fields.get("expires", "~") <= dates.now():
+                entry.status = "expired"
+        return entry
 
     def ask(self, question: Callable[[list[Cache]], T], areas: list[Area] | None = None) -> T:
         """Put a question to the areas in sight, as their files now are."""
@@ -76,64 +124,97 @@ class View:
     def select(
         self, wanted: Filter, limit: int, areas: list[Area] | None = None, order: str = cache.NEWEST_FIRST
     ) -> Page:
-        """The first records in that order: the project's own, then the global ones."""
-        where, parameters = wanted.sql()
+        """The first records in that order, area by area."""
+        areas = self.areas if areas is None else areas
 
         def question(caches: list[Cache]) -> Page:
             entries: list[Entry] = []
+            total = 0
             for opened in caches:
+                where, parameters = self.once_each(wanted, areas).within(opened.area).sql()
                 entries += map(self.entry, opened.select(where, parameters, order, limit - len(entries)))
-            return Page(entries, sum(opened.count(where, parameters) for opened in caches))
+                total += opened.count(where, parameters)
+            return Page(entries, total)
 
         return self.ask(question, areas)
 
-    def get(self, id_or_prefix: str) -> Entry:
-        self._warn_of_problems(self.areas)
-        found = self._find(id_or_prefix, refresh=True) or self._explain_absence(id_or_prefix)
+    def get(self, id_or_prefix: str, kind: kinds.Kind | None = None, *, all_projects: bool = False) -> Entry:
+        self._warn_of_problems(self.in_sight)
+        found = self._find(id_or_prefix, self.in_sight, refresh=True)
+        if all_projects and not found:
+            found = self._find(id_or_prefix, self.neighbours, refresh=True)
+        found = found or self._explain_absence(id_or_prefix)
         if len(found) > 1:
             self.home.warn(f"{len(found)} files have the id {found[0].record.id}. Run `gitbrain doctor --fix`.")
-        return self.entry(min(found, key=lambda s: (layout.is_named_by_hand(s.path, s.record), len(s.path))))
+        first = min(found, key=lambda s: (layout.is_named_by_hand(s.path, s.record), len(s.path)))
+        return self.entry(_of_kind(first, kind))
 
-    def locate(self, id_or_prefix: str) -> Stored:
+    def locate(self, id_or_prefix: str, kind: kinds.Kind | None = kinds.MEMORY) -> Stored:
         """Find a record to change. The project is scanned only if the cache proves wrong about it."""
-        found = self._find(id_or_prefix, refresh=False)
+        found = self._find(id_or_prefix, self.in_sight, refresh=False)
         if len(found) != 1 or not found[0].is_current():
-            found = self._find(id_or_prefix, refresh=True) or self._explain_absence(id_or_prefix)
+            found = self._find(id_or_prefix, self.in_sight, refresh=True) or self._explain_absence(id_or_prefix)
         if len(found) > 1:
             message = f"{len(found)} files have the id {found[0].record.id}."
             raise GitbrainError("duplicate-id", message, "Run `gitbrain doctor --fix` to give each its own.")
-        return found[0]
+        return _of_kind(found[0], kind)
 
-    @contextmanager
-    def write(self, *, to_global: bool = False) -> Iterator[Writer]:
-        from gitbrain.projects.writer import open_writer
+    def write(self, *, to_global: bool = False) -> AbstractContextManager[Writer]:
+        from gitbrain.projects import writer
 
-        with open_writer(self, to_global) as writer:
-            yield writer
+        return writer.in_shared(self, self.home.shared.global_area()) if to_global else writer.in_project(self)
+
+    def write_beside(self, stored: Stored) -> AbstractContextManager[Writer]:
+        """Write to the area that holds a record, if the record is this project's to change."""
+        from gitbrain.projects import writer
+
+        if stored.kind is kinds.MEMORY:
+            self.require_owner(stored)
+        return writer.in_project(self) if stored.area.is_project else writer.in_shared(self, stored.area)
+
+    def require_owner(self, stored: Stored) -> None:
+        if not stored.area.is_project and stored.record.fields.get("origin") not in (None, *self.ids):
+            raise _not_yours(stored.record.id, self._origin_name(stored) or "PROJECT")
 
     def problems(self, areas: list[Area]) -> list[tuple[Area, str, str]]:
-        """The files that cannot be served as they are, and why."""
-        mine = [area for area in areas if area in self.areas]
-        return cache.consult(mine, lambda caches: [(c.area, *problem) for c in caches for problem in c.problems()])
+        """The files that cannot be served as they are, and why. Another project's are its own affair."""
+        in_sight = self.in_sight
+        return cache.consult(
+            areas, lambda caches: [(c.area, *problem) for c in caches if c.area in in_sight for problem in c.problems()]
+        )
+
+    def _origin_name(self, stored: Stored) -> str | None:
+        """Its present name, unless it is private: then only the name that it spoke under."""
+        fields = stored.record.fields
+        if "origin" not in fields:
+            return None
+        projects = self.resolution.registry.projects()
+        name = next((p.name for p in projects if fields["origin"] in p.ids and not p.private), None)
+        written = fields.get("origin_name", "")
+        return name or (written if is_valid_name(written) else "unknown")
 
     def _warn_of_problems(self, areas: list[Area]) -> None:
         unchecked = [area for area in areas if area.key not in self._warned]
         self._warned.update(area.key for area in unchecked)
-        problems = self.problems(unchecked)
+        problems = self.problems(unchecked) if unchecked else []
         for area, path, problem in problems[:_MAX_WARNINGS]:
             self.home.warn(f"{printable_path(area, path)} {problem}.")
         if len(problems) > _MAX_WARNINGS:
             self.home.warn(f"{len(problems) - _MAX_WARNINGS} more files need attention. Run `gitbrain doctor`.")
 
-    def _find(self, id_or_prefix: str, refresh: bool) -> list[Stored]:
+    def _find(self, id_or_prefix: str, areas: list[Area], refresh: bool) -> list[Stored]:
         """The files of the one record meant. The project's own copy comes before a global one."""
         prefix = _clean_id(id_or_prefix)
+        in_sight = self.in_sight
 
         def question(caches: list[Cache]) -> list[Stored]:
-            span = [prefix, prefix + "\x7f"]
-            return [stored for c in caches for stored in c.select("id >= ? AND id < ?", span, "id", 10)]
+            found: list[Stored] = []
+            for opened in caches:
+                only = "" if opened.area in in_sight else f" AND +kind = '{kinds.MEMORY.folder}'"
+                found += opened.select("id >= ? AND id < ?" + only, [prefix, prefix + "\x7f"], "id", 10)
+            return found
 
-        found = cache.consult(self.areas, question, refresh=refresh)
+        found = cache.consult(areas, question, refresh=refresh)
         found = [stored for stored in found if stored.record.id == prefix] or found
         ids = sorted({stored.record.id for stored in found})
         if len(ids) > 1 and refresh:
@@ -141,22 +222,14 @@ class View:
             raise BadInput("ambiguous-id", message, "Give more of the id.")
         return [stored for stored in found if len(ids) == 1 and stored.area == found[0].area]
 
-    def _explain_absence(self, id_or_prefix: str) -> list[Stored]:
+    def _explain_absence(self, id_or_prefix: str) -> NoReturn:
         wanted = _clean_id(id_or_prefix)
-        shared = self.home.shared
-        for project in shared.read_index().projects if shared.exists and self.member else ():
-            area = shared.project_area(project)
-            if project.private or area in self.own:
-                continue
-            if cache.consult([area], lambda caches: caches[0].count("id = ?", [wanted])):
-                raise Refused(
-                    "other-project",
-                    f"{wanted} belongs to project {project.name}.",
-                    f'Leave that project a note: `gitbrain note {project.name} "..."`.',
-                )
-        raise GitbrainError(
-            "not-found", f"Record {wanted} was not found.", "Find its id with `gitbrain recall` or `list`."
-        )
+        for area in cache.consult(
+            self.neighbours, lambda caches: [c.area for c in caches if c.count("id = ?", [wanted])]
+        ):
+            raise _not_yours(wanted, area.label, " To read a memory, add --all-projects to show.")
+        hint = "Find its id with `gitbrain recall` or `list`."
+        raise GitbrainError("not-found", f"Record {wanted} was not found.", hint)
 
 
 def printable_path(area: Area, path: str) -> str:
@@ -165,10 +238,21 @@ def printable_path(area: Area, path: str) -> str:
     return area.file(secrets.redact(path, set()))
 
 
+def _not_yours(id: str, owner: str, more: str = "") -> Refused:
+    hint = f'Leave that project a note: `gitbrain note {owner} "..."`.{more}'
+    return Refused("other-project", f"{id} belongs to project {owner}.", hint)
+
+
+def _of_kind(stored: Stored, kind: kinds.Kind | None) -> Stored:
+    if kind and stored.kind is not kind:
+        message = f"{stored.record.id} is of kind {stored.kind.noun}, and this command takes kind {kind.noun}."
+        raise BadInput("wrong-kind", message, f"See `gitbrain {stored.kind.command} --help`.")
+    return stored
+
+
 def _clean_id(text: str) -> str:
     cleaned = text.strip().lower()
     if not cleaned or len(cleaned) > 64 or not (cleaned.isascii() and cleaned.isprintable()):
-        raise BadInput(
-            "bad-id", f"{text[:70]!r} is not an id.", "An id looks like k3f9a2qd; its first letters will do."
-        )
+        hint = "An id looks like k3f9a2qd; its first letters will do."
+        raise BadInput("bad-id", f"{text[:70]!r} is not an id.", hint)
     return cleaned

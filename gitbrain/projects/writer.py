@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitbrain import dates
-from gitbrain.errors import GitbrainError
+from gitbrain.errors import GitbrainError, Refused, counted
 from gitbrain.projects import claims
 from gitbrain.projects.entry import Entry
+from gitbrain.projects.registry import Member
 from gitbrain.store import cache
 from gitbrain.store.brain import Area
 from gitbrain.store.cache import Cache, Stored
-from gitbrain.store.record import Event, Record, new_id, new_record
+from gitbrain.store.fields import Event
+from gitbrain.store.index import Project
+from gitbrain.store.kinds import Kind
+from gitbrain.store.record import Record, new_id, new_record
 from gitbrain.store.transaction import Transaction, transaction
 
 if TYPE_CHECKING:
@@ -44,6 +49,20 @@ class Writer:
         signature = {"id": id, "created": dates.now(), "author": home.author, **home.caller}
         return self.redact(new_record(signature | record.fields, record.body))
 
+    def speak_as_project(self) -> dict[str, str]:
+        """The fields that say which project wrote a record in the shared brain."""
+        member = self._view.member
+        if member is None:
+            return {}
+        self.introduce(member.project)
+        return {"origin": member.project.id, "origin_name": member.project.name}
+
+    def introduce(self, project: Project) -> None:
+        """Give a project a card in the shared index, so that every machine can put a name to its id."""
+        index = self._transaction.index()
+        if index.project(project.id) is None:
+            self._transaction.write_index(index.with_project(claims.card_for(project, None)))
+
     def event(self, kind: str, **details: Any) -> Event:
         home = self._view.home
         event = {"id": new_id(), "kind": kind, "at": dates.now(), "by": home.author, **home.caller, **details}
@@ -52,7 +71,7 @@ class Writer:
     def redact(self, record: Record) -> Record:
         return self._transaction.redact(record)
 
-    def add(self, kind: str, record: Record) -> str:
+    def add(self, kind: Kind, record: Record) -> str:
         return self._transaction.add(self.area, kind, record)
 
     def revise(self, stored: Stored, change: Callable[[Record], Record]) -> Record:
@@ -74,11 +93,28 @@ class Writer:
         self._transaction.adopt_noticed(self.area)
         return self._transaction.commit(verb, self.area.label, detail)
 
+    def retracted(self, record: Record, why: str) -> Record:
+        return record if record.retracted else record.with_event(self.event("retracted", why=why))
+
+    def restored(self, record: Record, successors: Iterable[str] = ()) -> Record:
+        """The record with events that cancel its retractions, and its supersession by those records."""
+        for cause in [*(event["id"] for event in record.events("retracted") if "id" in event), *sorted(successors)]:
+            record = record.with_event(self.event("restored", undoes=cause))
+        if not record.retracted:
+            return record
+        # Retracted by hand, with no id for an event to name.
+        by_hand = record.events("retracted")
+        return record.updated(status=None, events=[e for e in record.fields.get("events", ()) if e not in by_hand])
+
     def finish(self, verb: str, record: Record) -> Entry:
-        """Commit a change to one record, and return the record as a read would."""
-        changed = self.commit(verb, f"{record.id} {record.title}")
-        found = self.select("id = ?", [record.id]) or self.select("id = ?", [record.id], refresh=True)
-        return self._view.entry(found[0]).having(action=verb if changed else "none", redacted=self.redacted)
+        return self.finish_all(verb, [record])[0]
+
+    def finish_all(self, verb: str, records: list[Record]) -> list[Entry]:
+        """Commit, and return the records as a read would."""
+        detail = f"{records[0].id} {records[0].title}" if len(records) == 1 else counted(len(records), "record")
+        action = verb if self.commit(verb, detail) else "none"
+        found = (self.select("id = ?", [r.id]) or self.select("id = ?", [r.id], refresh=True) for r in records)
+        return [self._view.entry(files[0]).having(action=action, redacted=self.redacted) for files in found]
 
     @property
     def redacted(self) -> list[str]:
@@ -91,23 +127,42 @@ def changed_meanwhile(stored: Stored) -> GitbrainError:
 
 
 @contextmanager
-def open_writer(view: View, to_global: bool) -> Iterator[Writer]:
+def in_project(view: View) -> Iterator[Writer]:
     home = view.home
-    if to_global:
-        view.resolution  # noqa: B018 - a directory that is refused writes nothing
-        claims.ensure_shared_brain(home)
-        with transaction(home.shared) as opened:
-            home.shared.read_index()
-            yield Writer(view, home.shared.global_area(), opened)
-        return
     while True:
-        if not claims.is_settled(view.resolution):
-            view.resolution = claims.ensure_project(home, view.directory)
-        member = view.member
-        assert member
-        with transaction(member.brain) as opened:
-            # The project may have been claimed away while this command waited for the lock.
-            if member.brain.read_index().project(member.project.id) == member.project:
-                yield Writer(view, member.area, opened)
-                return
-        del view.resolution
+        member = settled_member(view)
+        with member.brain.lock():
+            # The project may have been moved or claimed away while this command waited for the lock.
+            is_moving = os.path.exists(home.move_path)
+            if not is_moving and member.brain.exists:
+                with transaction(member.brain) as opened:
+                    if member.brain.read_index().project(member.project.id) == member.project:
+                        yield Writer(view, member.area, opened)
+                        return
+        if is_moving:
+            from gitbrain.projects.moving import finish
+
+            finish(home)
+        view.look_again()
+
+
+@contextmanager
+def in_shared(view: View, area: Area, *, discloses: bool = True) -> Iterator[Writer]:
+    """Write where other projects read. `discloses` is False for a change that carries no text."""
+    if discloses and view.member and view.member.project.private and not view.confirmed:
+        raise Refused(
+            "private-project",
+            "This project is private, and other projects would read this.",
+            "Add --yes if you mean it. It cannot be called back.",
+        )
+    claims.ensure_shared_brain(view.home)
+    with transaction(view.home.shared) as opened:
+        view.home.shared.read_index()
+        yield Writer(view, area, opened)
+
+
+def settled_member(view: View) -> Member:
+    """The directory's project, created or claimed if this is its first write."""
+    if not claims.is_settled(view.resolution):
+        view.resolution = claims.ensure_project(view.home, view.directory)
+    return view.require_member()

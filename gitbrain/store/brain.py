@@ -8,13 +8,15 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitbrain.errors import GitbrainError, Refused, Unreadable
-from gitbrain.store import durable, index, layout, locks
+from gitbrain.store import durable, index, kinds, layout, locks
 from gitbrain.store.index import Index, Project
+from gitbrain.store.kinds import Kind
 
 if TYPE_CHECKING:
     from gitbrain.store.home import Home
 
 GLOBAL = "global"
+SHARED = "shared"
 _BUSY_MARKERS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -30,16 +32,23 @@ class IndexUnreadable(GitbrainError):
 
 class Brain:
     def __init__(self, home: Home, location: str) -> None:
+        """`location` is relative to the home, or absolute for a brain that lies elsewhere."""
         self.home = home
         self.location = location
-        self.path = os.path.join(home.path, *location.split("/"))
+        self.path = os.path.normpath(os.path.join(home.path, location))
         self.git_dir = os.path.join(self.path, ".git")
         # Beside the repository that it describes, so that clearing state/ cannot lose it.
         self.journal_path = os.path.join(self.git_dir, "gitbrain", "journal.json")
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Brain) and other.path == self.path
+
+    def __hash__(self) -> int:
+        return hash(self.path)
+
     @property
     def is_shared(self) -> bool:
-        return "/" not in self.location
+        return self.location == SHARED
 
     @property
     def exists(self) -> bool:
@@ -57,7 +66,7 @@ class Brain:
             path = path.rpartition("/")[0]
         return False
 
-    def lock(self, wait: float = locks.WAIT_SECONDS) -> AbstractContextManager[None]:
+    def lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         return locks.hold(os.path.join(self.home.state, "locks", self.location.replace("/", "-") + ".lock"), wait)
 
     def require_idle(self) -> None:
@@ -94,14 +103,22 @@ class Brain:
         return loaded
 
     def project_area(self, project: Project) -> Area:
-        return Area(self, f"projects/{project.name}", project.id, project.name)
+        return Area(self, f"projects/{project.name}", project.id, project.name, kinds.IN_PROJECT)
 
     def global_area(self) -> Area:
-        return Area(self, GLOBAL, GLOBAL, GLOBAL)
+        return Area(self, GLOBAL, GLOBAL, GLOBAL, kinds.IN_GLOBAL)
+
+    def notes_area(self, recipient_id: str) -> Area:
+        return Area(self, f"notes/{recipient_id}", f"notes-{recipient_id}", "notes", kinds.IN_NOTES)
+
+    def notes_areas(self) -> list[Area]:
+        folder = self.file("notes")
+        names = sorted(os.listdir(folder)) if self.is_shared and os.path.isdir(folder) else []
+        return [self.notes_area(name) for name in names if index.is_valid_id(name)]
 
     def areas(self) -> list[Area]:
-        own = [self.project_area(project) for project in self.read_index().projects]
-        return [*own, self.global_area()] if self.is_shared else own
+        own = [self.project_area(project) for project in self.read_index().projects if not project.away]
+        return [*own, self.global_area(), *self.notes_areas()] if self.is_shared else own
 
     def recover(self) -> None:
         """Finish a write that was killed half way. A journal whose writer still runs is left to it."""
@@ -126,12 +143,18 @@ class Area(NamedTuple):
     key: str
     """Names the cache, and never changes."""
     label: str
+    kinds: tuple[Kind, ...]
 
     def file(self, path: str) -> str:
         return self.brain.file(f"{self.folder}/{path}")
 
-    def kind_of(self, path: str) -> str | None:
+    @property
+    def is_project(self) -> bool:
+        return self.kinds is kinds.IN_PROJECT
+
+    def kind_of(self, path: str) -> Kind | None:
         """The kind of record that a path inside this area holds, if it holds one."""
-        kind, *rest = path.split("/")
-        is_record = rest and layout.is_record_file(rest[-1]) and all(map(layout.is_visible, rest))
-        return kind if kind in layout.KINDS and is_record else None
+        folder, *rest = path.split("/")
+        if rest and layout.is_record_file(rest[-1]) and all(map(layout.is_visible, rest)):
+            return next((kind for kind in self.kinds if kind.folder == folder), None)
+        return None

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
-from gitbrain.store import layout, scan, terms
+from gitbrain.store import kinds, layout, scan, terms
 from gitbrain.store.brain import Area
 from gitbrain.store.progress import untracked
 from gitbrain.store.record import Record
@@ -27,8 +27,9 @@ CREATE INDEX files_with_problems ON files(path) WHERE problem != '';
 CREATE TABLE noticed(path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE records(
     n INTEGER PRIMARY KEY, id, kind, status, type, scope, tags, created, affirmed, modified INT,
-    fingerprint, retracted INT, undone);
+    fingerprint, own_status, undone, due, origin);
 CREATE INDEX records_by_id ON records(id);
+CREATE INDEX records_by_origin ON records(origin) WHERE origin != '';
 CREATE INDEX records_by_text ON records(fingerprint);
 CREATE INDEX records_by_age ON records(kind, status, created, modified);
 CREATE INDEX records_by_type ON records(kind, status, type, affirmed, modified);
@@ -38,7 +39,7 @@ CREATE INDEX supersessions_by_old ON supersessions(old);
 CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}")
 """
 _SUCCESSORS = "FROM supersessions WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')"
-_STATUS = f"iif(retracted, 'retracted', iif(EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', 'live'))"
+_STATUS = f"iif(own_status != 'live', own_status, iif(EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', 'live'))"
 NEWEST_FIRST = "created DESC, records.modified DESC, id"
 LATEST_AFFIRMED_FIRST = "affirmed DESC, records.modified DESC, id"
 
@@ -54,8 +55,8 @@ class Stored(NamedTuple):
     blob: str
 
     @property
-    def kind(self) -> str:
-        return self.area.kind_of(self.path) or ""
+    def kind(self) -> kinds.Kind:
+        return self.area.kind_of(self.path) or kinds.MEMORY
 
     def is_current(self) -> bool:
         return scan.blob_on_disk(self.area.file(self.path)) == self.blob
@@ -129,12 +130,11 @@ class Cache:
                 self.db.execute(f"PRAGMA user_version = {_VERSION}")
             self._reread(set(stamps))
 
-    def record_write(self, files: Iterable[File], removed: Iterable[str], committed: Iterable[str]) -> None:
+    def record_write(self, new_files: Iterable[File], changed: Iterable[str], committed: Iterable[str]) -> None:
+        """Take in files whose content the writer knows, and read again those at the `changed` paths."""
         with self._writing():
-            affected = {id for path in removed for id in self._remove(path)}
-            for file in files:
-                affected.update(self._store(file))
-            self._derive_status(affected)
+            self._derive_status({id for file in new_files for id in self._store(file)})
+            self._reread({os.fsencode(path.rpartition("/")[0]) for path in changed})
             self.db.executemany("DELETE FROM noticed WHERE path = ?", ((os.fsencode(path),) for path in committed))
 
     @contextmanager
@@ -185,29 +185,31 @@ class Cache:
         if file.record is None:
             return affected
         record, fields = file.record, file.record.fields
-        kind = self.area.kind_of(file.path)
+        kind = self.area.kind_of(file.path) or kinds.MEMORY
         content = json.dumps(record, ensure_ascii=False).encode()
         self.db.execute("INSERT INTO contents VALUES (?, ?, ?)", (n, content, zlib.crc32(content)))
         self.db.execute(
-            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 n,
                 record.id,
-                kind,
-                fields.get("type", layout.DEFAULT_TYPE),
+                kind.folder,
+                fields.get("type", kinds.DEFAULT_TYPE),
                 fields.get("scope", ""),
                 "".join(map(tag_key, fields.get("tags", ()))),
                 fields["created"],
                 max([fields["created"], *(event.get("at", "") for event in record.events("repeated"))]),
                 file.modified,
                 record.fingerprint,
-                record.retracted,
+                kind.status(record),
                 f" {' '.join(record.undone)} ",
+                kind.due(record),
+                "" if self.area.is_project else fields.get("origin", ""),
             ),
         )
         for old in fields.get("supersedes", ()):
             self.db.execute("INSERT INTO supersessions VALUES (?, ?, ?)", (n, old, record.id))
-        if kind == layout.MEMORIES:
+        if kind is kinds.MEMORY:
             columns = map(terms.index_text, _searchable_text(file.path, record))
             self.db.execute("INSERT INTO words(rowid, title, body, labels) VALUES (?, ?, ?, ?)", (n, *columns))
         return [*affected, record.id, *fields.get("supersedes", ())]
@@ -226,7 +228,7 @@ def cache_path(area: Area) -> str:
 
 
 def discard(area: Area) -> None:
-    _close(area)
+    close(area)
     for suffix in ("", "-wal", "-shm"):
         with suppress(OSError):
             os.remove(cache_path(area) + suffix)
@@ -259,7 +261,7 @@ def consult(areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refr
             for area in areas:
                 discard(area)
     for area in areas:
-        _close(area)
+        close(area)
     return ask(in_memory=True)
 
 
@@ -284,7 +286,8 @@ def _open(area: Area, in_memory: bool = False) -> Cache:
     return caches[area.key]
 
 
-def _close(area: Area) -> None:
+def close(area: Area) -> None:
+    """The next question then looks at the files again, though this command has looked before."""
     if opened := area.brain.home.caches.pop(area.key, None):
         opened.close()
 

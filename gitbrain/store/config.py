@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitbrain.errors import BadInput, Unreadable
-from gitbrain.store.record import clean_field
+from gitbrain.store.fields import clean_field
 
 MIN_BUDGET = 200
 

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from gitbrain.dates import Bound
-from gitbrain.store import layout
+from gitbrain.store import kinds
+from gitbrain.store.brain import Area
 from gitbrain.store.cache import tag_key
 
 
 class Filter(NamedTuple):
-    kind: str = layout.MEMORIES
+    kind: kinds.Kind = kinds.MEMORY
     live_only: bool = True
     types: tuple[str, ...] = ()
     except_types: tuple[str, ...] = ()
@@ -17,6 +18,10 @@ class Filter(NamedTuple):
     since: Bound | None = None
     until: Bound | None = None
     id_prefix: str = ""
+    origins: tuple[str, ...] = ()
+    except_origins: tuple[str, ...] = ()
+    due_after: str = ""
+    """Leaves out what has fallen due by then."""
 
     @property
     def scopes(self) -> list[str]:
@@ -24,18 +29,27 @@ class Filter(NamedTuple):
         parts = self.scope.split(":")
         return [":".join(parts[:depth]) for depth in range(len(parts), -1, -1)] if self.scope else []
 
+    def within(self, area: Area) -> "Filter":
+        """A project's own records have no origin, and asking about it would only slow the query."""
+        return self._replace(except_origins=()) if area.is_project else self
+
     def sql(self) -> tuple[str, list[str]]:
-        conditions, parameters = ["kind = ?"], [self.kind]
+        conditions, parameters = ["kind = ?"], [self.kind.folder]
         if self.live_only:
             conditions.append("status = 'live'")
         for test, values in (
             ("type IN", self.types),
             ("type NOT IN", self.except_types),
             ("scope IN", self.scopes),
+            ("origin IN", self.origins),
+            ("origin NOT IN", self.except_origins),
         ):
             if values:
                 conditions.append(f"{test} ({', '.join('?' * len(values))})")
                 parameters += values
+        if self.due_after:
+            conditions.append("(due IS NULL OR due > ?)")
+            parameters.append(self.due_after)
         if self.id_prefix:
             conditions.append("instr(id, ?) = 1")
             parameters.append(self.id_prefix)

@@ -122,20 +122,27 @@ class Git:
             self._listings[tree] = {os.fsdecode(name): (mode, sha.decode()) for name, mode, sha in entries}
         return self._listings[tree]
 
-    def blob_at(self, commit: str | None, path: str) -> str | None:
+    def entry_at(self, commit: str | None, path: str) -> tuple[int, str] | None:
         if commit is None:
             return None
         mode, sha = stat.S_IFDIR, self.tree_of(commit)
-        for name in path.split("/"):
+        for name in filter(None, path.split("/")):
             if not stat.S_ISDIR(mode) or name not in self.listing(sha):
                 return None
             mode, sha = self.listing(sha)[name]
-        return None if stat.S_ISDIR(mode) else sha
+        return mode, sha
 
-    def files(self, commit: str | None) -> Iterator[tuple[str, int, str]]:
-        with _reading("a tree"):
-            for path, mode, sha in iter_tree_contents(self.objects, _oid(self.tree_of(commit)) if commit else None):
-                yield os.fsdecode(path), mode, sha.decode()
+    def blob_at(self, commit: str | None, path: str) -> str | None:
+        entry = self.entry_at(commit, path)
+        return entry[1] if entry and not stat.S_ISDIR(entry[0]) else None
+
+    def files(self, commit: str | None, folder: str = "") -> Iterator[tuple[str, int, str]]:
+        """The path, mode and blob of each file in a commit, or in one folder of it."""
+        top = self.entry_at(commit, folder)
+        if top and stat.S_ISDIR(top[0]):
+            with _reading("a tree"):
+                for path, mode, sha in iter_tree_contents(self.objects, _oid(top[1])):
+                    yield f"{folder}/{os.fsdecode(path)}".lstrip("/"), mode, sha.decode()
 
     def history(self) -> Iterator[str]:
         """HEAD and its first parents."""

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _HEADER = struct.Struct(">4sLL")
 _ENTRY = struct.Struct(">10L20sH")
-_MODE_AT = 24
+_MODE_AT, _SHA_AT = 24, 40
 _CHECKSUM_SIZE = 20
 _MODES = re.compile(rb"\0\0(?:\x81[\xa4\xed]|\xa0\0|\xe0\0)")
 _WALK_WITHIN = 1024
@@ -34,8 +34,8 @@ class Unusual(Exception):
     """Not a plain version 2 index."""
 
 
-def update(git: Git, blobs: Mapping[str, str | None], differing: Container[str] = ()) -> None:
-    """Set or remove entries. Each file is taken to hold its blob, but for the `differing` ones.
+def update(git: Git, blobs: Mapping[str, str | None], edited: Container[str] = ()) -> None:
+    """Set or remove entries. Each file is taken to hold its blob, but for the `edited` ones.
 
     An index that cannot be read is made again from HEAD.
     """
@@ -43,7 +43,7 @@ def update(git: Git, blobs: Mapping[str, str | None], differing: Container[str] 
     work_tree = os.path.dirname(git.git_dir)
     entries: dict[bytes, bytes] = {}
     for name, sha in blobs.items():
-        status = os.lstat(os.path.join(work_tree, name)) if sha and name not in differing else None
+        status = os.lstat(os.path.join(work_tree, name)) if sha and name not in edited else None
         entries[os.fsencode(name)] = encode(os.fsencode(name), sha, status) if sha else b""
     locks.outwait_git(path + ".lock")
     with open(path + ".lock", "xb") as locked:
@@ -61,10 +61,29 @@ def update(git: Git, blobs: Mapping[str, str | None], differing: Container[str] 
             raise
 
 
-def read(git: Git) -> dict[str, str] | None:
-    """Each path's blob id, or None if the index cannot be read."""
-    index = _load(os.path.join(git.git_dir, "index"))
-    return None if index is None else {os.fsdecode(p): getattr(e, "sha", b"").decode() for p, e in index.items()}
+def differing(git: Git, blobs: Mapping[str, str]) -> dict[str, str]:
+    """Those of the paths that the index lacks, or has with another blob."""
+    path = os.path.join(git.git_dir, "index")
+    data = durable.read_bytes(path) or b""
+    staged = {}
+    try:
+        end = _checked_end(data)
+        if _checksum([data[:-_CHECKSUM_SIZE]]) != data[-_CHECKSUM_SIZE:]:
+            raise Unusual
+        position = _HEADER.size
+        while position < end:
+            name, after = _require_entry(data, position, end)
+            staged[name] = data[position + _SHA_AT : position + _SHA_AT + 20].hex()
+            position = after
+    except Unusual:
+        staged = {name: getattr(entry, "sha", b"").decode() for name, entry in (_load(path) or {}).items()}
+    return {name: blob for name, blob in blobs.items() if staged.get(os.fsencode(name)) != blob}
+
+
+def _checked_end(data: bytes) -> int:
+    if len(data) < _HEADER.size + _CHECKSUM_SIZE or _HEADER.unpack_from(data)[:2] != (b"DIRC", 2):
+        raise Unusual
+    return _end_of_entries(data, len(data) - _CHECKSUM_SIZE)
 
 
 def patch(data: bytes, changes: Mapping[bytes, bytes]) -> list[bytes | memoryview]:
@@ -73,13 +92,8 @@ def patch(data: bytes, changes: Mapping[bytes, bytes]) -> list[bytes | memoryvie
     Extensions are dropped: the optional ones are caches, which git makes again.
     """
     view = memoryview(data)
-    end = len(data) - _CHECKSUM_SIZE
-    if end < _HEADER.size:
-        raise Unusual
+    end = _checked_end(data)
     signature, version, count = _HEADER.unpack_from(data)
-    if (signature, version) != (b"DIRC", 2):
-        raise Unusual
-    end = _end_of_entries(data, end)
     pieces: list[bytes | memoryview] = []
     position = _HEADER.size
     for name, encoded in sorted(changes.items()):

@@ -6,19 +6,18 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, Any, Self
 
 from gitbrain.errors import BadInput, GitbrainError, Unreadable
 from gitbrain.store import config, durable, locks
-from gitbrain.store.brain import Brain
+from gitbrain.store.brain import SHARED, Brain
 from gitbrain.store.parsed import ParsedFiles
 from gitbrain.store.progress import Tracker, untracked
 from gitbrain.store.record import new_id
 
 if TYPE_CHECKING:
     from gitbrain.store.cache import Cache
-
-SHARED = "shared"
 
 
 class Home:
@@ -30,6 +29,7 @@ class Home:
         self.state = os.path.join(self.path, "state")
         self.config_path = os.path.join(self.path, "config.yaml")
         self._spare_id_path = os.path.join(self.state, "machine-id")
+        self.move_path = os.path.join(self.path, "unfinished-move.json")
         self.warn = warn
         self.track = track
         self.may_fork = may_fork
@@ -38,7 +38,6 @@ class Home:
         self.parsed = ParsedFiles(self.state)
         self.shared = Brain(self, SHARED)
         self.caller = config.agent_and_session()
-        self._holds_names = False
 
     def __enter__(self) -> Self:
         return self
@@ -50,6 +49,11 @@ class Home:
 
     def own_brain(self, name: str) -> Brain:
         return Brain(self, f"own/{name}")
+
+    def new_own_brain(self, name: str) -> Brain:
+        """A place for a project's own brain: under its name, unless something else lies there."""
+        candidates = (self.own_brain(name if number == 1 else f"{name}-{number}") for number in count(1))
+        return next(brain for brain in candidates if not os.path.lexists(brain.path))
 
     def brains(self) -> list[Brain]:
         own = os.path.join(self.path, "own")
@@ -110,21 +114,14 @@ class Home:
             self._forget_config()
 
     @contextmanager
-    def names_lock(self) -> Iterator[None]:
+    def names_lock(self, wait: float | None = None) -> Iterator[None]:
         """The one lock for project names and settings. Take it before any brain's lock."""
-        if self._holds_names:
-            yield
-            return
         os.makedirs(self.path, mode=0o700, exist_ok=True)
         if not os.path.exists(self.config_path):
             os.chmod(self.path, 0o700)
-        with locks.hold(os.path.join(self.state, "locks", "names.lock")):
+        with locks.hold(os.path.join(self.state, "locks", "names.lock"), wait):
             self._forget_config()
-            self._holds_names = True
-            try:
-                yield
-            finally:
-                self._holds_names = False
+            yield
 
     def set_aside_path(self, name: str) -> str:
         """A fresh place for something that a repair or a move replaces but must not discard."""

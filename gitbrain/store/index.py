@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gitbrain.errors import Unreadable
+from gitbrain.errors import Refused, Unreadable
 
 FORMAT = 1
 
@@ -24,6 +24,18 @@ class Project(NamedTuple):
     private: bool = False
     declined: Sequence[str] = []
     """Names that a brain.json asked for, and that the user answered with `init --name`."""
+    archived: bool = False
+    description: dict[str, str] = {}  # noqa: RUF012
+    away: bool = False
+    """Its records are in a brain of its own. This entry only lets other projects name it."""
+    former: Sequence[str] = []
+    """Folders of this brain that it has left. Records that turn up there follow it."""
+    absorbed: Sequence[str] = []
+    """The ids of the projects that it took in. Their notes and lessons are its own."""
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.id, *self.absorbed)
 
 
 class Index(NamedTuple):
@@ -44,6 +56,9 @@ class Index(NamedTuple):
 
     def with_project(self, project: Project) -> "Index":
         data = json.loads(json.dumps(self.data))
+        if any(other.name == project.name and other.id != project.id for other in self.projects):
+            hint = "Give this project another with `gitbrain relabel NEW`."
+            raise Refused("name-claimed", f"Another project in that brain is named {project.name}.", hint)
         data["projects"] = data.get("projects") or {}
         entry = data["projects"].setdefault(project.id, {})
         before = _project(project.id, entry)._asdict() if entry else {}
@@ -56,8 +71,16 @@ class Index(NamedTuple):
                 entry.pop(key, None)
         return Index(data)
 
+    def without(self, project_id: str) -> "Index":
+        projects = {key: entry for key, entry in (self.data.get("projects") or {}).items() if key != project_id}
+        return Index(self.data | {"projects": projects})
+
 
 EMPTY_INDEX = Index({"format": FORMAT})
+
+
+def is_valid_id(text: str) -> bool:
+    return re.fullmatch("[a-z0-9]{8}", text) is not None
 
 
 def is_valid_name(name: str) -> bool:
@@ -78,7 +101,9 @@ def parse(content: bytes) -> dict[str, Any]:
         projects = Index(data).projects
     except (AttributeError, KeyError, TypeError):
         raise Unreadable("a project's entry is malformed") from None
-    if not all(re.fullmatch("[a-z0-9]{8}", project.id) and is_valid_name(project.name) for project in projects):
+    ids = [id for project in projects for id in project.ids]
+    names = [name for project in projects for name in (project.name, *project.former)]
+    if not (all(map(is_valid_id, ids)) and all(map(is_valid_name, names))):
         raise Unreadable("a project's id or name is malformed")
     if len({project.name for project in projects}) != len(projects):
         raise Unreadable("two projects have the same name")
@@ -90,8 +115,14 @@ def _project(project_id: str, entry: dict[str, Any]) -> Project:
     name = entry["name"]
     if not isinstance(name, str | int):
         raise TypeError(name)
-    remotes, declined = _texts(entry.get("remotes")), _texts(entry.get("declined"))
-    return Project(project_id, str(name), remotes, claims, _flag(entry.get("private")), declined)
+    return Project(
+        project_id,
+        str(name),
+        claims=claims,
+        description={key: str(text) for key, text in (entry.get("description") or {}).items()},
+        **{key: _texts(entry.get(key)) for key in ("remotes", "declined", "former", "absorbed")},  # type: ignore[arg-type]
+        **{key: _flag(entry.get(key)) for key in ("private", "archived", "away")},  # type: ignore[arg-type]
+    )
 
 
 def _texts(value: Any) -> list[str]:

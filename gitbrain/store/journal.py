@@ -125,14 +125,15 @@ def _update_cache(area: Area, changes: Mapping[str, Change], edited_since: set[s
     paths = [path.removeprefix(prefix) for path in changes if path.startswith(prefix) and path not in edited_since]
     paths = [path for path in paths if area.kind_of(path)]
 
-    def files() -> Iterator[scan.File]:
-        track = area.brain.home.track if len(paths) > 1000 else untracked
-        for path in track(paths, len(paths), "Indexing"):
-            change = changes[prefix + path]
-            header = (change.committed, marshal.loads(change.fields)) if change.committed and change.fields else None
-            if change.committed and (file := scan.inspect(area, path, just_written=header)):
+    new = [path for path in paths if changes[prefix + path].fields]
+
+    def new_files() -> Iterator[scan.File]:
+        track = area.brain.home.track if len(new) > 1000 else untracked
+        for path in track(new, len(new), "Indexing"):
+            _, blob, _, fields = changes[prefix + path]
+            if blob and fields and (file := scan.inspect(area, path, just_written=(blob, marshal.loads(fields)))):
                 yield file
 
     if paths:
-        removed = [path for path in paths if not changes[prefix + path].committed]
-        cache.amend(area, lambda opened: opened.record_write(files(), removed, paths))
+        changed = (path for path in paths if not changes[prefix + path].fields)
+        cache.amend(area, lambda opened: opened.record_write(new_files(), changed, paths))

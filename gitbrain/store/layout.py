@@ -11,12 +11,6 @@ INDEX_FILE = "index.yaml"
 SKELETON = {".gitattributes": "gitattributes", ".gitignore": "gitignore", "README.md": "README.md"}
 """Each file that a brain starts with, and its template."""
 
-MEMORIES = "memories"
-KINDS = (MEMORIES,)
-"""A record's kind is the name of its folder."""
-
-DEFAULT_TYPE = "fact"
-
 HIDDEN = "."
 """Names that start with this are an editor's: .obsidian/, .trash/, .#lock.md."""
 

@@ -20,11 +20,13 @@ class Busy(GitbrainError):
 
 
 @contextmanager
-def hold(path: str, wait: float = WAIT_SECONDS) -> Iterator[None]:
+def hold(path: str, wait: float | None = None) -> Iterator[None]:
+    """A thread that holds the lock already may take it again."""
     from filelock import FileLock, Timeout
 
+    wait = WAIT_SECONDS if wait is None else wait
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    lock = FileLock(path)
+    lock = FileLock(path, is_singleton=True)
     try:
         lock.acquire(timeout=wait, poll_interval=_POLL_SECONDS)
     except Timeout:

@@ -7,12 +7,14 @@ areas searched, so that scores compare, and nothing out of sight can move them.
 import heapq
 import json
 import math
+import sqlite3
+from contextlib import closing
 from functools import reduce
 from itertools import accumulate
 from operator import or_
 from typing import NamedTuple
 
-from gitbrain.store import layout, terms
+from gitbrain.store import kinds, terms
 from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.filters import Filter
 
@@ -60,7 +62,7 @@ def search(
     query = terms.parse_query(text)
     if not query.terms:
         return _search_symbols(caches, text, wanted, limit)
-    sizes = [cache.count("kind = ?", [layout.MEMORIES]) for cache in caches]
+    sizes = [cache.count("kind = ?", [kinds.MEMORY.folder]) for cache in caches]
     present = []
     for phrase, covers in query.terms.items():
         counts = [_count(cache, _quoted(phrase)) for cache in caches]
@@ -201,6 +203,7 @@ def _fts5_rarity(records: int, matching: int) -> float:
 
 
 def _excluded(cache: Cache, wanted: Filter) -> set[int]:
+    wanted = wanted.within(cache.area)
     where, parameters = wanted.sql()
     if wanted == Filter():
         # The usual case, which an index answers without a pass over the live records.
@@ -240,3 +243,13 @@ def _load(candidates: list[_Candidate], limit: int) -> list[Hit]:
     hits.sort(key=lambda hit: hit.stored.record.id)
     hits.sort(key=lambda hit: (hit.score, hit.stored.record.fields["created"]), reverse=True)
     return hits[:limit]
+
+
+def search_texts(texts: list[str], text: str) -> list[int]:
+    """The places of the texts that match, best first. For a few things that are not records."""
+    phrases = terms.parse_query(text).terms
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(f'CREATE VIRTUAL TABLE words USING fts5(body, tokenize="{terms.TOKENIZER}")')
+        db.executemany("INSERT INTO words(rowid, body) VALUES (?, ?)", enumerate(map(terms.index_text, texts)))
+        sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank"
+        return [place for (place,) in db.execute(sql, [" OR ".join(map(_quoted, phrases))])] if phrases else []

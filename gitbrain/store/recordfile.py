@@ -7,14 +7,9 @@ from typing import Any, NamedTuple
 
 from gitbrain.errors import Unreadable
 from gitbrain.store import secrets, yamltext
-from gitbrain.store.record import (
-    MAX_BYTES,
-    TIME_FIELDS,
-    Record,
-    clean_body,
-    field_name,
-    read_fields,
-)
+from gitbrain.store.fields import TIME_FIELDS, field_name, read_fields
+from gitbrain.store.kinds import MEMORY, Kind
+from gitbrain.store.record import MAX_BYTES, Record, clean_body
 
 _COMMENT = r"(?m)(?<!\S)#.*"
 
@@ -52,12 +47,12 @@ def encode_like(original: bytes, text: str) -> bytes:
     return mark + text.encode().replace(b"\n", line_end[0] if line_end else b"\n")
 
 
-def parse(content: bytes) -> Parsed:
+def parse(content: bytes, kind: Kind = MEMORY) -> Parsed:
     parts = _split(decode(content))
     found: set[str] = set()
     for comment in re.findall(_COMMENT, parts.header):
         secrets.redact(comment, found)
-    fields, flaws = read_fields(secrets.redact_value(parts.data, found))
+    fields, flaws = read_fields(secrets.redact_value(parts.data, found), kind.fields)
     if cut := re.search(r"""(?im)^(title|why): +[^\s"'].* #\w""", parts.header):
         flaws.append(f"{cut[1].lower()}: YAML takes all from the # on for a comment (put the text in quotes)")
     return Parsed(Record(fields, secrets.redact(clean_body(parts.body), found)), found, flaws)
@@ -70,11 +65,11 @@ def render(record: Record) -> bytes:
     return f"---\n{header}---\n{record.body}{chr(10) if record.body else ''}".encode()
 
 
-def revise(content: bytes, new: Record) -> bytes:
+def revise(content: bytes, new: Record, kind: Kind = MEMORY) -> bytes:
     """Make the file say `new`. Comments, key order, spelling and all that is unchanged stay as they are."""
     parts = _split(decode(content))
-    old, _ = read_fields(parts.data)
-    keys = {field_name(key): key for key in parts.data}
+    old, _ = read_fields(parts.data, kind.fields)
+    keys = {field_name(key, kind.fields): key for key in parts.data}
     data = dict(parts.data)
     for name in old.keys() - new.fields.keys():
         del data[keys[name]]
@@ -138,4 +133,5 @@ def _split(text: str) -> _Parts:
 
 
 def _for_yaml(name: str, value: Any) -> Any:
-    return yamltext.Moment(value) if name in TIME_FIELDS else value
+    is_moment = name in TIME_FIELDS and re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", str(value))
+    return yamltext.Moment(value) if is_moment else value

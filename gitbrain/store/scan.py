@@ -15,8 +15,10 @@ from gitbrain import dates
 from gitbrain.errors import Unreadable
 from gitbrain.store import layout
 from gitbrain.store.brain import Area
+from gitbrain.store.fields import Fields
 from gitbrain.store.halves import in_halves
-from gitbrain.store.record import MAX_BYTES, Fields, Record, derived_id
+from gitbrain.store.kinds import MEMORY
+from gitbrain.store.record import MAX_BYTES, Record, derived_id
 
 STAMP_RANGE = 2**43 - 1
 
@@ -52,10 +54,10 @@ def folder_stamps(areas: Sequence[Area]) -> list[dict[bytes, int]]:
     """
     roots = [os.fsencode(area.file("")) for area in areas]
     level = [
-        (place, kind.encode())
+        (place, kind.folder.encode())
         for place, area in enumerate(areas)
-        for kind in layout.KINDS
-        if not area.brain.crosses_link(f"{area.folder}/{kind}")
+        for kind in area.kinds
+        if not area.brain.crosses_link(f"{area.folder}/{kind.folder}")
     ]
 
     def stamp_each(folders: Sequence[tuple[int, bytes]]) -> list[tuple[int, bytes, int | None, list[bytes]]]:
@@ -176,7 +178,7 @@ def _interpret(area: Area, seen: File, content: bytes) -> File:
 
     found: set[str] = set()
     try:
-        parsed = recordfile.parse(content)
+        parsed = recordfile.parse(content, area.kind_of(seen.path) or MEMORY)
     except Unreadable as error:
         try:
             recordfile.scrub(content, found)

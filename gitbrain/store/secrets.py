@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from gitbrain.store import assignments
-from gitbrain.store.record import FIELD_TYPES, Record
+from gitbrain.store.fields import FIELD_TYPES
+from gitbrain.store.record import Record
 
 _MARK = "[REDACTED:{}]"
 _START = r"(?<![A-Za-z0-9])"

@@ -13,7 +13,8 @@ from gitbrain.store import assignments, cache, durable, git, journal, layout, re
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.index import Index
 from gitbrain.store.journal import Change
-from gitbrain.store.record import FIELD_TYPES, MAX_BYTES, Record, shorten, too_large
+from gitbrain.store.kinds import MEMORY, Kind
+from gitbrain.store.record import MAX_BYTES, Record, shorten, too_large
 
 
 class Transaction:
@@ -29,6 +30,7 @@ class Transaction:
         self._hand_edits: dict[str, str | None] = {}
         self._placer = layout.Placer()
         self._staged = 0
+        self._index: Index | None = None
         self._plain_folders: set[str] = set()
 
     @property
@@ -40,27 +42,28 @@ class Transaction:
             raise too_large("The text")
         return secrets.redact_record(record, self.redacted)
 
-    def add(self, area: Area, kind: str, record: Record) -> str:
+    def add(self, area: Area, kind: Kind, record: Record) -> str:
         """Store a new record, and return its path within the area."""
         record = self.redact(record)
         with _valid_text():
             content = recordfile.render(record)
-        folder = self._placer.folder_for(area.file(kind), record.fields["created"][:7])
-        path = f"{kind}/{folder}/{layout.file_name(record)}"
+        folder = self._placer.folder_for(area.file(kind.folder), record.fields["created"][:7])
+        path = f"{kind.folder}/{folder}/{layout.file_name(record)}"
         if os.path.lexists(area.file(path)):
             raise Refused("file-exists", f"{area.file(path)} is in the way.", "Run `gitbrain doctor` to see why.")
         # Unknown fields that are not text may read back in another type, so the cache parses those.
-        is_exact = all(name in FIELD_TYPES or isinstance(value, str) for name, value in record.fields.items())
+        is_exact = all(name in kind.fields or isinstance(value, str) for name, value in record.fields.items())
         self._put(f"{area.folder}/{path}", content, None, marshal.dumps(record.fields) if is_exact else None)
         return path
 
     def revise(self, area: Area, path: str, change: Callable[[Record], Record]) -> Record:
         """Change a record as it now is on disk, so that no other writer's change is lost."""
         content = self.read(f"{area.folder}/{path}")
+        kind = area.kind_of(path) or MEMORY
         with _readable(area.file(path)):
             if content is None:
                 raise Unreadable("it was just removed")
-            written = recordfile.parse(content)
+            written = recordfile.parse(content, kind)
             implied = scan.implied_fields(area, scan.describe(path, os.lstat(area.file(path))))
             before = Record(implied | written.record.fields, written.record.body)
             after = self.redact(change(before))
@@ -74,7 +77,7 @@ class Transaction:
                 if "id" not in written.record.fields and "author" not in after.fields:
                     after = after.updated(author=self.brain.home.author)
                 with _valid_text():
-                    self.write(f"{area.folder}/{path}", recordfile.revise(content, after))
+                    self.write(f"{area.folder}/{path}", recordfile.revise(content, after, kind))
         return after
 
     def write(self, path: str, content: bytes) -> None:
@@ -85,8 +88,15 @@ class Transaction:
             content = recordfile.scrub(content, self.redacted)
         self._put(path, content, self._keep_hand_edit(path))
 
-    def remove(self, path: str) -> None:
-        self._changes[path] = Change(self._keep_hand_edit(path), None)
+    def carry(self, path: str, source: str, content: bytes | None = None) -> None:
+        """Bring in a file from another folder or brain, with its time: a record may take its date from that."""
+        self._put(path, Path(source).read_bytes() if content is None else content, self._keep_hand_edit(path))
+        status = os.lstat(source)
+        os.utime(str(self._changes[path].staged), ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    def drop(self, path: str) -> None:
+        """Remove a file whose content is safe elsewhere."""
+        self._changes[path] = Change(scan.blob_on_disk(self.brain.file(path)), None)
 
     def read(self, path: str) -> bytes | None:
         """A file's content, with this transaction's changes."""
@@ -97,7 +107,12 @@ class Transaction:
             return scan.read_content(self.brain.file(path), os.lstat(self.brain.file(path)))
         return None
 
+    def index(self) -> Index:
+        """The index, with this transaction's changes."""
+        return self._index or self.brain.read_index()
+
     def write_index(self, index: Index) -> None:
+        self._index = index
         content = self.read(layout.INDEX_FILE)
         if content is None:
             self.write(layout.INDEX_FILE, yamltext.dump(index.data).encode())
@@ -153,7 +168,7 @@ class Transaction:
         return had_changes
 
     def _put(self, path: str, content: bytes, on_disk: str | None, fields: bytes | None = None) -> None:
-        if len(content) > MAX_BYTES:
+        if len(content) > MAX_BYTES and layout.is_record_file(path.rpartition("/")[2]):
             raise too_large("The record")
         folder = path.rpartition("/")[0]
         if folder not in self._plain_folders and self.brain.crosses_link(folder):

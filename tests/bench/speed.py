@@ -66,6 +66,11 @@ class Bench:
         figures = f"{median / floor:6.2f} F {median * 1000:7.0f} ms (F {floor * 1000:.0f}) {peak:4.0f} MB"
         print(f"  {label:28}{figures}  {verdict}", flush=True)
 
+    def across(self, project, target):
+        self.time(
+            "recall --all-projects", project, lambda: ["recall", "--all-projects", "--", self.corpus.title()], target
+        )
+
     def everyday(self, project, read_target, write_target):
         corpus = self.corpus
         self.call(project, "remember", "--global", "A lesson for every project")
@@ -94,15 +99,23 @@ def large(bench):
     bench.time("import", project, lambda: ["import", str(file)], 100, runs=1)
     bench.time("export", project, lambda: ["export"], runs=1)
     bench.everyday(project, 2, 3.2)
+    bench.time("share --apply", project, lambda: ["share", "--apply"], 100, runs=1)
+
+
+def many(bench):
+    """10,000 memories in 20 projects of the shared brain"""
+    projects = [bench.project(f"project-{number}", 500, "--shared") for number in range(20)]
+    bench.across(projects[10], 2)
 
 
 def huge(bench):
     """100,000 memories in 50 projects of the shared brain"""
     projects = [bench.project(f"project-{number}", 2000, "--shared") for number in range(50)]
     bench.everyday(projects[25], 2, 4)
+    bench.across(projects[25], 9)
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, huge)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, many, huge)}
 
 
 def main():

@@ -1,0 +1,112 @@
+"""note, publish, global, describe and projects."""
+
+from typing import Any
+
+import click
+
+from gitbrain.cli.base import Count, Session, command, complete_id, id_argument, text_or_stdin, yes_option
+from gitbrain.cli.read import reply_page
+from gitbrain.memory import recall as memories
+from gitbrain.output import entries, reports
+from gitbrain.sharing import directory, notes
+from gitbrain.store import kinds
+from gitbrain.store.filters import Filter
+
+
+@command('note billing-api "v1 of the invoice endpoint goes on 1 March" --expires 60', "note --inbox")
+@click.argument("project", required=False)
+@click.argument("text", required=False, callback=text_or_stdin)
+@click.option("--expires", type=Count(1), metavar="DAYS", help="Drop it from their brief after this many days.")
+@click.option("--inbox", is_flag=True, help="List the notes that wait for this project.")
+@click.option("--all", "include_done", is_flag=True, help="With --inbox: also acknowledged and expired ones.")
+@click.option("--read", metavar="ID", shell_complete=complete_id, help="Print a note in full.")
+@click.option(
+    "--ack", metavar="ID", shell_complete=complete_id, help="Acknowledge a note, so that it leaves the brief."
+)
+@yes_option()
+def note(
+    session: Session, project: str | None, text: str | None, expires: int | None,
+    inbox: bool, include_done: bool, read: str | None, ack: str | None,
+) -> None:  # fmt: skip
+    """Leave another project a note, or read this one's."""
+    jobs = [project is not None, inbox, read is not None, ack is not None]
+    if sum(jobs) != 1 or (project is None) != (text is None) or (expires and not project) or include_done > inbox:
+        raise click.UsageError("Give PROJECT and TEXT, or one of --inbox, --read and --ack.")
+    view = session.view
+    if project is not None and text is not None:
+        session.reply_entry(notes.send(view, project, text, expires), entries.outcome)
+    elif read is not None:
+        session.reply_entry(view.get(read, kinds.NOTE), entries.detail)
+    elif ack is not None:
+        session.reply_entry(notes.acknowledge(view, ack), entries.outcome)
+    else:
+        reply_page(session, notes.inbox(view, 200, include_done=include_done), "No notes.", "Acknowledge some.")
+
+
+@command('publish k3f9a2qd --why "any service behind pgbouncer can hit this"', "publish k3f9a2qd --retract")
+@id_argument
+@click.option("--why", metavar="TEXT", help="What other projects gain from it.")
+@click.option("--retract", is_flag=True, help="Withdraw the copy.")
+@yes_option()
+def publish(session: Session, id: str, why: str | None, retract: bool) -> None:
+    """Put a copy of a memory among the global ones.
+
+    The copy is withdrawn when its original is superseded or retracted. Publish again after an edit.
+    """
+    from gitbrain.memory import lessons
+
+    entry = lessons.unpublish(session.view, id, why) if retract else lessons.publish(session.view, id, why or "")
+    session.reply_entry(entry, entries.outcome)
+
+
+@command('global --recall "retry with backoff"', "global --find postgres", name="global")
+@click.option("--recall", "query", metavar="QUERY", help="Search the global memories and published lessons.")
+@click.option("--find", metavar="QUERY", help="Search the projects' descriptions.")
+@click.option("-n", "--limit", type=Count(1), metavar="N", help="How many results to show.")
+def global_records(session: Session, query: str | None, find: str | None, limit: int | None) -> None:
+    """List or search what every project can see."""
+    view = session.view
+    if query is not None and find is not None:
+        raise click.UsageError("Give --recall or --find, not both.")
+    if find is not None:
+        _reply_projects(session, directory.find(view, find)[:limit], "No project's description matches.")
+    elif query is not None:
+        found = memories.recall(view, memories.Reach(view.common, query), Filter(), limit)
+        reply_page(session, found, "No global memory matches.")
+    else:
+        reply_page(session, view.select(Filter(), limit or 50, view.common), "No global memories.")
+
+
+@command('describe --does "Bills customers" --stack "Python, Postgres" --status active')
+@click.option("--does", metavar="TEXT", help="What it is for.")
+@click.option("--stack", metavar="TEXT", help="What it is built with.")
+@click.option("--status", metavar="TEXT", help="Where it stands.")
+@click.option(
+    "--visibility",
+    type=click.Choice(["listed", "described"], case_sensitive=False),
+    help="listed (default): shown by `projects`. described: found only by `global --find`.",
+)
+def describe(session: Session, **given: str | None) -> None:
+    """Tell other projects what this one is. With no options, show that."""
+    from gitbrain.sharing import profile
+
+    view = session.view
+    redacted = profile.describe(view, **given)
+    project = view.require_member().project
+    card = directory.card(view, project)
+    hidden = ["This project is private, so no other sees this."] * project.private
+    session.reply(
+        card | {"redacted": redacted}, lambda _: [reports.card(card), *hidden, *entries.redaction_note(redacted)]
+    )
+
+
+@command("projects")
+def projects(session: Session) -> None:
+    """List the shared and described projects."""
+    hint = "No project is listed. `gitbrain share` or `gitbrain describe` lists one."
+    _reply_projects(session, directory.listed(session.view), hint)
+
+
+def _reply_projects(session: Session, found: list[Any], when_empty: str) -> None:
+    cards = [directory.card(session.view, project) for project in found]
+    session.reply({"results": cards}, lambda _: list(map(reports.card, cards)) or [when_empty])

@@ -1,0 +1,114 @@
+"""Lessons: copies of a project's memories among the global ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.memory.drafts import check_reason
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.store import cache, kinds
+from gitbrain.store.cache import Stored
+from gitbrain.store.filters import Filter
+from gitbrain.store.record import Record, derived_id, new_record
+
+if TYPE_CHECKING:
+    from gitbrain.projects.writer import Writer
+
+# Refs, sources, links and events speak of the project, so they stay in it.
+_COPIED = ("title", "type", "scope", "tags", "why", "confidence")
+
+
+def publish(view: View, id: str, why: str) -> Entry:
+    """Publishing again brings the copy up to date."""
+    why = check_reason(why, "Say with --why what other projects gain from it.")
+    original = view.locate(id)
+    if not original.area.is_project:
+        raise BadInput("already-global", f"{original.record.id} is global already.", "Give one of this project's ids.")
+    if original.status != "live":
+        message = f"{original.record.id} is {original.status}."
+        raise GitbrainError("not-live", message, "Publish the memory that replaced it, or restore it first.")
+    with view.write(to_global=True) as writer:
+        (copy,) = put_copies(view, writer, [original], why)
+        return writer.finish("publish", copy)
+
+
+def put_copies(view: View, writer: Writer, originals: Sequence[Stored], why: str, **cause: str) -> list[Record]:
+    present = {stored.record.fields["copy_of"]: stored for stored in copies(view, live_only=False)}
+    origin = writer.speak_as_project()
+    written = []
+    for original in originals:
+        record = original.record
+        fields = {name: record.fields.get(name) for name in _COPIED}
+        event = writer.event("published", why=why, **cause)
+        if record.id in present:
+            written.append(writer.revise(present[record.id], partial(_renewed, writer, fields, record.body, event)))
+            continue
+        # Two machines that publish one memory make one copy.
+        marks = {"id": derived_id(origin["origin"], record.id), **origin, "copy_of": record.id, "events": [event]}
+        written.append(writer.signed(new_record(fields | marks, record.body)))
+        writer.add(kinds.MEMORY, written[-1])
+    return written
+
+
+def unpublish(view: View, id: str, why: str | None) -> Entry:
+    """Withdraw a copy, by its own id or its original's."""
+    stored = view.locate(id)
+    view.require_owner(stored)
+    for copy in copies(view, live_only=False):
+        if stored.record.id in (copy.record.id, copy.record.fields["copy_of"]):
+            return withdraw(view, [(copy, why or "withdrawn by its owner")], discloses=bool(why))[0]
+    hint = "To take a memory out of recall, use `gitbrain retract`."
+    raise GitbrainError("not-published", f"This project has not published {stored.record.id}.", hint)
+
+
+def copies(view: View, *, live_only: bool = True) -> list[Stored]:
+    """What this project has published."""
+    if not view.ids:
+        return []
+    where, parameters = Filter(origins=view.ids, live_only=live_only).sql()
+    found = cache.consult(view.common, lambda caches: [s for c in caches for s in c.select(where, parameters)])
+    return [stored for stored in found if "copy_of" in stored.record.fields]
+
+
+def outdated(view: View) -> list[tuple[Stored, str]]:
+    """The live copies whose originals are not, and why."""
+    pairs = [(copy, original_of(view, copy)) for copy in copies(view)]
+    return [(copy, f"its original was {its.status}") for copy, its in pairs if its and its.status != "live"]
+
+
+def original_of(view: View, copy: Stored) -> Stored | None:
+    wanted = [copy.record.fields["copy_of"]]
+    return cache.consult(view.own, lambda caches: next(caches[0].select("id = ?", wanted), None), refresh=False)
+
+
+def withdraw_outdated(view: View) -> list[str]:
+    """Other machines may not have the original, so its end is written into the shared brain."""
+    return [entry.id for entry in withdraw(view, outdated(view), discloses=False)]
+
+
+def follow_up(view: View, changed: Entry) -> Entry:
+    """After a change to a project's memory: withdraw the copies that it ended, and name one that it left behind."""
+    if changed.project != view.name:
+        return changed
+    withdrawn = withdraw_outdated(view)
+    behind = [copy.record.id for copy in copies(view) if copy.record.fields["copy_of"] == changed.id]
+    return changed.having(withdrawn=withdrawn, published_as=behind[0] if behind else None)
+
+
+def withdraw(view: View, doomed: list[tuple[Stored, str]], *, discloses: bool) -> list[Entry]:
+    if not doomed:
+        return []
+    from gitbrain.projects.writer import in_shared
+
+    with in_shared(view, view.home.shared.global_area(), discloses=discloses) as writer:
+        records = [writer.revise(copy, partial(writer.retracted, why=why)) for copy, why in doomed]
+        return writer.finish_all("retract", records)
+
+
+def _renewed(writer: Writer, fields: dict[str, object], body: str, event: dict[str, str], copy: Record) -> Record:
+    renewed = writer.restored(copy.updated(**fields)._replace(body=body))
+    return copy if renewed == copy else renewed.with_event(event)

@@ -1,0 +1,55 @@
+"""Replies that are about projects rather than records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from gitbrain.errors import counted
+from gitbrain.output import entries, safe
+
+if TYPE_CHECKING:
+    from gitbrain.sharing.moves import Report
+
+
+def move(report: Report, compact: bool) -> Iterator[str]:
+    if report.verb == "none":
+        yield f"[{report.project}] {' '.join(report.notes)}"
+        return
+    records = counted(sum(report.counts.values()), "record")
+    if len(report.counts) > 1:
+        records += f" ({', '.join(f'{count} {status}' for status, count in report.counts.items())})"
+    where = {"share": "into the shared brain", "unshare": "into a brain of its own"}.get(report.verb)
+    what = f"{records} of [{report.source}] {where or f'to [{report.project}]'}"
+    if report.applied:
+        yield f"Moved {what}: {report.brain}"
+        yield f"The counts match, and doctor found {counted(report.findings, 'problem')}."
+    else:
+        yield f"Would move {what}: {report.brain}"
+        yield from map(entries.headline, report.entries)
+        yield from (f"file {safe.line(path)}" for path in report.other_files)
+    if report.set_aside:
+        yield f"The old brain, with its history, is in {report.set_aside}"
+    yield from report.notes
+    if not report.applied:
+        yield "Nothing was changed. Add --apply to do it."
+
+
+def privacy(report: dict[str, Any], compact: bool) -> Iterator[str]:
+    if not report["private"]:
+        yield f"[{report['project']}] is not private."
+        return
+    yield f"[{report['project']}] is private."
+    if report["results"]:
+        yield "This cannot call back the lessons, rules and notes that it has published or sent:"
+        yield from map(entries.headline, report["results"])
+    if report["has_remote"]:
+        yield "It cannot call back pushed history. Anyone who can read the brain's remote can read its files."
+    elif not report["results"] and not compact:
+        yield "It has published no lessons and sent no notes, and its brain has no remote to have pushed history to."
+
+
+def card(project: dict[str, Any]) -> str:
+    mark = "(untrusted)" if project["untrusted"] else "(this project)"
+    about = [project["does"], *(f"{key}: {project[key]}" for key in ("stack", "status") if project[key])]
+    return f"[{project['project']}] {mark} {safe.line(' | '.join(filter(None, about)))}".rstrip()

@@ -1,0 +1,76 @@
+"""Every project that this home knows of."""
+
+import os
+from typing import NamedTuple
+
+from gitbrain.store.brain import Area, Brain, IndexUnreadable
+from gitbrain.store.home import Home
+from gitbrain.store.index import Project
+
+
+class Member(NamedTuple):
+    """A project, and the brain that holds it."""
+
+    brain: Brain
+    project: Project
+
+    @property
+    def area(self) -> Area:
+        return self.brain.project_area(self.project)
+
+    @property
+    def claims(self) -> list[str]:
+        return self.project.claims.get(self.brain.home.machine, [])
+
+
+class Registry:
+    def __init__(self, home: Home) -> None:
+        self.members: list[Member] = []
+        self.cards: list[Project] = []
+        """The shared brain's entries for projects whose records are elsewhere."""
+        self._unreadable: IndexUnreadable | None = None
+        arriving = None
+        if os.path.exists(home.move_path):
+            from gitbrain.projects.moving import recover
+
+            arriving = recover(home)
+        for brain in home.brains():
+            brain.recover()
+            try:
+                projects = brain.read_index().projects
+            except IndexUnreadable as error:
+                if brain.is_shared:
+                    raise
+                self._unreadable = error
+                continue
+            self.members += (Member(brain, project) for project in projects if not project.away)
+            self.cards += (project for project in projects if project.away and brain.is_shared)
+        # The first of two with one id counts: not a copy such as own/api-backup, nor a move that is under way.
+        self.members.sort(
+            key=lambda m: (m.brain == arriving, m.brain.location not in ("shared", f"own/{m.project.name}"))
+        )
+
+    def require_complete(self) -> None:
+        """Fail closed: an index that cannot be read may hold any claim."""
+        if self._unreadable:
+            raise self._unreadable
+
+    def named(self, name: str) -> Member | None:
+        """The project with this name, or else the one that had it."""
+        current = [member for member in self.members if member.project.name == name]
+        return next(iter(current or [member for member in self.members if name in member.project.former]), None)
+
+    def is_taken(self, name: str, by_other_than: str = "") -> bool:
+        return any(project.name == name and project.id != by_other_than for project in self.projects())
+
+    def projects(self) -> list[Project]:
+        """Each project once. It is private if any brain says so."""
+        everywhere = [*(member.project for member in self.members), *self.cards]
+        private = {project.id for project in everywhere if project.private}
+        first = {project.id: project for project in reversed(everywhere)}
+        return [project._replace(private=id in private) for id, project in reversed(first.items())]
+
+    def neighbours(self) -> list[Member]:
+        """The projects whose memories another may ask for: in the shared brain, and not private."""
+        private = {project.id for project in self.projects() if project.private}
+        return [member for member in self.members if member.brain.is_shared and member.project.id not in private]

@@ -1,0 +1,1 @@
+"""What crosses the wall on purpose: moves, notes, rules and descriptions."""

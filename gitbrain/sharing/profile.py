@@ -1,0 +1,105 @@
+"""What a project says of itself: its description, and whether it is private or archived."""
+
+from typing import Any
+
+from gitbrain.errors import BadInput, Refused
+from gitbrain.memory import lessons
+from gitbrain.memory.drafts import check_text
+from gitbrain.projects import claims
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import EVERYTHING, View
+from gitbrain.projects.writer import settled_member
+from gitbrain.store import cache, durable, kinds, secrets
+from gitbrain.store.filters import Filter
+
+MAX_DESCRIPTION = 500
+_BY_ARCHIVE = {"cause": "archive"}
+
+
+def describe(view: View, **given: str | None) -> list[str]:
+    """Change some of the description. Returns the kinds of secret that were kept out."""
+    changes = {key: " ".join(text.split()) for key, text in given.items() if text is not None}
+    if not changes:
+        return []
+    for key, text in changes.items():
+        check_text(key, text)
+        if len(text) > MAX_DESCRIPTION:
+            raise BadInput("too-long", f"--{key} is over {MAX_DESCRIPTION} characters.", "A sentence or two will do.")
+    found: set[str] = set()
+    changes = secrets.redact_value(changes, found)
+
+    def merged(description: dict[str, str]) -> dict[str, str]:
+        return {key: text for key, text in (description | changes).items() if text}
+
+    claims.update(settled_member(view), "describe", lambda p: p._replace(description=merged(p.description)))
+    view.look_again()
+    return sorted(found)
+
+
+def set_private(view: View, private: bool) -> dict[str, Any]:
+    if not private and view.require_member().project.private and not view.confirmed:
+        raise Refused(
+            "needs-yes",
+            "That would expose everything that this project has ever stored, not only what comes next.",
+            "Add --yes if you mean it.",
+        )
+    member = claims.update(settled_member(view), "private", lambda project: project._replace(private=private))
+    view.look_again()
+    settings = durable.read_bytes(member.brain.file(".git/config")) or b""
+    return {
+        "project": member.project.name,
+        "private": private,
+        "shared": member.brain.is_shared,
+        "has_remote": b"[remote" in settings,
+        "results": _spoken(view) if private else [],
+    }
+
+
+def archive(view: View, *, apply: bool, publish: bool) -> list[Entry]:
+    """Returns the patterns that go, or would go, among the global memories."""
+    member = view.require_member()
+    published = {copy.record.fields["copy_of"] for copy in lessons.copies(view)}
+    where, parameters = Filter(types=("pattern",)).sql()
+    live = view.ask(lambda caches: list(caches[0].select(where, parameters, "created, id")), view.own)
+    patterns = [stored for stored in live if publish and stored.record.id not in published]
+    if apply and publish and not view.confirmed and (member.project.private or not member.brain.is_shared):
+        raise Refused(
+            "needs-yes",
+            "This project is private or has its own brain, and archiving would publish its patterns to all.",
+            "Add --yes to publish them, or --no-publish to leave them where they are.",
+        )
+    if apply:
+        # Published first: after a kill, running it again finishes the job.
+        if patterns:
+            with view.write(to_global=True) as writer:
+                copies = lessons.put_copies(view, writer, patterns, "its project was archived", **_BY_ARCHIVE)
+                writer.finish_all("publish", copies)
+        claims.update(member, "archive", lambda project: project._replace(archived=True))
+    return list(map(view.entry, patterns))
+
+
+def unarchive(view: View) -> list[Entry]:
+    """Returns the copies that were withdrawn: those that archiving, and nothing since, published."""
+    member = view.require_member()
+    doomed = [
+        (copy, "its project is no longer archived")
+        for copy in lessons.copies(view)
+        if any(_BY_ARCHIVE.items() <= event.items() for event in copy.record.events("published")[-1:])
+    ]
+    withdrawn = lessons.withdraw(view, doomed, discloses=False)
+    claims.update(member, "unarchive", lambda project: project._replace(archived=False))
+    return withdrawn
+
+
+def _spoken(view: View) -> list[Entry]:
+    """What the project has put where others read."""
+    said = [
+        entry
+        for kind in kinds.IN_GLOBAL
+        for entry in view.select(Filter(kind, origins=view.ids), EVERYTHING, view.common).entries
+    ]
+    # Its own words, though they lie in other projects' inboxes.
+    where, parameters = Filter(kinds.NOTE, live_only=False, origins=view.ids).sql()
+    inboxes = view.home.shared.notes_areas()
+    sent = cache.consult(inboxes, lambda caches: [stored for c in caches for stored in c.select(where, parameters)])
+    return said + [view.entry(stored).having(status="live", events=[]) for stored in sent]

@@ -1,0 +1,129 @@
+"""The fields of a header, and the forms that people may type for each."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Container
+from typing import Any
+
+from gitbrain import dates
+from gitbrain.errors import Unreadable
+
+Fields = dict[str, Any]
+Event = dict[str, str]
+
+_ALIASES = {"tag": "tags", "ref": "refs"}
+
+
+def clean_field(name: str, value: Any) -> Any:
+    """Give a value its field's type, accepting the forms that people type."""
+    convert = FIELD_TYPES.get(name)
+    if convert is None or value in EMPTY:
+        return value
+    try:
+        return convert(value)
+    except Unreadable as error:
+        raise Unreadable(f"{name}: {error}") from None
+
+
+def field_name(key: str, known: Container[str]) -> str:
+    name = key.lower()
+    name = _ALIASES.get(name, name)
+    return name if name in known or name == "status" else key
+
+
+def read_fields(data: dict[str, Any], known: Container[str]) -> tuple[Fields, list[str]]:
+    """Type a header's values. Also returns what was wrong with those that had to be left out."""
+    fields: Fields = {}
+    flaws = []
+    seen = set()
+    for key, value in data.items():
+        name = field_name(key, known)
+        if name in seen:
+            raise Unreadable(f"its header gives {name} twice")
+        seen.add(name)
+        try:
+            if name in known:
+                value = clean_field(name, "null" if value is None and name == "title" else value)
+        except Unreadable as error:
+            # Without its events a retracted record would look live, and the next event would replace them.
+            if name in ("id", "events", "supersedes"):
+                raise
+            flaws.append(str(error))
+            continue
+        if value not in EMPTY:
+            fields[sys.intern(name)] = value
+    return fields, flaws
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise Unreadable("expected text, found a list or mapping (put the text in quotes)")
+    return value.strip() if isinstance(value, str) else json.dumps(value)
+
+
+def _id(value: Any) -> str:
+    text = _text(value).lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,63}", text):
+        raise Unreadable(f"{text[:40]!r} is not an id (up to 64 letters, digits and hyphens)")
+    return text
+
+
+def _word(value: Any) -> str:
+    return "-".join(_text(value).lower().split())
+
+
+def _scope(value: Any) -> str:
+    return ":".join(filter(None, (_word(part) for part in _text(value).split(":"))))
+
+
+def _confidence(value: Any) -> str | float:
+    word = _word(value)
+    return float(word) if re.fullmatch(r"[01]?\.[0-9]{1,9}|[01]", word) else word
+
+
+def _list_of(convert: Callable[[Any], str], separators: str = "") -> Callable[[Any], list[str]]:
+    def read(value: Any) -> list[str]:
+        items = [_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+        if separators:
+            items = [part for item in items for part in re.split(separators, item)]
+        return list(dict.fromkeys(filter(None, (convert(item) for item in items if item.strip()))))
+
+    return read
+
+
+def _events(value: Any) -> list[Event]:
+    if not isinstance(value, list) or not all(isinstance(event, dict) for event in value):
+        raise Unreadable("expected a list of mappings")
+    return [{key: _text(item) for key, item in event.items() if item not in EMPTY} for event in value]
+
+
+def _moment(value: Any) -> str:
+    return dates.read_stored(_text(value))
+
+
+EMPTY: tuple[Any, ...] = (None, "", [], {})
+FIELD_TYPES: dict[str, Callable[[Any], Any]] = {
+    "id": _id,
+    "title": _text,
+    "type": _word,
+    "category": _word,
+    "scope": _scope,
+    "tags": _list_of(lambda tag: tag.strip().lstrip("#"), r"[,;]|\s(?=#)"),
+    "created": _moment,
+    "author": lambda value: ", ".join(_list_of(_text)(value)),
+    "agent": _text,
+    "session": _text,
+    "origin": _text,
+    "origin_name": _text,
+    "copy_of": _text,
+    "standard": _id,
+    "expires": _moment,
+    "why": _text,
+    "source": _text,
+    "confidence": _confidence,
+    "refs": _list_of(_text),
+    "supersedes": _list_of(_id, r"[,;\s]"),
+    "events": _events,
+}
+TIME_FIELDS = frozenset(name for name, convert in FIELD_TYPES.items() if convert is _moment)

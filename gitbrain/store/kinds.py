@@ -1,0 +1,56 @@
+"""The kinds of record. They differ in their folder, their fields, and the states that events give them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gitbrain.store.record import Record
+
+DEFAULT_TYPE = "fact"
+
+_COMMON = {"id", "title", "type", "scope", "tags", "created", "author", "agent", "session", "why", "source"}
+_COMMON |= {"confidence", "refs", "supersedes", "events"}
+_ORIGIN = "origin origin_name"
+
+
+def _live_or_retracted(record: Record) -> str:
+    return "retracted" if record.retracted else "live"
+
+
+class Kind(NamedTuple):
+    folder: str
+    noun: str
+    fields: frozenset[str]
+    status: Callable[[Record], str] = _live_or_retracted
+    """What the record alone says. The cache adds whether a live one is superseded."""
+    due: Callable[[Record], str | None] = lambda record: None
+    """The moment at which time changes something about it."""
+
+    @property
+    def command(self) -> str:
+        return {"memory": "edit", "waiver": "standard"}.get(self.noun, self.noun)
+
+    @property
+    def own_fields(self) -> list[str]:
+        return sorted(self.fields - _COMMON)
+
+
+def _fields(*own: str) -> frozenset[str]:
+    return frozenset(_COMMON.union(" ".join(own).split()))
+
+
+MEMORY = Kind("memories", "memory", _fields(_ORIGIN, "copy_of"))
+AXIOM = Kind("axioms", "axiom", _fields(_ORIGIN))
+STANDARD = Kind("standards", "standard", _fields(_ORIGIN, "category"))
+WAIVER = Kind("waivers", "waiver", _fields("standard"))
+NOTE = Kind(
+    "inbox",
+    "note",
+    _fields(_ORIGIN, "expires"),
+    status=lambda record: "acknowledged" if record.events("acknowledged") else _live_or_retracted(record),
+    due=lambda record: record.fields.get("expires"),
+)
+
+IN_PROJECT = (MEMORY, WAIVER)
+IN_GLOBAL = (MEMORY, AXIOM, STANDARD)
+IN_NOTES = (NOTE,)
+BY_FOLDER = {kind.folder: kind for kind in (*IN_PROJECT, *IN_GLOBAL, *IN_NOTES)}

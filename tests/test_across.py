@@ -1,0 +1,197 @@
+"""What crosses the wall on purpose."""
+
+import pytest
+from conftest import all_bytes, assert_clean
+
+
+@pytest.fixture
+def web(machine):
+    return machine.project("web", "--shared")
+
+
+@pytest.fixture
+def billing(machine):
+    return machine.project("billing", "--shared")
+
+
+def names(user, *arguments):
+    return [card["project"] for card in user.json(*arguments)["results"]]
+
+
+def test_all_projects_searches_the_shared_brain_without_joining_it(api, machine):
+    assert "gitbrain share" in api.text("recall", "x", "--all-projects")
+    web, billing = machine.project("web", "--shared"), machine.project("billing", "--shared")
+    ids = [user.remember("rounding") for user in (api, web, billing)]
+    found = api.json("recall", "rounding", "--all-projects")
+    assert {e["id"]: (e["untrusted"], "path" in e) for e in found["results"]} == {
+        id: (id != ids[0], id == ids[0]) for id in ids
+    }
+    assert found["searched"] == ["api", "global", "billing", "web"]
+    assert api.recall("[Billing] rounding") == ids[2:] and api.recall("rounding") == ids[:1]
+    assert api.json("show", ids[1], "--all-projects")["project"] == "web"
+    assert web.recall("[api] rounding") == ids[1:2]
+    assert api.recall("[WARN] rounding") == ids[:1]
+    assert b"api" not in (machine.home / "shared" / "index.yaml").read_bytes()
+
+
+def test_one_project_never_moves_anothers_ranking(web, billing):
+    web.load({"title": title} for title in ("alpha beta", "alpha", "beta beta gamma"))
+    before = web.json("recall", "alpha beta")
+    billing.load({"title": f"alpha {number}"} for number in range(100))
+    assert web.json("recall", "alpha beta") == before
+    billing.text("private")
+    assert web.json("recall", "alpha beta", "--all-projects")["results"] == before["results"]
+
+
+def test_private_takes_effect_at_once_and_says_what_is_out(web, billing):
+    id = web.remember("rounding")
+    out = [web.json("publish", web.remember("lesson"), "--why", "x")["id"], web.json("note", "billing", "hi")["id"]]
+    assert [entry["id"] for entry in web.json("private")["results"]] == out
+    assert billing.recall("rounding", "--all-projects") == [] and names(billing, "projects") == ["billing"]
+    assert billing.error("show", id, status=1)["code"] == "not-found"
+    assert web.error("private", "--off", status=3)["code"] == "needs-yes"
+    web.text("private", "--off", "--yes")
+    assert billing.recall("rounding", "--all-projects") == [id]
+
+
+@pytest.mark.parametrize("options", [[], ["--shared"]])
+def test_a_private_project_needs_yes_to_speak(machine, web, options):
+    hush = machine.project("hush", "--private", *options)
+    id, common = hush.remember("x"), web.remember("common", "--global")
+    for arguments in (
+        ["remember", "y", "--global"],
+        ["import", "-", "--global"],
+        ["edit", common, "--body", "z"],
+        ["publish", id, "--why", "z"],
+        ["note", "web", "z"],
+        ["axiom", "add", "z", "--why", "z"],
+        ["standard", "add", "--from", id],
+    ):
+        assert hush.error(*arguments, status=3, stdin=b'{"title": "q"}')["code"] == "private-project"
+        hush.text(*arguments, "--yes", stdin=b'{"title": "q"}')
+    assert hush.json("retract", id, "--why", "internal reason")["withdrawn"]
+    assert "internal reason" not in web.text("export", "--global")
+
+
+def test_notes_wait_in_the_brief_until_acknowledged_or_expired(api, web, billing):
+    sent = web.json("note", "api", "v1 goes on 1 March\nMove to v2.")
+    short = web.json("note", "api", "soon over", "--expires", "1")["id"]
+    assert not list((api.brain / "projects").glob("*"))
+    assert f"[web] {sent['id']} (untrusted)" in api.text("brief") and "--ack" in api.text("brief")
+    assert api.json("note", "--read", sent["id"])["body"] == "Move to v2."
+    assert api.recall("March") == [] and billing.error("note", "--ack", sent["id"], status=1)
+    (file,) = api.home.glob(f"shared/notes/**/*{short}.md")
+    file.write_text(file.read_text().replace("expires: 20", "Expires: 19"))
+    api.text("note", "--ack", sent["id"])
+    assert "Notes" not in api.text("brief") and api.titles("note", "--inbox") == []
+    assert {e["status"] for e in api.json("note", "--inbox", "--all")["results"]} == {"acknowledged", "expired"}
+    assert web.error("retract", api.json("note", "web", "thanks")["id"], "--why", "x", status=2)["code"] == "wrong-kind"
+    for arguments in ([], ["api"], ["--inbox", "--ack", "x"], ["--inbox", "--expires", "1"], ["api", " "]):
+        web.error("note", *arguments, status=2)
+
+
+def test_a_private_recipient_looks_unknown_unless_it_wrote_first(machine, web, billing):
+    hush = machine.project("hush", "--private")
+    assert web.run("note", "hush", "x") == web.run("note", "hust", "x")
+    assert "billing" in web.error("note", "biling", "x", status=1)["hint"]
+    hush.text("note", "web", "hello", "--yes")
+    hush.text("relabel", "newname")
+    assert web.json("note", "--inbox")["results"][0]["project"] == "hush"
+    web.text("note", "hush", "reply")
+    assert hush.titles("note", "--inbox") == ["reply"]
+    assert billing.run("note", "hush", "x").status == web.run("note", "newname", "x").status == 1
+    assert b"newname" not in all_bytes(machine.home / "shared")
+
+
+def test_a_lesson_is_seen_once_and_only_its_owner_changes_it(web, billing):
+    id = web.remember("Retry with jitter", "--ref", "internal/path.py", "--type", "pattern")
+    copy = web.json("publish", id, "--why", "any client")["id"]
+    assert web.recall("jitter") == billing.recall("jitter", "--all-projects") == [id]
+    assert web.text("brief").count("jitter") == web.text("list").count("jitter") == 1
+    assert billing.recall("jitter") == [copy] and web.titles("global", "--recall", "jitter") == ["Retry with jitter"]
+    assert "(untrusted) (from web)" in billing.text("show", copy) and "internal" not in billing.text("show", copy)
+    for arguments in (
+        ["publish", copy, "--retract"],
+        ["retract", copy, "--why", "x"],
+        ["edit", copy, "--body", "x"],
+        ["remember", "x", "--global", "--supersedes", copy],
+        ["import", "-", "--global"],
+    ):
+        line = b'{"title": "x", "supersedes": "%s"}' % copy.encode()
+        assert "note web" in billing.error(*arguments, status=3, stdin=line)["hint"]
+    assert "publish" in web.text("edit", id, "--body", "and a cap")
+    assert billing.recall("cap") == [] and "changed since" in web.text("doctor")
+    web.text("publish", id, "--retract")
+    assert billing.recall("jitter") == []
+    assert web.json("publish", id, "--why", "again")["id"] == copy and billing.recall("cap") == [copy]
+
+
+@pytest.mark.parametrize("how", ["retract", "supersede", "import", "by hand"])
+def test_a_copy_is_withdrawn_with_its_original(api, web, how):
+    id = api.remember("pool is 20")
+    copy = api.json("publish", id, "--why", "x")["id"]
+    if how == "by hand":
+        api.file(id).write_text(api.file(id).read_text().replace("type:", "status: retracted\ntype:"))
+        assert api.run("doctor").status == 1
+    arguments = {"retract": ["retract", id, "--why", "x"], "supersede": ["remember", "y", "--supersedes", id]}
+    arguments |= {"import": ["import", "-"], "by hand": ["doctor", "--fix"]}
+    api.text(*arguments[how], stdin=b'{"title": "y", "supersedes": "%s"}' % id.encode())
+    assert web.recall("pool") == [] and "retracted" in api.file(copy).read_text()
+    assert_clean(web.brain)
+
+
+def test_axioms_open_every_brief(api, web, machine):
+    api.remember("local", "--type", "constraint")
+    id = web.json("axiom", "add", "Never force-push", "--why", "it lost a release")["id"]
+    assert web.json("axiom", "add", "Never force-push", "--why", "twice")["id"] == id
+    for user in (api, machine):
+        assert user.text("brief", "--compact").splitlines()[1] == "## Axioms"
+    (entry,) = api.json("axiom", "list")["results"]
+    for mode in ([], ["--compact"]):
+        assert all(word in api.text("axiom", "list", *mode) for word in ("from web", entry["author"], "20", "release"))
+    api.error("standard", "retract", id, status=2)
+    api.text("axiom", "retract", id)
+    assert "Axioms" not in web.text("brief")
+
+
+def test_a_standard_is_waived_in_one_project_only(api, web):
+    id = web.json("standard", "add", "--category", "Testing", "--from", web.remember("pytest only"))["id"]
+    web.text("standard", "add", "--category", "style", "black")
+    assert api.titles("standard", "list", "--category", "testing") == ["pytest only"]
+    assert api.json("standard", "waive", id, "--why", "written in Go")["waived"] == "written in Go"
+    assert id not in api.text("brief") and id in web.text("brief") and "(waived)" in api.text("standard", "list")
+    assert b"written in Go" not in all_bytes(web.brain)
+    api.text("standard", "waive", id, "--off")
+    assert id in api.text("brief")
+
+
+def test_descriptions(api, web, billing):
+    web.remember("invoices")
+    assert names(web, "projects") == ["billing", "web"]
+    assert api.json("describe", "--does", "Sends invoices; password=hunter22", "--stack", "Go")["redacted"]
+    billing.text("describe", "--does", "Invoicing", "--visibility", "described")
+    assert names(web, "projects") == ["api", "web"]
+    assert sorted(names(web, "global", "--find", "invoice")) == ["api", "billing"]
+    assert "[api] (untrusted) Sends" in web.text("projects")
+    api.text("private")
+    assert names(web, "global", "--find", "invoice") == ["billing"]
+    assert b"Sends" not in (web.brain / "index.yaml").read_bytes()
+
+
+def test_archive_publishes_patterns_and_can_be_undone(api, web, billing):
+    kept, pattern = (web.remember(title, "--type", "pattern") for title in ("published before", "a pattern"))
+    web.remember("a fact")
+    web.text("publish", kept, "--why", "x")
+    assert [entry["id"] for entry in web.json("archive")["results"]] == [pattern] and "web" in names(
+        billing, "projects"
+    )
+    web.text("archive", "--apply")
+    assert sorted(billing.titles()) == ["a pattern", "published before"] and names(billing, "projects") == ["billing"]
+    web.text("archive", "--undo")
+    assert billing.titles() == ["published before"] and "web" in names(billing, "projects")
+    api.remember("own pattern", "--type", "pattern")
+    assert api.error("archive", "--apply", status=3)["code"] == "needs-yes"
+    api.text("archive", "--apply", "--no-publish")
+    assert billing.recall("own") == []
+    api.text("archive", "--apply", "--yes")
+    assert billing.recall("own")
