@@ -1,3 +1,3 @@
-from gitbrain.cli.main import run
+from gitbrain.cli.launch import run
 
 run()

@@ -1,12 +1,5 @@
 """The `gitbrain` command: its table of subcommands, and how failures end."""
 
-import gc
-
-# A command lives for a tenth of a second; looking for cycles would only slow its imports.
-gc.disable()
-
-import os
-import sys
 from importlib import import_module
 
 import click
@@ -97,12 +90,3 @@ def main(arguments: list[str], *, owns_process: bool = False) -> int:
     flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
     session.fail(failure, as_json="--json" in flags)
     return failure.exit_status
-
-
-def run() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    status = main(sys.argv[1:], owns_process=True)
-    sys.stderr.flush()
-    # Everything is closed and flushed, and tearing the interpreter down would add a tenth to the run.
-    os._exit(status)

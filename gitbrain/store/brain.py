@@ -56,7 +56,7 @@ class Brain:
 
     def file(self, path: str) -> str:
         """The absolute form of a path as git spells it."""
-        return os.path.join(self.path, path.replace("/", os.sep))
+        return f"{self.path}{os.sep}{path.replace('/', os.sep)}"
 
     def crosses_link(self, path: str) -> bool:
         """A symbolic link could lead into another project's records, or out of the brain."""

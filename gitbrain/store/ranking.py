@@ -25,7 +25,7 @@ _SCORE = "SELECT rowid, ? * bm25(words, 3.0, 1.0, 1.5) FROM words WHERE words MA
 _LISTED = "(SELECT value FROM json_each(?))"
 _MOST_PER_TERM = 2.2
 """BM25's k1 + 1: no record gets more than this many times a term's rarity."""
-_WORTH_PRUNING = 200
+_WORTH_PRUNING = 30
 _COVERAGE_POWER = 0.3
 _SCOPE_STEP = 0.8
 _FARTHEST_SCOPE = 3
@@ -78,13 +78,14 @@ def search(
         here = [term for term in chosen if term.counts[place]]
         if not here:
             continue
+        leaders = heapq.nlargest(limit, (score for score, *_ in candidates))
         tally = _Tally(cache, wanted, query.all_words)
         for done, term in enumerate(here):
-            if done and term.counts[place] > _WORTH_PRUNING:
+            if term.counts[place] > _WORTH_PRUNING:
                 if strict:
                     tally.keep_complete(here[done:])
                 else:
-                    tally.keep_contenders(here[done:], limit)
+                    tally.keep_contenders(here[done:], limit, leaders)
             tally.add(term, term.rarity / _fts5_rarity(sizes[place], term.counts[place]))
         if strict:
             tally.keep_complete([])
@@ -114,12 +115,14 @@ class _Tally:
         self._nearness = _nearness(cache, wanted)
         words = all_words.bit_count()
         self._is_uneven = False
-        self._boost = [(max(count, 0.5) / words) ** _COVERAGE_POWER for count in range(words + 1)]
+        self._boost: list[float] = [(max(count, 0.5) / words) ** _COVERAGE_POWER for count in range(words + 1)]
 
     def add(self, term: _Term, weight: float) -> None:
         scores, covered, bits = self.scores, self.covered, term.covers
         self._is_uneven |= bits != self._all_words
         sql, parameters = _SCORE, [_quoted(term.phrase)]
+        if self.is_closed and not scores:
+            return
         if self.is_closed:
             sql, parameters = f"{sql} AND +rowid IN {_LISTED}", [*parameters, json.dumps(list(scores))]
         rows = self._cache.db.execute(sql, [-weight, *parameters])
@@ -132,10 +135,14 @@ class _Tally:
         for n in self._excluded.intersection(scores) if len(self._excluded) > len(scores) else self._excluded:
             scores.pop(n, None)
 
-    def keep_contenders(self, remaining: list[_Term], limit: int) -> None:
-        if len(self.scores) < limit:
+    def keep_contenders(self, remaining: list[_Term], limit: int, leaders: list[float]) -> None:
+        """`leaders` are the best scores in the areas already searched."""
+        # Any `limit` real scores give a safe bar, so they are picked by the part that is quick to compare.
+        best = heapq.nlargest(limit, self.scores, key=self.scores.__getitem__)
+        top = heapq.nlargest(limit, [*leaders, *map(self._final_score, best)])
+        if len(top) < limit:
             return
-        to_beat = heapq.nlargest(limit, self.final_scores().values())[-1] - 1e-6
+        to_beat = top[-1] - 1e-6
         gain, bits = _MOST_PER_TERM * sum(term.rarity for term in remaining), _covered_by(remaining)
         if self.is_closed or gain * self._boost[bits.bit_count()] < to_beat:
             self.is_closed = True
@@ -157,11 +164,11 @@ class _Tally:
         sql = f"SELECT count(*) FROM words WHERE words MATCH ? AND +rowid NOT IN {_LISTED}"
         return int(self._cache.value(sql, any_term, json.dumps(list(self._excluded))))
 
+    def _final_score(self, n: int) -> float:
+        return self.scores[n] * self._boost[self.covered[n].bit_count()] * self._nearness.get(n, 1)
+
     def final_scores(self) -> dict[int, float]:
-        scores, boost, covered = self.scores, self._boost, self.covered
-        if self._is_uneven:
-            scores = {n: score * boost[covered[n].bit_count()] for n, score in scores.items()}
-        return scores | {n: scores[n] * factor for n, factor in self._nearness.items() if n in scores}
+        return {n: self._final_score(n) for n in self.scores} if self._is_uneven or self._nearness else self.scores
 
 
 def _covered_by(some: list[_Term]) -> int:

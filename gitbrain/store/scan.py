@@ -5,7 +5,7 @@ import stat
 import sys
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from operator import attrgetter
@@ -13,16 +13,20 @@ from typing import NamedTuple
 
 from gitbrain import dates
 from gitbrain.errors import Unreadable
-from gitbrain.store import layout
+from gitbrain.store import forks, layout
 from gitbrain.store.brain import Area
 from gitbrain.store.fields import Fields
-from gitbrain.store.halves import in_halves
 from gitbrain.store.kinds import MEMORY
 from gitbrain.store.record import MAX_BYTES, Record, derived_id
 
 STAMP_RANGE = 2**43 - 1
 
 _FORK_FROM = 16
+_Job = tuple[bytes, bytes, bool]
+"""An area's root, a folder in it, and whether to descend."""
+_Folder = tuple[bytes, bytes, int]
+_ahead: dict[bytes, tuple[list[_Job], Callable[[], list[_Folder]]]] = {}
+"""For each root that `look_ahead` began on: the folders that it left, and the results of the others."""
 _HIDDEN = layout.HIDDEN.encode()
 _MODE, _SIZE, _MODIFIED, _CHANGED = map(attrgetter, ("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns"))
 
@@ -53,28 +57,57 @@ def folder_stamps(areas: Sequence[Area]) -> list[dict[bytes, int]]:
     what a read costs in a large project, which is why the loops below are maps and comprehensions.
     """
     roots = [os.fsencode(area.file("")) for area in areas]
-    level = [
-        (place, kind.folder.encode())
-        for place, area in enumerate(areas)
-        for kind in area.kinds
-        if not area.brain.crosses_link(f"{area.folder}/{kind.folder}")
-    ]
+    begun = {root: _ahead[root] for root in roots if root in _ahead}
+    if begun:
+        _ahead.clear()
+    found = _stamp_all([job for jobs, _ in begun.values() for job in jobs])
+    for result in {result for _, result in begun.values()}:
+        found += result()
+    rest = _top_folders([area for area, root in zip(areas, roots, strict=True) if root not in begun])
+    is_large = len(rest) >= _FORK_FROM and areas[0].brain.home.may_fork
+    found += forks.in_halves(_stamp_all, rest) if is_large else _stamp_all(rest)
+    sums: dict[bytes, dict[bytes, int]] = {root: {} for root in roots}
+    for root, folder, stamp in found:
+        sums.get(root, {})[folder] = stamp
+    return [sums[root] for root in roots]
 
-    def stamp_each(folders: Sequence[tuple[int, bytes]]) -> list[tuple[int, bytes, int | None, list[bytes]]]:
-        listings = ((place, folder, *_list_folder(roots[place] + folder)) for place, folder in folders)
-        return [
-            (place, folder, _stamp(names, of) if names else None, below) for place, folder, names, of, below in listings
-        ]
 
-    sums: list[dict[bytes, int]] = [{} for _ in areas]
-    while level:
-        is_large = len(level) >= _FORK_FROM and b"/" in level[0][1] and areas[0].brain.home.may_fork
-        found = in_halves(stamp_each, level) if is_large else stamp_each(level)
-        level = [(place, folder + b"/" + name) for place, folder, _, below in found for name in below]
-        for place, folder, stamp, _ in found:
-            if stamp is not None:
-                sums[place][folder] = stamp
-    return sums
+def look_ahead(areas: Sequence[Area]) -> None:
+    """Start on large areas in another process, for the next `folder_stamps` to finish."""
+    folders = _top_folders(areas)
+    if len(folders) >= _FORK_FROM:
+        # The caller is busy for about as long as 26 full folders take. What is left is split evenly.
+        mine = max(0, len(folders) - 26) // 2
+        result = forks.start(lambda: _stamp_all(folders[mine:]))
+        for root in {root for root, *_ in folders}:
+            _ahead[root] = [folder for folder in folders[:mine] if folder[0] == root], result
+
+
+def _top_folders(areas: Sequence[Area]) -> list[_Job]:
+    """Each kind's folder without what is below it, and each month's with."""
+    jobs: list[_Job] = []
+    for area in areas:
+        root = os.fsencode(area.file(""))
+        for kind in (kind.folder for kind in area.kinds):
+            if not area.brain.crosses_link(f"{area.folder}/{kind}"):
+                with suppress(FileNotFoundError, NotADirectoryError), os.scandir(root + kind.encode()) as entries:
+                    below = [entry for entry in entries if entry.name[0] not in _HIDDEN]
+                    months = [entry.name for entry in below if entry.is_dir(follow_symlinks=False)]
+                    jobs += ((root, kind.encode() + b"/" + name, True) for name in months)
+                    jobs += [(root, kind.encode(), False)] * (len(below) > len(months))
+    return jobs
+
+
+def _stamp_all(jobs: Sequence[_Job]) -> list[_Folder]:
+    found = []
+    pending = list(jobs)
+    while pending:
+        root, folder, descend = pending.pop()
+        names, statuses, subfolders = _list_folder(root + folder)
+        pending += ((root, folder + b"/" + name, True) for name in subfolders if descend)
+        if names:
+            found.append((root, folder, _stamp(names, statuses)))
+    return found
 
 
 def stamps_in(area: Area, folder: str) -> dict[str, int]:

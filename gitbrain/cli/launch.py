@@ -1,0 +1,41 @@
+"""The process around a command: how it starts and how it ends."""
+
+import gc
+import os
+import sys
+
+_READS = {"recall", "show", "list", "brief"}
+
+
+def run() -> None:
+    # A command lives for a tenth of a second; looking for cycles would only slow its imports.
+    gc.disable()
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    arguments = sys.argv[1:]
+    _look_ahead(arguments)
+    from gitbrain.cli.main import main
+
+    status = main(arguments, owns_process=True)
+    sys.stderr.flush()
+    # Everything is closed and flushed, and tearing the interpreter down would add a tenth to the run.
+    os._exit(status)
+
+
+def _look_ahead(arguments: list[str]) -> None:
+    """Have a large project's files checked while click loads. This is a guess: a wrong one is not used."""
+    words = [word for word in arguments if word not in ("--json", "--compact")]
+    directory, command = words[1:3] if words[:1] == ["-C"] and len(words) > 2 else (".", "".join(words[:1]))
+    if command not in _READS:
+        return
+    from gitbrain.errors import GitbrainError
+    from gitbrain.projects.view import View
+    from gitbrain.store import scan
+    from gitbrain.store.home import Home
+
+    try:
+        with Home(lambda _: None, may_fork=True) as home:
+            view = View(home, directory)
+            scan.look_ahead(view.own + (view.neighbours if "--all-projects" in words else []))
+    except (GitbrainError, OSError):
+        pass  # The command itself meets the same trouble, and reports it.
