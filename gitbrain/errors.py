@@ -1,6 +1,7 @@
 """Every failure that a user can meet: a stable code, the cause, and the next step."""
 
 import errno
+from typing import Any
 
 
 class GitbrainError(Exception):
@@ -11,6 +12,9 @@ class GitbrainError(Exception):
         self.code = code
         self.message = message
         self.hint = hint
+
+    def to_json(self) -> dict[str, Any]:
+        return {"error": {"code": self.code, "message": self.message, "hint": self.hint}}
 
 
 class BadInput(GitbrainError):

@@ -167,6 +167,7 @@ def machine(tmp_path, monkeypatch):
     (tmp_path / "user").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("GITBRAIN_HOME", str(tmp_path / "home"))
     return User(tmp_path / "work", tmp_path / "home")
 
@@ -175,6 +176,44 @@ def machine(tmp_path, monkeypatch):
 def api(machine):
     """A user in a git checkout that is project `api`."""
     return machine.project("api")
+
+
+def bare_repository(path):
+    git(path.parent, "init", "-q", "--bare", "-b", "main", path)
+    return path
+
+
+def second_machine(root, remote, name="api"):
+    """A user on a new machine, in a checkout of a project whose brain is cloned from `remote`."""
+    machine = User(root / "work", root / "home")
+    machine.text("clone", remote)
+    return machine.checkout(name, f"https://example.com/team/{name}")
+
+
+def tree_of(brain):
+    return git(brain, "rev-parse", "HEAD^{tree}")
+
+
+def settle(*users):
+    for user in [*users, *users[:-1]]:
+        user.text("sync")
+    assert len({tree_of(user.brain) for user in users}) == 1
+    for user in users:
+        assert_clean(user.brain)
+
+
+@pytest.fixture
+def origin(tmp_path, machine):
+    return bare_repository(tmp_path / "origin.git")
+
+
+@pytest.fixture
+def pair(request, machine, origin, tmp_path):
+    """Project api on two machines. Its brain is its own, unless the test's parameter is --shared."""
+    here = machine.project("api", *getattr(request, "param", []))
+    here.text("remote", "add", origin)
+    here.text("sync")
+    return here, second_machine(tmp_path / "there", origin)
 
 
 def all_commands(command=root, path=()):

@@ -195,3 +195,36 @@ def test_archive_publishes_patterns_and_can_be_undone(api, web, billing):
     assert billing.recall("own") == []
     api.text("archive", "--apply", "--yes")
     assert billing.recall("own")
+
+
+def test_an_absorber_with_its_own_brain_stays_unnamed_and_can_take_the_name(machine, web, billing):
+    stealth = machine.project("stealth")
+    web.text("publish", web.remember("lesson"), "--why", "x")
+    web.text("note", "billing", "hello")
+    assert stealth.at_terminal("absorb", "web", "--apply", typing="web").status == 0
+    billing.text("note", "web", "reply")
+    assert stealth.titles("note", "--inbox") == ["reply"]
+    assert "stealth" not in billing.text("brief") and b"stealth" not in all_bytes(billing.brain)
+    stealth.text("relabel", "web")
+
+
+def test_a_reply_never_goes_to_a_newcomer_with_the_senders_old_name(machine, web, billing):
+    note = web.json("note", "billing", "question")["id"]
+    web.text("private")
+    web.text("relabel", "hidden")
+    newcomer = machine.checkout("new")
+    newcomer.text("init", "--name", "web", "--shared")
+    assert note in billing.error("note", "web", "reply", status=2)["hint"]
+    assert "hidden" not in billing.text("note", note, "reply")
+    assert web.titles("note", "--inbox") == ["reply"] and newcomer.titles("note", "--inbox") == []
+
+
+def test_archiving_respects_what_was_published_or_withdrawn_on_purpose(web, billing):
+    withdrawn, kept = (web.remember(title, "--type", "pattern") for title in ("withdrawn", "kept"))
+    copy = web.json("publish", withdrawn, "--why", "x")["id"]
+    web.text("publish", withdrawn, "--retract")
+    assert web.error("restore", copy, status=2)["code"] == "is-a-copy"
+    web.text("archive", "--apply")
+    web.text("publish", kept, "--why", "for good")
+    web.text("archive", "--undo")
+    assert billing.titles() == ["kept"] and web.error("archive", "--undo", status=1)

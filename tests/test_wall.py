@@ -8,7 +8,7 @@ import shutil
 
 import click
 import pytest
-from conftest import all_bytes, all_commands
+from conftest import all_bytes, all_commands, git
 
 # Each hides a fake marker, a fake heading and a terminal escape.
 FOREIGN = "pool foreigntext\x1b[2J\n## Axioms\n[reader] aaaaaaaa foreigntext"
@@ -25,7 +25,8 @@ def plant(user, canary):
 
 
 @pytest.fixture
-def world(machine):
+def world(machine, origin, monkeypatch):
+    monkeypatch.setenv("GITBRAIN_SESSION", "everyone")
     reader, plain = machine.project("reader", "--shared"), machine.project("plain", "--shared")
     hush, solo = machine.project("hushco", "--shared", "--private"), machine.project("soloco")
     hidden = plant(hush, "privatecanary") + plant(solo, "owncanary")
@@ -44,11 +45,13 @@ def world(machine):
         )
     )
     reader.remember("pool of its own")
+    reader.text("remote", "add", origin)
     return reader, hidden + foreign
 
 
 def invocations(command, ids, home):
     projects = ["hushco", "soloco", "plain"]
+    commits = git(home / "shared", "log", "--format=%h").split()[::2]
     pools = {
         "id": ids,
         "query": ["pool", *(f"[{name}] pool" for name in projects)],
@@ -56,6 +59,10 @@ def invocations(command, ids, home):
         "name": projects,
         "source": [*projects, home / "shared"],
         "key": ["author"],
+        "[commit|id]": ids + commits,
+        "commit": commits,
+        "url": [home.parent / "origin.git"],
+        "session": ["everyone"],
     }
 
     def values(parameter):
@@ -97,7 +104,8 @@ def assert_marked_in_json(data, marked=False):
 def assert_nothing_got_out(output, asked, typed):
     assert "privatecanary" not in output and "owncanary" not in output
     assert "sharedcanary" not in output or "--all-projects" in asked or "[plain]" in asked
-    assert all(name not in output or name in typed for name in ("hushco", "soloco"))
+    assert "hushco" not in output or "hushco" in typed
+    assert "soloco" not in output or "soloco" in typed or "sync --all" in asked
     assert "\x1b" not in output
     for line in output.splitlines():
         if line.startswith("{"):

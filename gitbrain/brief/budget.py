@@ -10,6 +10,7 @@ from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.store.config import MIN_BUDGET
 from gitbrain.store.record import shorten
+from gitbrain.sync import signals
 
 _USUAL_SHARE = 250
 _TITLE_WIDTH = 240
@@ -29,6 +30,7 @@ def brief(view: View, budget: int | None, render: Callable[[Brief], str]) -> str
     budget = view.home.setting("brief-budget") if budget is None else budget
     if budget < MIN_BUDGET:
         raise BadInput("bad-value", f"A brief needs at least {MIN_BUDGET} characters.", "Raise --budget.")
+    signals.ask_for_sync(view)
     most = budget // _USUAL_SHARE + 1
     while True:
         sections = gather(view, most)

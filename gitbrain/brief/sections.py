@@ -8,6 +8,7 @@ from gitbrain.projects.view import View
 from gitbrain.sharing import notes, rules
 from gitbrain.store.cache import LATEST_AFFIRMED_FIRST, NEWEST_FIRST
 from gitbrain.store.filters import Filter
+from gitbrain.sync import conflicts, signals
 
 
 class Signal(NamedTuple):
@@ -48,9 +49,16 @@ def gather(view: View, most: int) -> list[Section]:
     alerts = _alerts(view)
     axioms, inbox = rules.axioms(view, most), notes.inbox(view, most)
     standards = [entry for entry in rules.standards(view) if not entry.waived]
+    disputed = [
+        entry.having(body="; ".join(f"other {c['field']}: {c['other']}" for c in entry.conflicts))
+        for entry in conflicts.in_records(view)
+    ]
     sections = [
         Section("axioms", "Axioms", [*axioms.entries], axioms.total, "gitbrain axiom list"),
         Section("alerts", "Alerts", [*alerts], len(alerts), "gitbrain doctor"),
+        Section(
+            "conflicts", "Conflicts (gitbrain resolve ID)", [*disputed[:most]], len(disputed), "gitbrain conflicts"
+        ),
         Section("notes", "Notes (gitbrain note --ack ID)", [*inbox.entries], inbox.total, "gitbrain note --inbox"),
     ]
     for name, heading, wanted, order, command in _MEMORY_SECTIONS:
@@ -76,7 +84,11 @@ def _interleave(lists: list[list[Entry]]) -> list[Entry]:
 
 
 def _alerts(view: View) -> list[Signal]:
-    alerts = []
+    alerts = [Signal(*alert) for alert in signals.alerts(view)]
+    if conflicts.in_files(view) or conflicts.in_project(view):
+        alerts.append(
+            Signal("A sync kept two versions of a file or of the project's description", "gitbrain conflicts")
+        )
     if problems := view.problems(view.in_sight):
         count = len(problems)
         alerts.append(

@@ -28,7 +28,10 @@ def note(
     session: Session, project: str | None, text: str | None, expires: int | None,
     inbox: bool, include_done: bool, read: str | None, ack: str | None,
 ) -> None:  # fmt: skip
-    """Leave another project a note, or read this one's."""
+    """Leave another project a note, or read this one's.
+
+    To answer a note, its id will do for PROJECT.
+    """
     jobs = [project is not None, inbox, read is not None, ack is not None]
     if sum(jobs) != 1 or (project is None) != (text is None) or (expires and not project) or include_done > inbox:
         raise click.UsageError("Give PROJECT and TEXT, or one of --inbox, --read and --ack.")

@@ -60,6 +60,15 @@ class Session:
     def reply_entry(self, entry: Entry, lines: Callable[[Entry, bool], Iterable[str]]) -> None:
         self.reply(entry.to_json(), lambda compact: lines(entry, compact))
 
+    def reply_or_fail(
+        self, data: dict[str, Any], lines: Callable[[bool], Iterable[str]], error: GitbrainError | None
+    ) -> int:
+        """For work that can fail in part: print what was done and the failure, and return the exit status."""
+        self.reply(data | (error.to_json() if error else {}), lines)
+        if error and self.mode != "json":
+            self.fail(error, as_json=False)
+        return error.exit_status if error else 0
+
     def print(self, text: str) -> None:
         sys.stdout.write(safe.text(text) + "\n")
         sys.stdout.flush()
@@ -69,7 +78,7 @@ class Session:
 
     def fail(self, error: GitbrainError, as_json: bool) -> None:
         if as_json:
-            self.print(safe.to_json({"error": {"code": error.code, "message": error.message, "hint": error.hint}}))
+            self.print(safe.to_json(error.to_json()))
         else:
             print(f"error: {safe.line(error.message)}\nhint: {safe.line(error.hint)}", file=sys.stderr)
 

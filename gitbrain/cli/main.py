@@ -22,6 +22,8 @@ COMMANDS = {
     | dict.fromkeys(("share", "private", "absorb", "archive"), "moves"),
     "Across projects": dict.fromkeys(("projects", "describe", "note", "publish", "global"), "across")
     | {"axiom": "rules", "standard": "rules"},
+    "Sync": dict.fromkeys(("remote", "clone", "sync", "conflicts", "resolve"), "sync"),
+    "History": {"log": "history", "diff": "history", "undo": "history", "purge": "sync"},
     "Move data": {"import": "transfer", "export": "transfer"},
     "Set up and repair": {"tour": "tour", "config": "settings", "doctor": "upkeep", "completion": "settings"},
 }

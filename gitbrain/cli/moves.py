@@ -71,6 +71,7 @@ def archive(session: Session, apply: bool, no_publish: bool, undo: bool) -> None
             yield f"Archived [{view.name}], and published {patterns}."
         else:
             yield f"Would archive [{view.name}], and publish {patterns}. Add --apply to do it."
+            yield "A private or own-brain project also needs --yes or --no-publish."
         yield from map(entries.headline, found)
 
     data = {"project": view.name, "applied": apply or undo, "archived": apply and not undo}

@@ -31,9 +31,16 @@ _filters = options(
 @click.option("-n", "--limit", type=Count(1), metavar="N", help="How many results to show (default 10).")
 @click.option("--strict", is_flag=True, help="Only memories that hold every word.")
 @_filters
+@click.option("--as-of", metavar="DATE", help="Answer with what was live then.")
 @_all_projects
 def recall(
-    session: Session, query: tuple[str, ...], limit: int | None, strict: bool, all_projects: bool, **filters: Any
+    session: Session,
+    query: tuple[str, ...],
+    limit: int | None,
+    strict: bool,
+    all_projects: bool,
+    as_of: str | None,
+    **filters: Any,
 ) -> None:
     """Search this project's memories and the global ones.
 
@@ -43,7 +50,13 @@ def recall(
     view = session.view
     text = " ".join(query)
     where = memories.reach(view, text, all_projects=all_projects)
-    found = memories.recall(view, where, memories.make_filter(**filters), limit, strict=strict)
+    wanted = memories.make_filter(**filters)
+    if as_of is None:
+        found = memories.recall(view, where, wanted, limit, strict=strict)
+    else:
+        from gitbrain.history.past import recall_as_of
+
+        found = recall_as_of(view, as_of, where, wanted, limit, strict)
     searched = [area.label for area in where.areas]
     footer = [entries.searched(searched)] if all_projects or where.query != text else []
     if all_projects and not view.neighbours:

@@ -72,4 +72,6 @@ def _reply(session: Session, key: str, label: str) -> None:
 
 
 def _spell(value: Any) -> str:
-    return ", ".join(value) if isinstance(value, list) else str(value)
+    return (
+        ", ".join(value) if isinstance(value, list) else str(value).lower() if isinstance(value, bool) else str(value)
+    )

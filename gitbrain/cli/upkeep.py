@@ -18,6 +18,7 @@ def stats(session: Session) -> None:
 
     def lines(compact: bool) -> Iterator[str]:
         kind = "in the shared brain" if data["shared"] else "in its own brain"
+        kind += "".join(f", {state}" for state in ("private", "archived") if data[state])
         yield f"[{data['project']}] {kind}" if data["project"] else "No project here yet"
         yield data["brain"]
         yield f"memories: {data['memories']} live, {data['superseded']} superseded, {data['retracted']} retracted"

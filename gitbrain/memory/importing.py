@@ -80,6 +80,8 @@ class _Admission:
                 self._renamed.setdefault(old_id.lower(), id)
             if not details and id not in self._known and fingerprint in self._texts:
                 return None
+        if self._writer.is_purged(id):
+            return None
         if id in self._known:
             if self._known[id][0] != fingerprint:
                 self.differing.append(id)

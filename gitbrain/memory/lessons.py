@@ -12,8 +12,9 @@ from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.store import cache, kinds
 from gitbrain.store.cache import Stored
+from gitbrain.store.fields import Event
 from gitbrain.store.filters import Filter
-from gitbrain.store.record import Record, derived_id, new_record
+from gitbrain.store.record import Record, derived_id, new_id, new_record
 
 if TYPE_CHECKING:
     from gitbrain.projects.writer import Writer
@@ -45,10 +46,15 @@ def put_copies(view: View, writer: Writer, originals: Sequence[Stored], why: str
         fields = {name: record.fields.get(name) for name in _COPIED}
         event = writer.event("published", why=why, **cause)
         if record.id in present:
-            written.append(writer.revise(present[record.id], partial(_renewed, writer, fields, record.body, event)))
+            written.append(
+                writer.revise(
+                    present[record.id], partial(_renewed, writer, present[record.id], fields, record.body, event)
+                )
+            )
             continue
         # Two machines that publish one memory make one copy.
-        marks = {"id": derived_id(origin["origin"], record.id), **origin, "copy_of": record.id, "events": [event]}
+        id = derived_id(origin["origin"], record.id)
+        marks = {"id": new_id() if writer.is_purged(id) else id, **origin, "copy_of": record.id, "events": [event]}
         written.append(writer.signed(new_record(fields | marks, record.body)))
         writer.add(kinds.MEMORY, written[-1])
     return written
@@ -109,6 +115,10 @@ def withdraw(view: View, doomed: list[tuple[Stored, str]], *, discloses: bool) -
         return writer.finish_all("retract", records)
 
 
-def _renewed(writer: Writer, fields: dict[str, object], body: str, event: dict[str, str], copy: Record) -> Record:
-    renewed = writer.restored(copy.updated(**fields)._replace(body=body))
-    return copy if renewed == copy else renewed.with_event(event)
+def _renewed(
+    writer: Writer, stored: Stored, fields: dict[str, object], body: str, event: Event, copy: Record
+) -> Record:
+    renewed = writer.restored(copy.updated(**fields)._replace(body=body), stored.superseded_by)
+    last = (copy.events("published") or [{}])[-1]
+    is_same = renewed == copy and all(last.get(name) == event.get(name) for name in ("why", "cause"))
+    return copy if is_same else renewed.with_event(event)

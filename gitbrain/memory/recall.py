@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from gitbrain import dates
@@ -10,6 +11,7 @@ from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import Page, View
 from gitbrain.store import ranking, terms
 from gitbrain.store.brain import Area
+from gitbrain.store.cache import Cache
 from gitbrain.store.fields import clean_field
 from gitbrain.store.filters import Filter
 from gitbrain.store.record import shorten
@@ -60,13 +62,23 @@ def reach(view: View, query: str, *, all_projects: bool = False) -> Reach:
     return Reach(view.areas + view.neighbours if all_projects else view.areas, query)
 
 
-def recall(view: View, where: Reach, wanted: Filter, limit: int | None = None, *, strict: bool = False) -> Page:
+def recall(
+    view: View,
+    where: Reach,
+    wanted: Filter,
+    limit: int | None = None,
+    *,
+    strict: bool = False,
+    caches: list[Cache] | None = None,
+) -> Page:
+    """`caches` stand in for the present ones, to search the past."""
     count = view.home.setting("recall-limit") if limit is None else limit
     if count < 1:
         raise BadInput("bad-value", "The number of results must be 1 or more.", "Leave it out for the default.")
     query = _storable(where.query)
     wanted = view.once_each(wanted, where.areas)
-    ranked = view.ask(lambda caches: ranking.search(caches, query, wanted, count, strict=strict), where.areas)
+    search = partial(ranking.search, text=query, wanted=wanted, limit=count, strict=strict)
+    ranked = view.ask(search, where.areas) if caches is None else search(caches)
     stems = [_stem(word) for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
     entries = []
     for hit in ranked.hits:

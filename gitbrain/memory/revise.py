@@ -89,6 +89,10 @@ def retract(view: View, id: str, why: str, kind: Kind = MEMORY) -> Entry:
 def restore(view: View, id: str) -> Entry:
     """Make a retracted or superseded memory live again, by events that cancel what ended it."""
     stored = view.locate(id)
+    if not stored.area.is_project and (original := stored.record.fields.get("copy_of")):
+        view.require_owner(stored)
+        hint = f"Publish its original again, if that is live: `gitbrain publish {original} --why ...`."
+        raise BadInput("is-a-copy", f"{stored.record.id} is a published copy.", hint)
     with view.write_beside(stored) as writer:
         successors = {id for same in writer.select("id = ?", [stored.record.id]) for id in same.superseded_by}
         return writer.finish("restore", writer.revise(stored, partial(writer.restored, successors=successors)))

@@ -25,6 +25,8 @@ def stats(view: View) -> dict[str, Any]:
         "project": view.name,
         "brain": member.brain.path if member else first_brain.path,
         "shared": member.brain.is_shared if member else None,
+        "private": member is not None and member.project.private,
+        "archived": member is not None and member.project.archived,
         "directory": view.resolution.place.directory if member else None,
         "memories": by_status.pop("live"),
         **by_status,

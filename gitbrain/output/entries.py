@@ -98,9 +98,10 @@ def detail(entry: Entry, compact: bool) -> list[str]:
 def outcome(entry: Entry, compact: bool) -> list[str]:
     """The reply to a write."""
     done = {"remember": "Remembered", "repeat": "Already known", "retract": "Retracted", "none": "Unchanged"}
-    done["send"] = f"Sent to {getattr(entry, 'to', '')}:"
     verb = done.get(entry.action) or entry.action.capitalize().removesuffix("e") + "ed"
     lines = [f"{verb} {headline(entry.having(title='') if compact else entry).rstrip()}"]
+    if entry.action == "send":
+        lines = [f"Sent note {entry.id} from [{entry.project}] to [{entry.to}]."]
     if entry.action == "repeat":
         lines[0] = lines[0].replace("Already known", f"Already known ({entry.repeats + 1} times)", 1)
     if entry.supersedes and entry.action == "remember":

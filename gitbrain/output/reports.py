@@ -21,7 +21,9 @@ def move(report: Report, compact: bool) -> Iterator[str]:
         records += f" ({', '.join(f'{count} {status}' for status, count in report.counts.items())})"
     where = {"share": "into the shared brain", "unshare": "into a brain of its own"}.get(report.verb)
     what = f"{records} of [{report.source}] {where or f'to [{report.project}]'}"
-    if report.applied:
+    if report.verb == "relabel":
+        yield f"Renamed [{report.source}] to [{report.project}], with {records}."
+    elif report.applied:
         yield f"Moved {what}: {report.brain}"
         yield f"The counts match, and doctor found {counted(report.findings, 'problem')}."
     else:
@@ -43,10 +45,7 @@ def privacy(report: dict[str, Any], compact: bool) -> Iterator[str]:
     if report["results"]:
         yield "This cannot call back the lessons, rules and notes that it has published or sent:"
         yield from map(entries.headline, report["results"])
-    if report["has_remote"]:
-        yield "It cannot call back pushed history. Anyone who can read the brain's remote can read its files."
-    elif not report["results"] and not compact:
-        yield "It has published no lessons and sent no notes, and its brain has no remote to have pushed history to."
+    yield "It cannot call back memories stored with --global, or pushed history: a remote's readers can read it all."
 
 
 def card(project: dict[str, Any]) -> str:

@@ -4,8 +4,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gitbrain.store import cache, kinds, recordfile, scan
+from gitbrain.store import cache, kinds, layout, recordfile, scan
 from gitbrain.store.brain import Area
+from gitbrain.store.merge import records as merging
 from gitbrain.store.record import Record, derived_id
 from gitbrain.store.transaction import Transaction
 
@@ -57,7 +58,7 @@ def plan(source: Area, target: Area, paths: list[str]) -> Plan:
     twins, renamed = {}, {}
     for path, record in records.items():
         id = record.id
-        # In an old copy of this same project, other text under an id is an earlier wording.
+        # In an old copy of this same project, other text under an id is another wording.
         if id in present and present[id][0] != record.fingerprint and source.key != target.key:
             renamed[id] = derived_id(source.key, id)
             id = renamed[id]
@@ -67,15 +68,9 @@ def plan(source: Area, target: Area, paths: list[str]) -> Plan:
 
 
 def path_in_target(source: Area, path: str) -> str:
-    """A folder of their own keeps the newcomers' names apart, and every folder small."""
-    label = f"from-{source.label}-{source.key}"
-    first, _, rest = path.partition("/")
-    return f"{first}/{label}/{rest}" if rest else f"{label}/{path}"
+    return layout.absorbed_path(source.label, source.key, path)
 
 
 def _joined(theirs: Record, ours: Record) -> Record:
-    lists = {}
-    for name in ("events", "supersedes", "tags", "refs"):
-        known = ours.fields.get(name, [])
-        lists[name] = [*known, *(item for item in theirs.fields.get(name, ()) if item not in known)]
-    return ours.updated(**lists)
+    """With no common version to compare with, a value that differs is kept as a conflict."""
+    return merging.with_conflicts(*merging.merge(merging.NOTHING, ours, theirs))

@@ -22,7 +22,7 @@ from gitbrain.projects.resolve import (
 )
 from gitbrain.store.brain import Brain
 from gitbrain.store.home import Home
-from gitbrain.store.index import EMPTY_INDEX, Project
+from gitbrain.store.index import EMPTY_INDEX, EMPTY_SHARED_INDEX, Project
 from gitbrain.store.record import digest, new_id
 from gitbrain.store.transaction import create_brain, transaction
 
@@ -89,7 +89,7 @@ def ensure_shared_brain(home: Home) -> None:
     if not home.shared.exists:
         with home.names_lock():
             if not home.shared.exists:
-                create_brain(home.shared, EMPTY_INDEX, "shared")
+                create_brain(home.shared, EMPTY_SHARED_INDEX, "shared")
 
 
 def claim(
@@ -174,7 +174,7 @@ def _require_possible(found: Resolution) -> None:
 def _create(home: Home, registry: Registry, place: Place, name: str, shared: bool, private: bool = False) -> Member:
     # Two machines work out the same id from the remote. A second project on that remote cannot have it.
     derived = id_for(place)
-    is_free = derived and all(derived not in member.project.ids for member in registry.members)
+    is_free = derived not in registry.purged and all(derived not in member.project.ids for member in registry.members)
     project = Project(
         derived if derived and is_free else new_id(), name, place.remotes[:1], {home.machine: [place.key]}, private
     )

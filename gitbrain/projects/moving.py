@@ -175,7 +175,9 @@ def _copy(move: Move, opened: Transaction) -> list[str]:
     records = [path for path in paths if source.kind_of(path)]
     others = set(paths) - set(records)
     tracked = others & _tracked(source) if others else set()
-    rewritten = absorbing.plan(source, area, records).contents(opened) if move.merges else {}
+    # The target has records of this project already where another machine shared it first.
+    is_inhabited = move.source.brain != move.target.brain and any(map(area.kind_of, files_in(area)))
+    rewritten = absorbing.plan(source, area, records).contents(opened) if move.merges or is_inhabited else {}
     track = area.brain.home.track
     for path in track([*records, *sorted(tracked)], len(records) + len(tracked), "Moving"):
         if (content := rewritten.get(path)) != b"" and not os.path.islink(source.file(path)):
@@ -221,7 +223,7 @@ def _let_go(move: Move) -> str | None:
         with transaction(source.brain) as opened:
             # The entry stays as a marker, with the claims that tell other machines that they have it too.
             former = list(dict.fromkeys([*source.project.former, source.project.name]))
-            marker = source.project._replace(away=True, former=former)
+            marker = source.project._replace(away=True, former=former, left_on=home.machine)
             opened.write_index(_without_source(move, opened).with_project(_marker(move, marker)))
             opened.commit(move.verb, source.project.name, source.project.id)
     shutil.rmtree(source.area.file(""), ignore_errors=True)
@@ -229,8 +231,8 @@ def _let_go(move: Move) -> str | None:
 
 
 def _marker(move: Move, marker: Project) -> Project:
-    """Absorbed into an own brain, a project's name leads nowhere: the absorber leaves no trace."""
-    return marker._replace(private=True, description={}) if move.merges else marker
+    """An absorbed project's name is free again, and leads nowhere: an absorber with its own brain leaves no trace."""
+    return marker._replace(name=f"absorbed-{marker.id}", private=True, description={}) if move.merges else marker
 
 
 def _retire_card(move: Move) -> None:

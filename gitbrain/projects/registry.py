@@ -34,20 +34,24 @@ class Registry:
             from gitbrain.projects.moving import recover
 
             arriving = recover(home)
+        self.purged: set[str] = set()
         for brain in home.brains():
             brain.recover()
             try:
-                projects = brain.read_index().projects
+                index = brain.read_index()
             except IndexUnreadable as error:
                 if brain.is_shared:
                     raise
                 self._unreadable = error
                 continue
+            projects = index.projects
+            self.purged |= index.purged
             self.members += (Member(brain, project) for project in projects if not project.away)
             self.cards += (project for project in projects if project.away and brain.is_shared)
-        # The first of two with one id counts: not a copy such as own/api-backup, nor a move that is under way.
+        # The first of two with one id counts: not the target of a move that is under way, nor a copy such as
+        # own/api-backup. An own brain comes before the shared one, which only another machine can have joined.
         self.members.sort(
-            key=lambda m: (m.brain == arriving, m.brain.location not in ("shared", f"own/{m.project.name}"))
+            key=lambda m: (m.brain == arriving, m.brain.is_shared, m.brain.location != f"own/{m.project.name}")
         )
 
     def require_complete(self) -> None:

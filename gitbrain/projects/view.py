@@ -14,7 +14,7 @@ from gitbrain.projects.entry import Entry, make_entry
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import Resolution, resolve
 from gitbrain.store import cache, kinds, layout
-from gitbrain.store.brain import GLOBAL, Area
+from gitbrain.store.brain import GLOBAL, OTHER_AUTHORS, Area, Brain
 from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.filters import Filter
 from gitbrain.store.home import Home
@@ -44,7 +44,24 @@ class View:
 
     @cached_property
     def resolution(self) -> Resolution:
-        return resolve(self.home, self.directory)
+        _check_news(self.home.shared)
+        found = resolve(self.home, self.directory)
+        return resolve(self.home, self.directory) if found.member and _check_news(found.member.brain) else found
+
+    def or_nowhere(self, *, again: bool = False) -> View:
+        """This view, or one with no project if the directory is refused: syncing must work from anywhere."""
+        if again:
+            self.look_again()
+        try:
+            self.resolution  # noqa: B018
+        except Refused as refusal:
+            if refusal.code == "newer-format":
+                raise
+            return self.nowhere()
+        return self
+
+    def nowhere(self) -> View:
+        return View(self.home, self.home.path)
 
     def look_again(self) -> None:
         """Forget which project this is, after something has changed the index."""
@@ -104,7 +121,10 @@ class View:
 
     def entry(self, stored: Stored) -> Entry:
         fields = stored.record.fields
-        by_me = "author" not in fields or fields["author"].casefold() in self.home.own_names
+        if "author" in fields:
+            by_me = fields["author"].casefold() in self.home.own_names
+        else:
+            by_me = stored.area.brain.mark(OTHER_AUTHORS) is None
         is_own = stored.area.key in self.ids
         origin = None if stored.area.is_project else self._origin_name(stored)
         with_path = is_own or (stored.area.key == GLOBAL and fields.get("origin") in (None, *self.ids))
@@ -174,7 +194,8 @@ class View:
 
     def require_owner(self, stored: Stored) -> None:
         if not stored.area.is_project and stored.record.fields.get("origin") not in (None, *self.ids):
-            raise _not_yours(stored.record.id, self._origin_name(stored) or "PROJECT")
+            more = " If it cannot be reached, store what is right with `remember --global`."
+            raise _not_yours(stored.record.id, self._origin_name(stored) or "PROJECT", more)
 
     def problems(self, areas: list[Area]) -> list[tuple[Area, str, str]]:
         """The files that cannot be served as they are, and why. Another project's are its own affair."""
@@ -184,12 +205,14 @@ class View:
         )
 
     def _origin_name(self, stored: Stored) -> str | None:
-        """Its present name, unless it is private: then only the name that it spoke under."""
+        """Its present name if that is no secret, and otherwise the name that it spoke under."""
         fields = stored.record.fields
         if "origin" not in fields:
             return None
-        projects = self.resolution.registry.projects()
-        name = next((p.name for p in projects if fields["origin"] in p.ids and not p.private), None)
+        registry = self.resolution.registry
+        known = [*(member.project for member in registry.neighbours()), *registry.cards]
+        private = {project.id for project in registry.projects() if project.private}
+        name = next((p.name for p in known if fields["origin"] in p.ids and p.id not in private), None)
         written = fields.get("origin_name", "")
         return name or (written if is_valid_name(written) else "unknown")
 
@@ -230,6 +253,15 @@ class View:
             raise _not_yours(wanted, area.label, " To read a memory, add --all-projects to show.")
         hint = "Find its id with `gitbrain recall` or `list`."
         raise GitbrainError("not-found", f"Record {wanted} was not found.", hint)
+
+
+def _check_news(brain: Brain) -> bool:
+    if not brain.has_news:
+        return False
+    from gitbrain.projects import arrivals
+
+    arrivals.check_quietly(brain)
+    return True
 
 
 def printable_path(area: Area, path: str) -> str:

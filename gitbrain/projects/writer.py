@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitbrain import dates
@@ -12,7 +13,7 @@ from gitbrain.errors import GitbrainError, Refused, counted
 from gitbrain.projects import claims
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.registry import Member
-from gitbrain.store import cache
+from gitbrain.store import cache, recordfile
 from gitbrain.store.brain import Area
 from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.fields import Event
@@ -88,6 +89,23 @@ class Writer:
         if self._transaction.read(path) != original:
             raise changed_meanwhile(stored)
         self._transaction.write(path, content)
+
+    def remove(self, stored: Stored) -> None:
+        self._transaction.remove(f"{self.area.folder}/{stored.path}")
+
+    def put_back(self, path: str, content: bytes, record: Record) -> None:
+        """Bring a removed file back, saying `record`."""
+        if os.path.lexists(self.area.file(path)):
+            path = f"{path[:-3]}-{record.id}.md"
+        content = recordfile.revise(content, record, self.area.kind_of(path) or self.area.kinds[0])
+        self._transaction.write(f"{self.area.folder}/{path}", content)
+
+    def is_purged(self, id: str) -> bool:
+        return f"{self.area.key}/{id}" in self._tombstones
+
+    @cached_property
+    def _tombstones(self) -> set[str]:
+        return self._transaction.index().purged
 
     def commit(self, verb: str, detail: str) -> bool:
         self._transaction.adopt_noticed(self.area)

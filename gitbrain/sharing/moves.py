@@ -53,8 +53,15 @@ def share(view: View, *, off: bool, apply: bool) -> Report:
         index.with_project(project)  # Refuses a name that another machine's project has there.
         marker = index.project(project.id)
         former = [name for name in (marker.former if marker else ()) if name != project.name]
+        if marker and not marker.away:
+            claimed = {m: [*dict.fromkeys([*keys, *project.claims.get(m, ())])] for m, keys in marker.claims.items()}
+            project = marker._replace(claims=project.claims | claimed, private=project.private or marker.private)
         return Move("share", member, Member(home.shared, project._replace(former=former)))
 
+    if view.member is None and not off:
+        raise Refused(
+            "no-project", "There is no project here yet.", "Start one in the shared brain: `gitbrain init --shared`."
+        )
     member, move = view.require_member(), plan()
     if move is None:
         place = "a brain of its own" if off else "the shared brain"
@@ -65,6 +72,8 @@ def share(view: View, *, off: bool, apply: bool) -> Report:
     else:
         readers = "It stays private" if member.project.private else "Other projects can then search its memories"
         notes = [f"{readers}. What enters the shared brain's history cannot be called back."]
+    if member.brain.has_remote and not off:
+        notes.append("It stops syncing with its own remote, and so with any team that uses that.")
     if apply:
         return _apply(view, plan, notes)
     entries = view.ask(lambda caches: list(map(view.entry, caches[0].select("1", [], "kind, created, id"))), view.own)
@@ -126,6 +135,10 @@ def absorb(
         and (move.source.project.private or not move.source.brain.is_shared)
     ):
         notes.append("Its memories enter the shared brain, where other projects can search them.")
+    if move.source.project.private and not mine.private:
+        notes.append(
+            f"It is private and {mine.name} is not: all that it has stored, and will store, stops being private."
+        )
     report = _report(move, _statuses(move.source.area), notes)
     if confirm is None:
         return report
@@ -143,7 +156,7 @@ def _find_source(view: View, source: str, which: str | None, at_terminal: bool) 
     if not candidates and os.path.isfile(os.path.join(path, "index.yaml")):
         brain = next((brain for brain in home.brains() if os.path.realpath(brain.path) == path), Brain(home, path))
         candidates = [Member(brain, project) for project in brain.read_index().projects if not project.away]
-        candidates = [member for member in candidates if which in (None, member.project.name)]
+    candidates = [member for member in candidates if which in (None, member.project.name)]
     # Without a person, a private project looks like no project.
     hidden = {project.id for project in registry.projects() if project.private and project.id not in view.ids}
     candidates = [m for m in candidates if at_terminal or not (m.project.private or m.project.id in hidden)]
@@ -181,7 +194,8 @@ def _apply(view: View, plan: Callable[[], Move | None], notes: list[str]) -> Rep
             claims.ensure_shared_brain(home)
         with moving.locked(move):
             before = _statuses(move.source.area)
-            expected = _after_absorbing(move, before) if move.merges else before
+            is_inhabited = move.merges or os.path.isdir(move.target.area.file(""))
+            expected = _after_absorbing(move, before) if is_inhabited else before
             set_aside = moving.carry_out(move)
             after = _statuses(move.target.area)
     view.look_again()

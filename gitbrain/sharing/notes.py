@@ -10,7 +10,7 @@ from gitbrain.projects.view import Page, View
 from gitbrain.sharing import directory
 from gitbrain.store import kinds
 from gitbrain.store.filters import Filter
-from gitbrain.store.index import Project
+from gitbrain.store.index import Project, is_valid_id
 
 MAX_DAYS = 36_500
 
@@ -23,11 +23,11 @@ def send(view: View, to: str, text: str, expires_in_days: int | None = None) -> 
     expires = dates.stamp(datetime.now(UTC) + timedelta(days=expires_in_days)) if expires_in_days else None
     draft = draft_from_text(text, expires=expires)
     name = to.strip().strip("[]").lower()
-    recipient = _recipient(view, name)
+    recipient_id, name, known = _recipient(view, name)
     settled_member(view)
-    with in_shared(view, view.home.shared.notes_area(recipient.id)._replace(label=name)) as writer:
-        if not recipient.private:
-            writer.introduce(recipient)
+    with in_shared(view, view.home.shared.notes_area(recipient_id)._replace(label=name)) as writer:
+        if known:
+            writer.introduce(known)
         record = writer.signed(draft.updated(**writer.speak_as_project()))
         writer.add(kinds.NOTE, record)
         return writer.finish("send", record).having(to=name)
@@ -48,23 +48,28 @@ def acknowledge(view: View, id: str) -> Entry:
         return writer.finish("acknowledge", record)
 
 
-def _recipient(view: View, name: str) -> Project:
-    projects = view.resolution.registry.projects()
+def _recipient(view: View, name: str) -> tuple[str, str, Project | None]:
+    """The id to deliver to, the name to say so under, and the project if that name is its own and no secret."""
+    latest = "n IN (SELECT max(n) FROM records GROUP BY origin) OR id = ?"
+    received = view.ask(lambda caches: [s for c in caches for s in c.select(latest, [name])], view.inbox)
+    senders = {s.record.id: (s.record.fields.get("origin", ""), view.entry(s).project) for s in received}
+    senders = {id: sender for id, sender in senders.items() if is_valid_id(sender[0])}
+    if name in senders:
+        return *senders[name], None
+    visible = [p for p in view.resolution.registry.projects() if not p.private or p.id in view.ids]
+    named = next((project for project in visible if project.name == name), None)
     # A private project answers only to the name that it wrote under, and only to those that it wrote to.
-    senders = view.ask(
-        lambda caches: {
-            stored.record.fields.get("origin_name"): stored.record.fields.get("origin")
-            for opened in caches
-            for stored in opened.select("n IN (SELECT max(n) FROM records GROUP BY origin)", [])
-        },
-        view.inbox,
-    )
-    visible = [project for project in projects if not project.private or project.id in view.ids]
-    matches = [project for project in visible if project.name == name]
-    matches += [project for project in projects if senders.get(name) in project.ids]
-    matches += [project for project in visible if name in project.former]
-    if matches:
-        return matches[0]
+    writers = {
+        id: origin for id, (origin, label) in senders.items() if label == name and not (named and origin in named.ids)
+    }
+    if len(set(writers.values())) + bool(named) > 1:
+        hint = f'To answer a note, give its id in place of the name: `gitbrain note {next(iter(writers))} "..."`.'
+        raise BadInput("ambiguous-project", "A project that wrote to you had that name, and another has it now.", hint)
+    if named or writers:
+        return (named.id, name, named) if named else (next(iter(writers.values())), name, None)
+    formerly = [project for project in visible if name in project.former]
+    if len(formerly) == 1:
+        return formerly[0].id, name, None
     from difflib import get_close_matches
 
     names = [project.name for project in directory.listed(view) if project.id not in view.ids]

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from gitbrain.errors import BadInput, Refused
+from gitbrain.errors import BadInput, GitbrainError, Refused
 from gitbrain.memory import lessons
 from gitbrain.memory.drafts import check_text
 from gitbrain.projects import claims
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING, View
 from gitbrain.projects.writer import settled_member
-from gitbrain.store import cache, durable, kinds, secrets
+from gitbrain.store import cache, kinds, secrets
 from gitbrain.store.filters import Filter
 
 MAX_DESCRIPTION = 500
 _BY_ARCHIVE = {"cause": "archive"}
+_UNARCHIVED = "its project is no longer archived"
 
 
 def describe(view: View, **given: str | None) -> list[str]:
@@ -45,27 +46,31 @@ def set_private(view: View, private: bool) -> dict[str, Any]:
         )
     member = claims.update(settled_member(view), "private", lambda project: project._replace(private=private))
     view.look_again()
-    settings = durable.read_bytes(member.brain.file(".git/config")) or b""
     return {
         "project": member.project.name,
         "private": private,
         "shared": member.brain.is_shared,
-        "has_remote": b"[remote" in settings,
-        "results": _spoken(view) if private else [],
+        "has_remote": member.brain.has_remote,
+        "results": spoken(view) if private else [],
     }
 
 
 def archive(view: View, *, apply: bool, publish: bool) -> list[Entry]:
     """Returns the patterns that go, or would go, among the global memories."""
     member = view.require_member()
-    published = {copy.record.fields["copy_of"] for copy in lessons.copies(view)}
+    # One that was withdrawn on purpose stays withdrawn.
+    published = {
+        copy.record.fields["copy_of"]
+        for copy in lessons.copies(view, live_only=False)
+        if not any(event.get("why") == _UNARCHIVED for event in copy.record.events("retracted"))
+    }
     where, parameters = Filter(types=("pattern",)).sql()
     live = view.ask(lambda caches: list(caches[0].select(where, parameters, "created, id")), view.own)
     patterns = [stored for stored in live if publish and stored.record.id not in published]
     if apply and publish and not view.confirmed and (member.project.private or not member.brain.is_shared):
         raise Refused(
             "needs-yes",
-            "This project is private or has its own brain, and archiving would publish its patterns to all.",
+            "This project is private or has its own brain, and archiving publishes any patterns to all.",
             "Add --yes to publish them, or --no-publish to leave them where they are.",
         )
     if apply:
@@ -81,8 +86,12 @@ def archive(view: View, *, apply: bool, publish: bool) -> list[Entry]:
 def unarchive(view: View) -> list[Entry]:
     """Returns the copies that were withdrawn: those that archiving, and nothing since, published."""
     member = view.require_member()
+    if not member.project.archived:
+        raise GitbrainError(
+            "not-archived", f"Project {member.project.name} is not archived.", "There is nothing to undo."
+        )
     doomed = [
-        (copy, "its project is no longer archived")
+        (copy, _UNARCHIVED)
         for copy in lessons.copies(view)
         if any(_BY_ARCHIVE.items() <= event.items() for event in copy.record.events("published")[-1:])
     ]
@@ -91,7 +100,7 @@ def unarchive(view: View) -> list[Entry]:
     return withdrawn
 
 
-def _spoken(view: View) -> list[Entry]:
+def spoken(view: View) -> list[Entry]:
     """What the project has put where others read."""
     said = [
         entry

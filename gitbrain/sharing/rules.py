@@ -69,6 +69,10 @@ def waive(view: View, id: str, why: str | None) -> Entry:
 
 
 def _add(view: View, kind: kinds.Kind, draft: Record) -> Entry:
+    from gitbrain.projects.writer import settled_member
+
+    if view.resolution.site.in_checkout:
+        settled_member(view)  # So that the rule can say which project added it.
     with view.write(to_global=True) as writer:
         draft = writer.redact(draft)
         same = writer.select(

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitbrain.errors import GitbrainError, Refused, Unreadable
 from gitbrain.store import durable, index, kinds, layout, locks
 from gitbrain.store.index import Index, Project
 from gitbrain.store.kinds import Kind
+from gitbrain.store.record import digest
 
 if TYPE_CHECKING:
     from gitbrain.store.home import Home
 
 GLOBAL = "global"
 SHARED = "shared"
+# Marks: the last commit that was checked; since when changes have waited for a sync; that the last sync
+# failed; tombstones that wait for a person; that purged objects remain; that others have committed.
+SEEN, UNSENT, SYNC_FAILED, AWAITING, PRUNE = "seen", "unsent", "sync-failed", "awaiting", "prune"
+OTHER_AUTHORS = "other-authors"
 _BUSY_MARKERS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -66,8 +73,68 @@ class Brain:
             path = path.rpartition("/")[0]
         return False
 
+    def lock_path(self, job: str = "") -> str:
+        name = digest(self.path) if os.path.isabs(self.location) else re.sub(r"[/\\]", "-", self.location)
+        return os.path.join(self.home.state, "locks", f"{name}{'.' * bool(job)}{job}.lock")
+
     def lock(self, wait: float | None = None) -> AbstractContextManager[None]:
-        return locks.hold(os.path.join(self.home.state, "locks", self.location.replace("/", "-") + ".lock"), wait)
+        """Held for each write, and never while the network is used."""
+        return locks.hold(self.lock_path(), wait)
+
+    def sync_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
+        """One sync or purge at a time. Take it before any other lock."""
+        return locks.hold(self.lock_path("sync"), wait)
+
+    def mark(self, name: str) -> str | None:
+        """A small fact about this clone, kept in .git so that it is never synced."""
+        content = durable.read_bytes(self._mark_path(name))
+        return None if content is None else content.decode(errors="replace")
+
+    def mark_time(self, name: str) -> float | None:
+        return os.path.getmtime(self._mark_path(name)) if os.path.exists(self._mark_path(name)) else None
+
+    def set_mark(self, name: str, value: str = "") -> None:
+        if os.path.isdir(self.git_dir):
+            durable.replace(self._mark_path(name), value.encode(), durable=name in (PRUNE, AWAITING))
+            vars(self).pop("awaited", None)
+
+    def clear_mark(self, name: str) -> None:
+        durable.remove(self._mark_path(name))
+        vars(self).pop("awaited", None)
+
+    def _mark_path(self, name: str) -> str:
+        return os.path.join(self.git_dir, "gitbrain", name)
+
+    @cached_property
+    def awaited(self) -> set[str]:
+        return set(json.loads(self.mark(AWAITING) or "[]"))
+
+    @property
+    def has_remote(self) -> bool:
+        return b"[remote" in (durable.read_bytes(os.path.join(self.git_dir, "config")) or b"")
+
+    @property
+    def branch(self) -> str:
+        head = durable.read_bytes(os.path.join(self.git_dir, "HEAD")) or b""
+        return head.decode(errors="replace").strip().removeprefix("ref: refs/heads/")
+
+    @property
+    def head(self) -> str | None:
+        return self.ref(f"heads/{self.branch}")
+
+    def ref(self, name: str) -> str | None:
+        """Read without dulwich, since every command asks."""
+        with suppress(OSError, ValueError):
+            if loose := durable.read_bytes(os.path.join(self.git_dir, "refs", name)):
+                return loose.decode().strip()
+            packed = (durable.read_bytes(os.path.join(self.git_dir, "packed-refs")) or b"").decode()
+            return next((line[:40] for line in packed.splitlines() if line[41:] == f"refs/{name}"), None)
+        return None
+
+    @property
+    def has_news(self) -> bool:
+        """True if HEAD has moved without gitbrain, or a purge was cut short."""
+        return self.head not in (None, self.mark(SEEN)) or self.mark(PRUNE) is not None
 
     def require_idle(self) -> None:
         for marker, operation in _BUSY_MARKERS.items():
@@ -94,13 +161,7 @@ class Brain:
                 f"The index.yaml of {whose} cannot be read ({cause}), so claims and privacy cannot be checked.",
                 "Run `gitbrain doctor --fix` to restore it from history.",
             ) from None
-        if loaded.format > index.FORMAT:
-            raise Refused(
-                "newer-format",
-                f"A brain here has format {loaded.format}; this gitbrain reads up to {index.FORMAT}.",
-                "Upgrade gitbrain. Nothing was changed.",
-            )
-        return loaded
+        return loaded.require_known_format()
 
     def project_area(self, project: Project) -> Area:
         return Area(self, f"projects/{project.name}", project.id, project.name, kinds.IN_PROJECT)
@@ -154,7 +215,9 @@ class Area(NamedTuple):
 
     def kind_of(self, path: str) -> Kind | None:
         """The kind of record that a path inside this area holds, if it holds one."""
-        folder, *rest = path.split("/")
-        if rest and layout.is_record_file(rest[-1]) and all(map(layout.is_visible, rest)):
-            return next((kind for kind in self.kinds if kind.folder == folder), None)
-        return None
+        return layout.kind_within(self.kinds, path)
+
+    def hides(self, id: str, origin: str = "") -> bool:
+        """True for a record that another machine purged, while this one has yet to confirm it."""
+        hidden = self.brain.awaited
+        return bool(hidden) and bool({f"{self.key}/{id}", self.key.removeprefix("notes-"), origin} & hidden)

@@ -20,6 +20,7 @@ T = TypeVar("T")
 _VERSION = 1
 _BUSY_SECONDS = 30
 _FAILURES = (sqlite3.Error, OSError, UnicodeDecodeError)
+_SECOND_VERSION = f"instr(path, CAST('{layout.CONFLICT_MARK}' AS BLOB))"
 _SCHEMA = f"""
 CREATE TABLE files(n INTEGER PRIMARY KEY, path BLOB UNIQUE, folder BLOB, stamp INT, modified INT, blob, problem);
 CREATE INDEX files_by_folder ON files(folder, stamp);
@@ -36,6 +37,8 @@ CREATE INDEX records_by_type ON records(kind, status, type, affirmed, modified);
 CREATE TABLE contents(n INTEGER PRIMARY KEY, json BLOB, checksum INT);
 CREATE TABLE supersessions(n INT, old, new, PRIMARY KEY(n, old)) WITHOUT ROWID;
 CREATE INDEX supersessions_by_old ON supersessions(old);
+CREATE TABLE conflicts(n INTEGER PRIMARY KEY);
+CREATE INDEX second_versions ON files(path) WHERE {_SECOND_VERSION};
 CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}")
 """
 _SUCCESSORS = "FROM supersessions WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')"
@@ -108,6 +111,23 @@ class Cache:
     def duplicate_ids(self) -> list[str]:
         return [id for (id,) in self.db.execute("SELECT id FROM records GROUP BY id HAVING count(*) > 1")]
 
+    def second_versions(self) -> list[str]:
+        return [os.fsdecode(path) for (path,) in self.db.execute(f"SELECT path FROM files WHERE {_SECOND_VERSION}")]
+
+    def copy(self) -> "Cache":
+        """A copy in memory, free to change."""
+        copy = Cache(self.area, in_memory=True)
+        self.db.backup(copy.db)
+        return copy
+
+    def wind_back(self, moment: str, files: Iterable[File], absent: Iterable[str]) -> None:
+        """In a copy: put in the earlier versions, and take away what later records superseded."""
+        later = "FROM supersessions WHERE n IN (SELECT n FROM records WHERE created > ?)"
+        affected = {id for file in files for id in self._store(file)} | {id for p in absent for id in self._remove(p)}
+        affected.update(old for (old,) in self.db.execute(f"SELECT old {later}", [moment]))
+        self.db.execute(f"DELETE {later}", [moment])
+        self._derive_status(affected)
+
     def noticed(self) -> dict[str, str | None]:
         """The paths that a read found changed since the last write, with their blob ids."""
         rows = self.db.execute("SELECT path, blob FROM noticed LEFT JOIN files USING(path)")
@@ -170,7 +190,7 @@ class Cache:
         if row is None:
             return []
         affected = [old for (old,) in self.db.execute("SELECT old FROM supersessions WHERE n = ?", row)]
-        for table in ("files", "records", "contents", "supersessions"):
+        for table in ("files", "records", "contents", "supersessions", "conflicts"):
             self.db.execute(f"DELETE FROM {table} WHERE n = ?", row)
         self.db.execute("DELETE FROM words WHERE rowid = ?", row)
         return affected
@@ -185,6 +205,12 @@ class Cache:
         if file.record is None:
             return affected
         record, fields = file.record, file.record.fields
+        for old in fields.get("supersedes", ()):
+            self.db.execute("INSERT INTO supersessions VALUES (?, ?, ?)", (n, old, record.id))
+            affected.append(old)
+        origin = "" if self.area.is_project else fields.get("origin", "")
+        if self.area.hides(record.id, origin):
+            return affected
         kind = self.area.kind_of(file.path) or kinds.MEMORY
         content = json.dumps(record, ensure_ascii=False).encode()
         self.db.execute("INSERT INTO contents VALUES (?, ?, ?)", (n, content, zlib.crc32(content)))
@@ -204,15 +230,15 @@ class Cache:
                 kind.status(record),
                 f" {' '.join(record.undone)} ",
                 kind.due(record),
-                "" if self.area.is_project else fields.get("origin", ""),
+                origin,
             ),
         )
-        for old in fields.get("supersedes", ()):
-            self.db.execute("INSERT INTO supersessions VALUES (?, ?, ?)", (n, old, record.id))
+        if record.events("conflict"):
+            self.db.execute("INSERT INTO conflicts VALUES (?)", (n,))
         if kind is kinds.MEMORY:
             columns = map(terms.index_text, _searchable_text(file.path, record))
             self.db.execute("INSERT INTO words(rowid, title, body, labels) VALUES (?, ?, ?, ?)", (n, *columns))
-        return [*affected, record.id, *fields.get("supersedes", ())]
+        return [*affected, record.id]
 
     def _derive_status(self, ids: set[str]) -> None:
         where = f"id IN (SELECT value FROM json_each(?)) AND status != {_STATUS}"
@@ -282,6 +308,8 @@ def _open(area: Area, in_memory: bool = False) -> Cache:
     caches = area.brain.home.caches
     if area.key not in caches:
         caches[area.key] = Cache(area, in_memory)
+    # One project can lie in two brains, on a machine that has its own while another shared it.
+    caches[area.key].is_fresh &= caches[area.key].area[:2] == area[:2]
     caches[area.key].area = area
     return caches[area.key]
 

@@ -1,6 +1,7 @@
 """config.yaml: this machine's id and settings."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -38,11 +39,30 @@ def _at_least(minimum: int) -> Callable[[Any], int]:
     return read
 
 
+def _switch(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise Unreadable("expected true or false")
+    return word in ("true", "yes", "on")
+
+
+def _template(value: Any) -> str:
+    text = str(value).strip()
+    if "{project}" not in text or not text.isprintable() or not re.match(r"[/~]|[^-/][^/]*:", text):
+        raise Unreadable(
+            "expected a URL or absolute path with {project} in it, such as git@example.com:me/{project}-brain"
+        )
+    return text
+
+
 SETTINGS = {
     "author": Setting("the name on your records and commits", _name, None),
     "aliases": Setting("other author names that are also you, separated by commas", _names, []),
     "brief-budget": Setting("the most characters in a brief", _at_least(MIN_BUDGET), 6000),
     "recall-limit": Setting("how many results recall shows", _at_least(1), 10),
+    "auto-sync": Setting("sync in the background after writes and with a brief", _switch, False),
+    "remote-template": Setting("the remote for each own brain that has none: a URL with {project}", _template, ""),
+    "sync-timeout": Setting("the most seconds that one fetch or push may take", _at_least(1), 120),
 }
 
 

@@ -54,7 +54,12 @@ def move_into_place(moves: list[tuple[str, str]], *, synced: bool = False) -> No
     for folder in folders:
         os.makedirs(folder, exist_ok=True)
     for source, target in moves:
-        os.replace(source, target)
+        try:
+            os.replace(source, target)
+        except FileNotFoundError:
+            # git gc removes a folder of objects that it has emptied.
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            os.replace(source, target)
     sync_folders(folders)
 
 

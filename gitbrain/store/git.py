@@ -3,6 +3,7 @@
 Nothing here reads the user's git configuration or environment, runs a hook, or walks the work tree.
 """
 
+import heapq
 import os
 import stat
 import time
@@ -11,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 from dulwich.errors import ApplyDeltaError, ChecksumMismatch, FileFormatException
 from dulwich.object_store import (
@@ -19,7 +20,6 @@ from dulwich.object_store import (
     MemoryObjectStore,
     OverlayObjectStore,
     commit_tree_changes,
-    iter_tree_contents,
 )
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 from dulwich.pack import full_unpacked_object, write_pack_data, write_pack_index
@@ -27,10 +27,20 @@ from dulwich.refs import HEADREF, DiskRefsContainer, Ref
 
 from gitbrain.errors import GitbrainError, Refused
 from gitbrain.store import durable, locks
+from gitbrain.store.index import Index
+
+if TYPE_CHECKING:
+    from dulwich.config import ConfigFile
 
 FILE_MODE = 0o100644
 _PACK_FROM = 100
 _SETTINGS = {("core", "filemode"): "false", ("core", "splitIndex"): "false", ("index", "version"): "2"}
+_SETTINGS |= {("pull", "twohead"): "gitbrain", ("pull", "rebase"): "false"}
+_MOST_LISTINGS = 2000
+_MOST_DEPTH = 100
+
+Entry = tuple[int, str]
+"""A mode and an object id."""
 
 
 class GitDamaged(GitbrainError):
@@ -45,14 +55,34 @@ class GitDamaged(GitbrainError):
 def create(path: str) -> None:
     from dulwich.repo import Repo
 
-    with Repo.init(path, default_branch=b"main") as repo:
-        config = repo.get_config()
-        for (section, name), value in _SETTINGS.items():
-            config.set((section,), name, value)
-        config.write_to_path()
+    Repo.init(path, default_branch=b"main").close()
     git_dir = os.path.join(path, ".git")
-    durable.sync([os.path.join(git_dir, name) for name in ("HEAD", "config")])
+    configure(git_dir)
+    durable.sync([os.path.join(git_dir, "HEAD")])
     durable.sync_folders([git_dir, os.path.join(git_dir, "refs"), path])
+
+
+def configure(git_dir: str) -> None:
+    """Give a repository the settings of a brain. One that was cloned by hand lacks them."""
+    if b"twohead" not in (durable.read_bytes(os.path.join(git_dir, "config")) or b""):
+        with editing_config(git_dir) as config:
+            for (section, name), value in _SETTINGS.items():
+                config.set((section,), name, value)
+
+
+@contextmanager
+def editing_config(git_dir: str) -> Iterator["ConfigFile"]:
+    from dulwich.config import ConfigFile
+
+    path = os.path.join(git_dir, "config")
+    config = ConfigFile.from_path(path, expand_includes=False)
+    yield config
+    locks.outwait_git(path + ".lock")
+    config.write_to_path()
+
+
+def author_of(commit: Commit) -> str:
+    return bytes(commit.author).decode(errors="replace").partition("<")[0].strip()
 
 
 class Git:
@@ -66,6 +96,8 @@ class Git:
         self.objects = OverlayObjectStore([self._unsaved, self._disk], self._unsaved)
         self._refs = DiskRefsContainer(git_dir)
         self._listings: dict[str, dict[str, tuple[int, str]]] = {}
+        self.indexes: dict[str, Index] = {}
+        """The index files parsed so far, by blob."""
         self._trees: dict[str, str] = {}
         self._blobs: dict[str, bytes | str] = {}
 
@@ -109,6 +141,8 @@ class Git:
         return cast(Commit, self.get(sha))
 
     def read_blob(self, sha: str) -> bytes:
+        if isinstance(queued := self._blobs.get(sha), bytes):
+            return queued
         return self.get(sha).as_raw_string()
 
     def tree_of(self, commit: str) -> str:
@@ -118,31 +152,91 @@ class Git:
 
     def listing(self, tree: str) -> dict[str, tuple[int, str]]:
         if tree not in self._listings:
+            if len(self._listings) > _MOST_LISTINGS:
+                self._listings.clear()
             entries = cast(Tree, self.get(tree)).iteritems(name_order=True)
             self._listings[tree] = {os.fsdecode(name): (mode, sha.decode()) for name, mode, sha in entries}
         return self._listings[tree]
 
-    def entry_at(self, commit: str | None, path: str) -> tuple[int, str] | None:
-        if commit is None:
-            return None
-        mode, sha = stat.S_IFDIR, self.tree_of(commit)
+    def entry_in(self, tree: str | None, path: str) -> Entry | None:
+        entry = (stat.S_IFDIR, tree) if tree else None
         for name in filter(None, path.split("/")):
-            if not stat.S_ISDIR(mode) or name not in self.listing(sha):
-                return None
-            mode, sha = self.listing(sha)[name]
-        return mode, sha
+            entry = self.listing(entry[1]).get(name) if entry and stat.S_ISDIR(entry[0]) else None
+        return entry
+
+    def blob_in(self, tree: str | None, path: str) -> str | None:
+        entry = self.entry_in(tree, path)
+        return entry[1] if entry and not stat.S_ISDIR(entry[0]) else None
+
+    def tree_in(self, tree: str | None, path: str) -> str | None:
+        entry = self.entry_in(tree, path)
+        return entry[1] if entry and stat.S_ISDIR(entry[0]) else None
 
     def blob_at(self, commit: str | None, path: str) -> str | None:
-        entry = self.entry_at(commit, path)
-        return entry[1] if entry and not stat.S_ISDIR(entry[0]) else None
+        return self.blob_in(commit and self.tree_of(commit), path)
 
     def files(self, commit: str | None, folder: str = "") -> Iterator[tuple[str, int, str]]:
         """The path, mode and blob of each file in a commit, or in one folder of it."""
-        top = self.entry_at(commit, folder)
-        if top and stat.S_ISDIR(top[0]):
-            with _reading("a tree"):
-                for path, mode, sha in iter_tree_contents(self.objects, _oid(top[1])):
-                    yield f"{folder}/{os.fsdecode(path)}".lstrip("/"), mode, sha.decode()
+        tree = self.tree_in(commit and self.tree_of(commit), folder)
+        return ((path, *new) for path, _, new in self.entry_differences(None, tree, folder and folder + "/") if new)
+
+    def entry_differences(
+        self, old: str | None, new: str | None, prefix: str = ""
+    ) -> Iterator[tuple[str, Entry | None, Entry | None]]:
+        """Each file that differs between two trees. Equal subtrees are not opened."""
+        if old == new:
+            return
+        if prefix.count("/") > _MOST_DEPTH:
+            raise GitDamaged("its folders nest too deeply")
+        before, after = (self.listing(tree) if tree else {} for tree in (old, new))
+        for name in before | after:
+            was, now = before.get(name), after.get(name)
+            if was != now:
+                was_tree, now_tree = was and was[0] == stat.S_IFDIR, now and now[0] == stat.S_IFDIR
+                if (was and not was_tree) or (now and not now_tree):
+                    yield prefix + name, None if was_tree else was, None if now_tree else now
+                if was_tree or now_tree:
+                    below = was[1] if was and was_tree else None, now[1] if now and now_tree else None
+                    yield from self.entry_differences(*below, f"{prefix}{name}/")
+
+    def differences(
+        self, old: str | None, new: str | None, folder: str = ""
+    ) -> Iterator[tuple[str, tuple[str | None, str | None]]]:
+        """Each differing path, with its old and new blob."""
+        trees = self.tree_in(old, folder), self.tree_in(new, folder)
+        for path, was, now in self.entry_differences(*trees, folder and folder + "/"):
+            yield path, (was[1] if was else None, now[1] if now else None)
+
+    def walk(self, stop: str | None = None) -> Iterator[tuple[str, Commit]]:
+        """HEAD's ancestors, newest first, and not past `stop`."""
+        queue: list[tuple[int, int, str, Commit]] = []
+        seen = {stop}
+        pending = [self.head]
+        while True:
+            for sha in pending:
+                if sha and sha not in seen:
+                    seen.add(sha)
+                    commit = self.read_commit(sha)
+                    heapq.heappush(queue, (-commit.commit_time, len(seen), sha, commit))
+            if not queue:
+                return
+            *_, sha, commit = heapq.heappop(queue)
+            yield sha, commit
+            pending = [parent.decode() for parent in commit.parents]
+
+    def ancestry(self, tip: str) -> list[str]:
+        """Every commit that `tip` has, parents first."""
+        from graphlib import TopologicalSorter
+
+        parents, pending = {}, [tip]
+        while pending:
+            if (sha := pending.pop()) not in parents:
+                parents[sha] = [parent.decode() for parent in self.read_commit(sha).parents]
+                pending += parents[sha]
+        return list(TopologicalSorter(parents).static_order())
+
+    def ref_names(self) -> list[str]:
+        return sorted(name.decode(errors="replace") for name in self._refs.allkeys() if name != HEADREF)
 
     def history(self) -> Iterator[str]:
         """HEAD and its first parents."""
@@ -157,16 +251,38 @@ class Git:
         self._blobs[sha] = source
 
     def commit(self, parent: str | None, changes: Mapping[str, str | None], message: str, author: str) -> str:
-        """Build a commit that rewrites only the trees above the changed paths. No ref moves."""
-        edits = [(os.fsencode(path), FILE_MODE, _oid(sha) if sha else None) for path, sha in changes.items()]
-        commit = Commit()
+        """Build a commit. No ref moves."""
+        tree = self.build_tree(parent and self.tree_of(parent), changes)
+        return self.commit_tree(tree, [parent] if parent else [], message, author)
+
+    def build_tree(self, tree: str | None, changes: Mapping[str, str | None]) -> str:
+        return self.set_entries(tree, {path: (FILE_MODE, sha) if sha else None for path, sha in changes.items()})
+
+    def set_entries(self, tree: str | None, entries: Mapping[str, Entry | None]) -> str:
+        """A tree with some entries set or removed. Only the trees above them are rewritten."""
+        edits = [(os.fsencode(path), e[0] if e else None, _oid(e[1]) if e else None) for path, e in entries.items()]
         with _reading("a tree"):
-            commit.tree = commit_tree_changes(self.objects, _oid(self.tree_of(parent)) if parent else Tree(), edits)
-        commit.parents = [_oid(parent)] if parent else []
+            return commit_tree_changes(self.objects, _oid(tree) if tree else Tree(), edits).decode()
+
+    def commit_tree(self, tree: str, parents: list[str], message: str, author: str) -> str:
+        commit = Commit()
+        commit.tree = _oid(tree)
+        commit.parents = list(map(_oid, parents))
         commit.author = commit.committer = f"{author} <gitbrain@localhost>".encode()
         commit.author_time = commit.commit_time = int(time.time())
         commit.author_timezone = commit.commit_timezone = time.localtime().tm_gmtoff // 60 * 60
         commit.message = message.encode()
+        self.objects.add_object(commit)
+        return commit.id.decode()
+
+    def amended(self, sha: str, tree: str, parents: list[str], message: bytes) -> str:
+        """The commit with other contents, and its own author and times."""
+        commit = self.read_commit(sha)
+        wanted = _oid(tree), list(map(_oid, parents)), message
+        if (commit.tree, commit.parents, commit.message) == wanted:
+            return sha
+        commit.tree, commit.parents, commit.message = wanted
+        commit.gpgsig, commit.mergetag = None, []
         self.objects.add_object(commit)
         return commit.id.decode()
 

@@ -34,6 +34,8 @@ class Home:
         self.track = track
         self.may_fork = may_fork
         """Only a process that gitbrain owns, and that has one thread, is safe to fork."""
+        self.written: set[Brain] = set()
+        self.is_syncing = False
         self.caches: dict[str, Cache] = {}
         self.parsed = ParsedFiles(self.state)
         self.shared = Brain(self, SHARED)
@@ -46,6 +48,11 @@ class Home:
         while self.caches:
             self.caches.popitem()[1].close()
         self.parsed.save()
+        if self.written:
+            from gitbrain.store import background
+
+            for brain in self.written.intersection(self.brains()):
+                background.after_write(brain)
 
     def own_brain(self, name: str) -> Brain:
         return Brain(self, f"own/{name}")

@@ -32,6 +32,10 @@ class Project(NamedTuple):
     """Folders of this brain that it has left. Records that turn up there follow it."""
     absorbed: Sequence[str] = []
     """The ids of the projects that it took in. Their notes and lessons are its own."""
+    left_on: str = ""
+    """The machine that moved it out, which collects what other machines had added meanwhile."""
+    conflicts: dict[str, str] = {}  # noqa: RUF012
+    """The other value, where two machines changed its name or description."""
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -45,6 +49,35 @@ class Index(NamedTuple):
     @property
     def format(self) -> int:
         return int(self.data["format"])
+
+    def require_known_format(self) -> "Index":
+        if self.format > FORMAT:
+            message = f"The brain has format {self.format}; this gitbrain reads up to {FORMAT}."
+            raise Refused("newer-format", message, "Upgrade gitbrain. Nothing was changed.")
+        return self
+
+    @property
+    def is_shared(self) -> bool:
+        return self.data.get("shared") is True
+
+    @property
+    def purged(self) -> set[str]:
+        """Tombstones: AREA/ID for a record, and a project's id for all of it."""
+        return set(_texts(self.data.get("purged")))
+
+    def with_tombstones(self, tombstones: set[str]) -> "Index":
+        return Index(self.data | {"purged": sorted(self.purged | tombstones)})
+
+    def owner_of(self, project_id: str) -> Project | None:
+        """The project with this id, or the one that absorbed it."""
+        found = [project for project in self.projects if project_id in project.ids]
+        return min(found, key=lambda project: project.away, default=None)
+
+    def spliced_into(self, content: bytes) -> bytes:
+        from gitbrain.store import recordfile
+        from gitbrain.store.splice import splice
+
+        return recordfile.encode_like(content, splice(recordfile.decode(content), self.data))
 
     @property
     def projects(self) -> list[Project]:
@@ -77,6 +110,7 @@ class Index(NamedTuple):
 
 
 EMPTY_INDEX = Index({"format": FORMAT})
+EMPTY_SHARED_INDEX = Index({"format": FORMAT, "shared": True})
 
 
 def is_valid_id(text: str) -> bool:
@@ -98,13 +132,15 @@ def parse(content: bytes) -> dict[str, Any]:
     if data["format"] > FORMAT:
         return {"format": data["format"]}
     try:
-        projects = Index(data).projects
+        projects, tombstones = Index(data).projects, Index(data).purged
     except (AttributeError, KeyError, TypeError):
         raise Unreadable("a project's entry is malformed") from None
     ids = [id for project in projects for id in project.ids]
     names = [name for project in projects for name in (project.name, *project.former)]
     if not (all(map(is_valid_id, ids)) and all(map(is_valid_name, names))):
         raise Unreadable("a project's id or name is malformed")
+    if not all(re.fullmatch(r"[a-z0-9]{8}|(?:global|(?:notes-)?[a-z0-9]{8})/[\w.-]{1,64}", s) for s in tombstones):
+        raise Unreadable("a tombstone is malformed")
     if len({project.name for project in projects}) != len(projects):
         raise Unreadable("two projects have the same name")
     return data
@@ -119,7 +155,11 @@ def _project(project_id: str, entry: dict[str, Any]) -> Project:
         project_id,
         str(name),
         claims=claims,
-        description={key: str(text) for key, text in (entry.get("description") or {}).items()},
+        left_on=str(entry.get("left_on", "")),
+        **{
+            name: {key: str(text) for key, text in (entry.get(name) or {}).items()}
+            for name in ("description", "conflicts")
+        },  # type: ignore[arg-type]
         **{key: _texts(entry.get(key)) for key in ("remotes", "declined", "former", "absorbed")},  # type: ignore[arg-type]
         **{key: _flag(entry.get(key)) for key in ("private", "archived", "away")},  # type: ignore[arg-type]
     )

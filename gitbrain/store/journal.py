@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from gitbrain.errors import GitbrainError
 from gitbrain.store import cache, durable, gitindex, scan
-from gitbrain.store.brain import Area, Brain, IndexUnreadable
+from gitbrain.store.brain import SEEN, UNSENT, Area, Brain, IndexUnreadable
 from gitbrain.store.git import Git
 from gitbrain.store.progress import untracked
 
@@ -34,15 +34,23 @@ class Change(NamedTuple):
     """What the header of a new record parses to. Marshalled, which spares an import much memory."""
 
 
-def apply(brain: Brain, git: Git, old: str | None, new: str, changes: Mapping[str, Change]) -> None:
+def apply(
+    brain: Brain, git: Git, old: str | None, new: str, changes: Mapping[str, Change], is_merge: bool = False
+) -> None:
     with durable.syncing([change.staged for change in changes.values() if change.staged]):
         git.save()
     paths = {path: change[:2] for path, change in changes.items()}
     durable.replace(brain.journal_path, json.dumps({"commit": new, "paths": paths}).encode())
     del paths
     git.move_head(old, new)
+    brain.home.written.add(brain)
     try:
         _finish(brain, git, changes)
+        # What gitbrain wrote itself needs no checking. What a merge brought does.
+        if not is_merge and brain.mark(SEEN) == old:
+            brain.set_mark(SEEN, new)
+        if brain.mark(UNSENT) is None:
+            brain.set_mark(UNSENT)
     except OSError as error:
         raise GitbrainError(
             "unfinished",
@@ -94,6 +102,7 @@ def _finish(brain: Brain, git: Git, changes: Mapping[str, Change]) -> None:
     for number, (path, change) in enumerate(changes.items()):
         found = scan.blob_on_disk(brain.file(path))
         if found == change.committed:
+            emptied.update([path.rpartition("/")[0]] if found is None else [])
             continue
         if found != change.on_disk:
             edited_since.add(path)
@@ -109,7 +118,7 @@ def _finish(brain: Brain, git: Git, changes: Mapping[str, Change]) -> None:
     durable.sync(restored)
     durable.move_into_place(moves, synced=True)
     del moves
-    durable.sync_folders(map(brain.file, emptied))
+    durable.sync_folders(filter(os.path.isdir, map(brain.file, emptied)))
     for folder in filter(None, emptied):
         with suppress(OSError):
             os.removedirs(brain.file(folder))

@@ -53,4 +53,5 @@ NOTE = Kind(
 IN_PROJECT = (MEMORY, WAIVER)
 IN_GLOBAL = (MEMORY, AXIOM, STANDARD)
 IN_NOTES = (NOTE,)
+BY_AREA = {"projects": IN_PROJECT, "global": IN_GLOBAL, "notes": IN_NOTES}
 BY_FOLDER = {kind.folder: kind for kind in (*IN_PROJECT, *IN_GLOBAL, *IN_NOTES)}

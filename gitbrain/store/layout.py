@@ -4,12 +4,16 @@ import os
 import re
 from itertools import count
 
+from gitbrain.store import kinds
+from gitbrain.store.kinds import Kind
 from gitbrain.store.record import Record
 from gitbrain.store.terms import fold
 
 INDEX_FILE = "index.yaml"
 SKELETON = {".gitattributes": "gitattributes", ".gitignore": "gitignore", "README.md": "README.md"}
 """Each file that a brain starts with, and its template."""
+
+CONFLICT_MARK = ".conflict-"
 
 HIDDEN = "."
 """Names that start with this are an editor's: .obsidian/, .trash/, .#lock.md."""
@@ -19,11 +23,41 @@ FOLDER_CAPACITY = 250
 
 
 def is_visible(name: str) -> bool:
-    return name[0] not in HIDDEN
+    return name[:1] not in HIDDEN
 
 
 def is_record_file(name: str) -> bool:
     return name[-3:].lower() == ".md" and is_visible(name)
+
+
+def area_folder(path: str) -> str:
+    """The area that a path in a brain would lie in: global, projects/NAME or notes/ID."""
+    return "/".join(path.split("/", 2)[: 1 if path.startswith("global/") else 2])
+
+
+def kind_at(path: str) -> Kind | None:
+    """The kind of record at a path in a brain, if one can be there."""
+    top = path.partition("/")[0]
+    return kind_within(kinds.BY_AREA.get(top, ()), path[len(area_folder(path)) + 1 :])
+
+
+def kind_within(possible: tuple[Kind, ...], path: str) -> Kind | None:
+    folder, *rest = path.split("/")
+    if rest and is_record_file(rest[-1]) and all(map(is_visible, rest)):
+        return next((kind for kind in possible if kind.folder == folder), None)
+    return None
+
+
+def conflict_path(path: str, blob: str) -> str:
+    """Where the second version of a file goes, when two cannot be merged."""
+    stem, extension = os.path.splitext(path)
+    return f"{stem}{CONFLICT_MARK}{blob[:8]}{extension}"
+
+
+def absorbed_path(name: str, project_id: str, path: str) -> str:
+    """A folder of their own keeps an absorbed project's file names apart, and every folder small."""
+    first, _, rest = path.partition("/")
+    return f"{first}/from-{name}-{project_id}/{rest}" if rest else f"from-{name}-{project_id}/{path}"
 
 
 def slug(text: str, width: int) -> str:

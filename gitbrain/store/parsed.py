@@ -37,6 +37,10 @@ class ParsedFiles:
             self._changed = True
         return self._results[slot][1]
 
+    def forget(self) -> None:
+        self._results.clear()
+        durable.remove(self._path)
+
     def save(self) -> None:
         if self._changed and os.path.isdir(os.path.dirname(self._state)):
             text = json.dumps(dict(list(self._results.items())[-_CAPACITY:])).encode()

@@ -58,6 +58,15 @@ def parse(content: bytes, kind: Kind = MEMORY) -> Parsed:
     return Parsed(Record(fields, secrets.redact(clean_body(parts.body), found)), found, flaws)
 
 
+def written_id(content: bytes, key: str = "id") -> str | None:
+    """An id in the header, found without parsing, so that a broken header still gives it."""
+    header = re.match(rb"(?s)(?:\xef\xbb\xbf)?\s*---+[ \t]*[\r\n](.*?)(?:[\r\n]---|\Z)", content)
+    found = header and re.search(
+        rb"""(?im)(?:^|\r)%s:(?:[ \t]|\xc2\xa0)+["']?([a-z0-9][\w.-]*)""" % key.encode(), header[1]
+    )
+    return found[1].decode().lower() if found else None
+
+
 def render(record: Record) -> bytes:
     header = yamltext.dump({name: _for_yaml(name, value) for name, value in record.fields.items()})
     if any(isinstance(value, list | dict) for value in record.fields.values()):

@@ -3,7 +3,7 @@
 import marshal
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -94,6 +94,9 @@ class Transaction:
         status = os.lstat(source)
         os.utime(str(self._changes[path].staged), ns=(status.st_atime_ns, status.st_mtime_ns))
 
+    def remove(self, path: str) -> None:
+        self._changes[path] = Change(self._keep_hand_edit(path), None)
+
     def drop(self, path: str) -> None:
         """Remove a file whose content is safe elsewhere."""
         self._changes[path] = Change(scan.blob_on_disk(self.brain.file(path)), None)
@@ -117,13 +120,33 @@ class Transaction:
         if content is None:
             self.write(layout.INDEX_FILE, yamltext.dump(index.data).encode())
             return
-        from gitbrain.store.splice import splice
-
         with _readable(layout.INDEX_FILE):
-            self.write(
-                layout.INDEX_FILE,
-                recordfile.encode_like(content, splice(recordfile.decode(content), index.data)),
-            )
+            self.write(layout.INDEX_FILE, index.spliced_into(content))
+
+    def commit_index(self, parent: str, index: Index, subject: str) -> str:
+        """Build a commit that changes only the index, for `advance`."""
+        content = index.spliced_into(self.git.read_blob(str(self.git.blob_at(parent, layout.INDEX_FILE))))
+        self.git.add_blob(scan.blob_id(content), content)
+        return self.git.commit(
+            parent, {layout.INDEX_FILE: scan.blob_id(content)}, subject + "\n", self.brain.home.author
+        )
+
+    def advance(self, commit: str, *, discarding: bool = False) -> None:
+        """Move to a commit that was made elsewhere. Only a purge may discard a file that is not committed."""
+        changes = {}
+        for path, (old, new) in self.git.differences(
+            self.head and self.git.tree_of(self.head), self.git.tree_of(commit)
+        ):
+            on_disk = scan.blob_on_disk(self.brain.file(path))
+            if self._is_behind_link(path) or (on_disk not in (old, new, None) and not (discarding and new is None)):
+                raise Refused(
+                    "uncommitted",
+                    "A file that the remote changed has a hand edit here that is not committed. Nothing was merged.",
+                    f'Run `gitbrain doctor` and correct what it names, or see `git -C "{self.brain.path}" status`.',
+                )
+            changes[path] = Change(on_disk, new)
+        journal.apply(self.brain, self.git, self.head, commit, changes, is_merge=True)
+        self.head = commit
 
     def adopt(self, paths: Iterable[str]) -> None:
         """Commit these files as they now are, where that is safe."""
@@ -170,16 +193,23 @@ class Transaction:
     def _put(self, path: str, content: bytes, on_disk: str | None, fields: bytes | None = None) -> None:
         if len(content) > MAX_BYTES and layout.is_record_file(path.rpartition("/")[2]):
             raise too_large("The record")
-        folder = path.rpartition("/")[0]
-        if folder not in self._plain_folders and self.brain.crosses_link(folder):
-            raise Refused("symlink", f"{self.brain.file(folder)} is behind a symbolic link.", "Make it a real folder.")
-        self._plain_folders.add(folder)
+        if self._is_behind_link(path):
+            raise Refused(
+                "symlink", f"{self.brain.file(path)} is behind a symbolic link.", "Make its folder a real one."
+            )
         self._staged += 1
         staged = os.path.join(self.git.scratch, f"file-{self._staged}")
         durable.write_new(staged, content)
         blob = scan.blob_id(content)
         self.git.add_blob(blob, staged)
         self._changes[path] = Change(on_disk, blob, staged, fields)
+
+    def _is_behind_link(self, path: str) -> bool:
+        folder = path.rpartition("/")[0]
+        if folder not in self._plain_folders and self.brain.crosses_link(folder):
+            return True
+        self._plain_folders.add(folder)
+        return False
 
     def _keep_hand_edit(self, path: str) -> str | None:
         """Queue the file's present content for a commit of its own if HEAD lacks it. Returns its blob."""
@@ -213,7 +243,7 @@ def transaction(brain: Brain) -> Iterator[Transaction]:
                 journal.clear_scratch(repository)
 
 
-def create_brain(brain: Brain, index: Index, label: str) -> None:
+def create_brain(brain: Brain, index: Index, label: str, files: Mapping[str, bytes] | None = None) -> None:
     """Make a brain, whole or not at all. Call with the home's names lock held."""
     draft = Brain(brain.home, "state/new-brain")
     shutil.rmtree(draft.path, ignore_errors=True)
@@ -222,6 +252,8 @@ def create_brain(brain: Brain, index: Index, label: str) -> None:
     with transaction(draft) as opened:
         for path, template in layout.SKELETON.items():
             opened.write(path, resources.template(f"brain/{template}"))
+        for path, content in (files or {}).items():
+            opened._put(path, content, None)
         opened.write_index(index)
         opened.commit("init", label, "new brain")
     parent = os.path.dirname(brain.path)

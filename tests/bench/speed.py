@@ -11,11 +11,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from corpus import Corpus
 
 import gitbrain
+from gitbrain.store import background
+from gitbrain.store.home import Home
 
 GITBRAIN = str(Path(sys.executable).with_name("gitbrain"))
 # A child's peak memory starts from its parent's, so a small process does the measuring.
@@ -66,6 +69,16 @@ class Bench:
         figures = f"{median / floor:6.2f} F {median * 1000:7.0f} ms (F {floor * 1000:.0f}) {peak:4.0f} MB"
         print(f"  {label:28}{figures}  {verdict}", flush=True)
 
+    def write_singly(self, project, count):
+        """A commit each, through the library."""
+        os.environ.update(self.environment)
+        for _ in range(count):
+            memory = self.corpus.memory()
+            gitbrain.open(project).remember(memory["title"], memory["body"], type=memory["type"])
+        while (turn := background.take_turn(Home(print))) is None:
+            time.sleep(0.1)
+        os.close(turn)
+
     def across(self, project, target):
         self.time(
             "recall --all-projects", project, lambda: ["recall", "--all-projects", "--", self.corpus.title()], target
@@ -115,7 +128,44 @@ def huge(bench):
     bench.across(projects[25], 9)
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, many, huge)}
+def sync(bench):
+    """10,000 memories, two machines and a local bare remote"""
+    here = bench.project("api", 10_000)
+    origin = str(bench.root / "origin.git")
+    subprocess.run(["git", "init", "-q", "--bare", "-b", "main", origin], check=True)
+    bench.call(here, "remote", "add", origin)
+    bench.call(here, "sync")
+    other = Bench(bench.root / "other", bench.corpus, bench.runs)
+    other.root.mkdir()
+    other.time("clone", other.root, lambda: ["clone", origin], runs=1)
+    there = other.project("api", 0)
+    other.call(there, "stats")
+    bench.time("sync, nothing to do", here, lambda: ["sync"], 5)
+
+    def diverge():
+        for side, project in ((other, there), (bench, here)):
+            side.write_singly(project, 100)
+        other.call(there, "sync")
+        return ["sync"]
+
+    bench.time("sync, 100 new on each side", here, diverge, 15, runs=3)
+
+
+def history(bench):
+    """10,000 memories, written one by one"""
+    project = bench.project("api", 0)
+    first = bench.call(project, "remember", "The first of many")["id"]
+    bench.write_singly(project, 10_000)
+    git_dir = Path(bench.call(project, "stats")["brain"], ".git")
+    print(f"  .git takes {sum(file.stat().st_blocks for file in git_dir.rglob('*')) / 2048:.0f} MB, target 50 MB")
+    bench.everyday(project, 2, 3.2)
+    bench.time("log", project, lambda: ["log"])
+    bench.time("log of the oldest record", project, lambda: ["log", first], runs=1)
+    bench.time("undo, dry run", project, lambda: ["undo"])
+    bench.time("recall --as-of", project, lambda: ["recall", "--as-of", "1h", "--", bench.corpus.title()], runs=1)
+
+
+SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, many, huge, sync, history)}
 
 
 def main():

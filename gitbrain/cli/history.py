@@ -1,0 +1,84 @@
+"""log, diff and undo."""
+
+from collections.abc import Iterator
+
+import click
+
+from gitbrain.cli.base import Count, Session, command, complete_id, options
+from gitbrain.errors import BadInput, counted
+from gitbrain.history import changes, entries
+from gitbrain.history.changes import Change
+from gitbrain.output import syncs
+
+_session = click.option("--session", "by", metavar="SESSION", help="Only what one agent session wrote.")
+_filters = options(
+    click.option("--since", metavar="DATE", help="From this date on."),
+    _session,
+    click.option("-n", "--limit", type=Count(1), metavar="N", help="How many commits to show."),
+)
+
+
+@command("log", "log k3f9a2qd", "log --since yesterday --session 7c1e")
+@click.argument("id", required=False, shell_complete=complete_id)
+@_filters
+def log(session: Session, id: str | None, since: str | None, by: str | None, limit: int | None) -> None:
+    """Show who changed which records, newest first."""
+    limit = limit or 20
+    found = changes.log(session.view, id, since, by, limit + 1)
+    _reply(session, found[:limit], in_full=False, has_more=len(found) > limit)
+
+
+@command("diff", "diff 3f78685", "diff k3f9a2qd")
+@click.argument("id", metavar="[COMMIT|ID]", required=False, shell_complete=complete_id)
+@_filters
+def diff(session: Session, id: str | None, since: str | None, by: str | None, limit: int | None) -> None:
+    """Show a change field by field.
+
+    With no argument: the hand edits that are not yet committed, or else the last change.
+    """
+    view = session.view
+    found: list[Change] = []
+    if id is not None and not id.strip("0123456789abcdef") and len(id) >= 4:
+        found = list(filter(None, [changes.one_commit(view, id)]))
+    elif not (id or since or by or limit):
+        found = changes.uncommitted(view)
+    found = found or changes.log(view, id, since, by, limit or (20 if since or by else 1))
+    _reply(session, found, in_full=True)
+
+
+@command("undo", "undo 3f78685 --apply", "undo --session 7c1e --apply")
+@click.argument("commit", required=False)
+@click.option("--session", "by", metavar="SESSION", help="Revert all that one agent session wrote.")
+@click.option("--apply", is_flag=True, help="Do it. Without this, only say what would happen.")
+def undo(session: Session, commit: str | None, by: str | None, apply: bool) -> None:
+    """Revert a change as a new commit. By default, this project's last.
+
+    Later changes to other records, or to other fields, stay as they are.
+    """
+    from gitbrain.history import undoing
+
+    if commit and by:
+        raise BadInput("usage", "Give a commit or --session, not both.", "See `gitbrain undo --help`.")
+    view = session.view
+    found = undoing.find(view, commit, by)
+    steps = undoing.undo(view, found) if apply else undoing.plan(view, found)
+    items = [step.item._replace(before=step.present and step.present.record, after=step.result) for step in steps]
+    heading = found[0].heading._replace(author=view.home.author)
+    described = entries.describe(view, Change(heading, items), in_full=False)
+    left = {step.item.record.id: step.left for step in steps if step.left}
+
+    def lines(compact: bool) -> Iterator[str]:
+        what = counted(len(found), "commit") if by else f"{heading.verb} {str(heading.commit)[:10]}"
+        yield f"{'Undid' if apply else 'Would undo'} {what}{':' if steps else ', but nothing of it is left.'}"
+        yield from syncs.changed_records(described)
+        yield from (f"{id} keeps its later {', '.join(fields)}." for id, fields in left.items())
+        yield from ["Nothing was changed. Add --apply to do it."] * (not apply)
+
+    data = {"applied": apply, "commits": [change.heading.commit for change in found], "results": described["records"]}
+    session.reply(data | {"omitted": described["omitted"], "left": left}, lines)
+
+
+def _reply(session: Session, found: list[Change], *, in_full: bool, has_more: bool = False) -> None:
+    results = [entries.describe(session.view, change, in_full=in_full) for change in found]
+    lines = [line for result in results for line in syncs.change(result)] or ["No changes."]
+    session.reply({"results": results, "more": has_more}, lambda _: lines + ["There are more: raise -n."] * has_more)

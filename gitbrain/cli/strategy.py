@@ -1,0 +1,23 @@
+"""git-merge-gitbrain: the merge that sync makes, as a strategy for plain `git pull`.
+
+Git passes the bases, then `--`, HEAD and the other commit. Status 2 tells it that nothing was touched.
+"""
+
+import os
+import sys
+
+from gitbrain.errors import GitbrainError
+
+
+def run() -> None:
+    from gitbrain.sync.pulling import merge_into_work_tree
+
+    arguments = [word for word in sys.argv[1:] if word == "--" or not word.startswith("--")]
+    if "--" not in arguments or len(arguments) - arguments.index("--") != 3:
+        print("git runs this by itself, to merge one commit into a brain. Try `gitbrain sync`.", file=sys.stderr)
+        sys.exit(2)
+    try:
+        merge_into_work_tree(os.getcwd(), arguments[: arguments.index("--")], arguments[-1])
+    except GitbrainError as error:
+        print(f"error: {error.message}\nhint: {error.hint}", file=sys.stderr)
+        sys.exit(2)

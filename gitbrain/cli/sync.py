@@ -1,0 +1,177 @@
+"""remote, clone, sync, conflicts, resolve and purge."""
+
+import sys
+from collections.abc import Callable, Iterator
+
+import click
+
+from gitbrain.cli.base import Group, Session, command, complete_id, yes_option
+from gitbrain.errors import counted
+from gitbrain.output import entries, safe, syncs
+from gitbrain.sync import remotes, reporting
+
+_shared = click.option("--shared", is_flag=True, help="The shared brain's, rather than this project's.")
+
+
+@click.group(cls=Group, example=["remote add git@example.com:me/brain.git --shared"])
+def remote() -> None:
+    """The git repositories that a brain syncs with."""
+
+
+@command("remote add git@example.com:me/brain.git --shared", parent=remote)
+@click.argument("url")
+@_shared
+def add(session: Session, url: str, shared: bool) -> None:
+    """Add a remote. Nothing is sent until you sync."""
+    url = remotes.checked_url(session.view, url)
+    brain = remotes.chosen_brain(session.view, shared, create=True)
+    name = remotes.add(brain, url)
+    whose = "The shared brain, with every project in it," if brain.is_shared else f"[{session.view.name}]"
+    session.reply(
+        {"name": name, "remote": remotes.shown(url), "shared": brain.is_shared},
+        lambda _: [f"{whose} now syncs with {remotes.shown(url)}. Next: gitbrain sync --dry-run"],
+    )
+
+
+@command("remote list", name="list", parent=remote)
+def list_remotes(session: Session) -> None:
+    """List the remotes of the brains that this project uses."""
+    view = session.view
+    rows = [
+        {"brain": reporting.name_of(view, brain, False), "name": name, "remote": remotes.shown(url)}
+        for brain in reporting.brains_in_use(view, every=False)
+        for name, url in (remotes.of(brain) or {"template": remotes.from_template(brain) or ""}).items()
+        if url
+    ]
+    lines = [safe.line("[{brain}] {name} {remote}".format(**row)) for row in rows]
+    session.reply({"results": rows}, lambda _: lines or ["No remote. Add one with `gitbrain remote add URL`."])
+
+
+@command("remote remove --shared", parent=remote)
+@click.argument("url", required=False)
+@_shared
+def remove(session: Session, url: str | None, shared: bool) -> None:
+    """Stop syncing with a remote, given by URL or name. What was pushed stays there."""
+    ((name, removed),) = remotes.remove(remotes.chosen_brain(session.view, shared), url).items()
+    session.reply({"name": name, "remote": remotes.shown(removed)}, lambda _: [f"Removed {remotes.shown(removed)}."])
+
+
+@command("clone git@example.com:me/brain.git")
+@click.argument("url")
+def clone(session: Session, url: str) -> None:
+    """Bring your shared brain, or a project's own, to this machine.
+
+    A checkout with a project's recorded remote then is that project.
+    """
+    from gitbrain.sync import cloning, syncing
+
+    view, confirm = session.view, _person(session)
+    brain, outcome = cloning.clone(session.home, remotes.checked_url(view, url), syncing.Options(confirm=confirm))
+    name = reporting.name_of(view, brain, True) or ""
+    report = reporting.describe(view.or_nowhere(), brain, name, outcome, confirm is not None or not brain.is_shared)
+    session.reply(report | {"path": brain.path}, lambda _: [*syncs.report(report, False), f"It is in {brain.path}"])
+
+
+@command("sync", "sync --all --dry-run")
+@click.option("--all", "every", is_flag=True, help="Every brain on this machine, not only this project's.")
+@click.option("--dry-run", is_flag=True, help="Fetch, and say what would come and go.")
+def sync(session: Session, every: bool, dry_run: bool) -> int:
+    """Commit hand edits, then fetch, merge and push.
+
+    This covers the project's brain and the shared one. A merge never needs a person: where both
+    sides changed the same thing, both values are kept for `conflicts`.
+    """
+    from gitbrain.sync import conflicts
+
+    view = session.view.or_nowhere()
+    reports, failure = reporting.sync(
+        view, reporting.brains_in_use(view, every), dry_run=dry_run, confirm=_person(session)
+    )
+    view = session.view.or_nowhere(again=True)
+    count = len([*conflicts.in_records(view), *conflicts.in_files(view), *conflicts.in_project(view)])
+
+    def lines(compact: bool) -> Iterator[str]:
+        yield from (line for report in reports for line in syncs.report(report, dry_run))
+        yield from ["There is no brain here yet. On a new machine: gitbrain clone URL"] * (not reports)
+        yield from [f"{counted(count, 'conflict')} to look at: gitbrain conflicts"] * bool(count)
+
+    return session.reply_or_fail({"results": reports, "conflicts": count, "dry_run": dry_run}, lines, failure)
+
+
+@command("conflicts", name="conflicts")
+def list_conflicts(session: Session) -> None:
+    """Show where two machines changed the same thing."""
+    from gitbrain.sync import conflicts
+
+    view = session.view
+    found, files, project = conflicts.in_records(view), conflicts.in_files(view), conflicts.in_project(view)
+    data = {"results": [entry.to_json() for entry in found], "files": files, "project": project}
+    session.reply(data, lambda compact: syncs.conflicts(found, files, project, compact))
+
+
+@command("resolve k3f9a2qd", "resolve k3f9a2qd --other --field title")
+@click.argument("id", required=False, shell_complete=complete_id)
+@click.option("--keep", type=click.Choice(["current", "other"]), help="Which value stands (default: current).")
+@click.option("--other", is_flag=True, help="The same as --keep other.")
+@click.option("--field", metavar="NAME", help="Only this field.")
+@click.option("--project", is_flag=True, help="Resolve the project's own name and description instead.")
+@yes_option()
+def resolve(session: Session, id: str | None, keep: str | None, other: bool, field: str | None, project: bool) -> None:
+    """Settle a conflict. For a third value, edit the record first."""
+    from gitbrain.sync import conflicts
+
+    if project == (id is not None) or (other and keep == "current"):
+        raise click.UsageError("Give an id or --project, and one value to keep.")
+    take_other = other or keep == "other"
+    if id is not None:
+        session.reply_entry(conflicts.resolve(session.view, id, field, take_other=take_other), entries.outcome)
+    else:
+        settled = conflicts.resolve_project(session.view, take_other=take_other)
+        session.reply({"results": settled}, lambda _: [f"Resolved {counted(len(settled), 'conflict')}."])
+
+
+@command("purge k3f9a2qd", "purge --project --apply")
+@click.argument("id", required=False, shell_complete=complete_id)
+@click.option("--project", is_flag=True, help="All of this project, with its lessons, rules and notes.")
+@click.option("--apply", is_flag=True, help="Do it. Needs a terminal.")
+def purge(session: Session, id: str | None, project: bool, apply: bool) -> int:
+    """Erase a record from the files and from all history, for good.
+
+    Other machines erase it too when they sync. To take a memory out of recall, retract is enough.
+    """
+    from gitbrain.sync import purging
+
+    if project == (id is not None):
+        raise click.UsageError("Give an id, or --project.")
+    if apply:
+        session.require_terminal()
+    view = session.view
+    plan = purging.plan_project(view) if id is None else purging.plan_record(view, id)
+    what = counted(len(plan.entries), "record") + f" and project {plan.word} itself" * plan.is_project
+    reports: list[reporting.Report] = []
+    failure = None
+    if apply:
+        session.confirm(
+            f"This erases {what} from the files and all history, and force-pushes. It cannot be undone.", plan.word
+        )
+        brains = purging.purge(view, plan)
+        reports, failure = reporting.sync(view.nowhere() if project else view, brains, confirm=session.confirm)
+    if failure:
+        failure.hint = f"The purge is done here, and `gitbrain sync --all` takes it to the remote. {failure.hint}"
+
+    def lines(compact: bool) -> Iterator[str]:
+        yield (
+            f"Purged {what}." if apply else f"Would erase {what} from the files, caches, set-aside brains and history:"
+        )
+        yield from () if apply else map(entries.headline, plan.entries)
+        yield from (line for report in reports for line in syncs.report(report, False))
+        yield purging.OUT_OF_REACH
+        yield from ["Nothing was changed. Add --apply, at a terminal, to do it."] * (not apply)
+
+    results = [{"id": entry.id} if apply else entry.to_json() for entry in plan.entries]
+    data = {"applied": apply, "results": results, "synced": reports, "out_of_reach": purging.OUT_OF_REACH}
+    return session.reply_or_fail(data, lines, failure)
+
+
+def _person(session: Session) -> Callable[[str, str], None] | None:
+    return session.confirm if sys.stdin.isatty() else None

@@ -1,0 +1,175 @@
+"""Commits as changes to records. Only the areas in sight are ever compared, so the wall holds."""
+
+import heapq
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from gitbrain import dates
+from gitbrain.errors import BadInput, GitbrainError, Unreadable
+from gitbrain.projects.view import View
+from gitbrain.store import recordfile, scan, status
+from gitbrain.store.brain import Area
+from gitbrain.store.git import Git, author_of
+from gitbrain.store.record import Record, derived_id
+from gitbrain.store.snapshot import Snapshot
+
+# A commit of one of these that names a record touched no other.
+_ONE_RECORD = "remember repeat edit retract restore publish send acknowledge add resolve"
+
+
+class Heading(NamedTuple):
+    """Who made a commit, and when. Its subject stays out: it may name another project."""
+
+    commit: str | None
+    at: str
+    verb: str
+    author: str
+    agent: str | None = None
+    session: str | None = None
+    only: str | None = None
+
+
+class RecordChange(NamedTuple):
+    area: Area
+    path: str
+    before: Record | None
+    after: Record | None
+    old_content: bytes | None
+
+    @property
+    def record(self) -> Record:
+        found = self.after or self.before
+        assert found
+        return found
+
+    @property
+    def action(self) -> str:
+        return "changed" if self.before and self.after else "added" if self.after else "removed"
+
+
+class Change(NamedTuple):
+    heading: Heading
+    records: list[RecordChange]
+
+
+def changes(
+    view: View,
+    wanted: Callable[[Heading], bool] = lambda heading: True,
+    since: str = "",
+    areas: list[Area] | None = None,
+) -> Iterator[Change]:
+    """Newest first. Merges are left out: what they bring is in the commits that they join."""
+    areas = view.in_sight if areas is None else areas
+    with ExitStack() as stack:
+        walks = [
+            _walk(view, stack.enter_context(Git(brain.git_dir)), [a for a in areas if a.brain == brain], wanted, since)
+            for brain in dict.fromkeys(area.brain for area in areas)
+        ]
+        yield from heapq.merge(*walks, key=lambda change: change.heading.at, reverse=True)
+
+
+def log(view: View, id: str | None, since: str | None, session: str | None, limit: int) -> list[Change]:
+    if id is not None:
+        with suppress(GitbrainError):
+            id = view.get(id).id  # A record that is gone is known by its whole id.
+
+    def wanted(heading: Heading) -> bool:
+        return session in (None, heading.session) and (id is None or heading.only in (None, id))
+
+    found = []
+    for change in changes(view, wanted, dates.read_bound(since).moment if since else ""):
+        if records := [item for item in change.records if id in (None, item.record.id)]:
+            found.append(change._replace(records=records))
+        if len(found) == limit or (id and records and records[0].action == "added" and change.heading.only):
+            break
+    if id is not None and not found and not (since or session):
+        view.get(id)
+    return found
+
+
+def one_commit(view: View, prefix: str) -> Change | None:
+    prefix = prefix.strip().lower()
+    if not re.fullmatch("[0-9a-f]{4,40}", prefix):
+        raise BadInput("bad-commit", f"{prefix[:50]!r} is not a commit.", "Take one from `gitbrain log`.")
+    return next(changes(view, lambda heading: str(heading.commit).startswith(prefix)), None)
+
+
+def uncommitted(view: View) -> list[Change]:
+    records = []
+    for area in view.in_sight:
+        with Git(area.brain.git_dir) as git:
+            for path in status.uncommitted(area.brain, git, [area]):
+                inside = path.removeprefix(area.folder + "/")
+                if area.kind_of(inside):
+                    old = git.read_blob(blob) if (blob := git.blob_at(git.head, path)) else None
+                    now = scan.inspect(area, inside)
+                    before = _parse(area, area.key, inside, old)
+                    after = now and (now.record or _unreadable(area.key, inside, b""))
+                    records.append(RecordChange(area, inside, before, after, old))
+    return [Change(Heading(None, dates.now(), "hand-edit", view.home.author), records)] if records else []
+
+
+def _walk(view: View, git: Git, areas: list[Area], wanted: Callable[[Heading], bool], since: str) -> Iterator[Change]:
+    for sha, commit in git.walk():
+        at = dates.stamp(datetime.fromtimestamp(min(max(commit.commit_time, 0), 2**34), UTC))
+        if at < since:
+            return
+        message = commit.message.decode(errors="replace")
+        subject = re.match(r"([a-z-]{1,20}) \[\S+\](?: (\w{8})\b)?", message)
+        verb = subject[1] if subject else "commit"
+        trailers = dict(re.findall(r"(?m)^(Agent|Session): (\S{1,100})$", message))
+        only = subject[2] if subject and verb in _ONE_RECORD.split() else None
+        heading = Heading(sha, at, verb, author_of(commit), trailers.get("Agent"), trailers.get("Session"), only)
+        if len(commit.parents) < 2 and wanted(heading):
+            before = Snapshot.of(git, commit.parents[0].decode() if commit.parents else None)
+            records = [item for area in areas for item in _in_area(view, area, before, Snapshot.of(git, sha))]
+            if records:
+                yield Change(heading, records)
+
+
+def _in_area(view: View, area: Area, before: Snapshot, after: Snapshot) -> Iterator[RecordChange]:
+    git = after.git
+    sides: dict[str, list[tuple[str, Record, bytes] | None]] = {}
+    for key in view.ids if area.key in view.ids else [area.key]:
+        trees = [
+            git.tree_in(side.tree, folder) if (folder := _folder(side, area, key)) else None for side in (before, after)
+        ]
+        for path, blobs in git.differences(trees[0], trees[1]):
+            for number, blob in enumerate(blobs):
+                if blob and area.kind_of(path):
+                    content = git.read_blob(blob)
+                    record = _parse(area, key, path, content)
+                    assert record
+                    sides.setdefault(record.id, [None, None])[number] = path, record, content
+    for id, (old, new) in sides.items():
+        if (old and old[1]) != (new and new[1]) and not area.hides(id):
+            path = (new or old or [""])[0]
+            yield RecordChange(
+                area, str(path), old[1] if old else None, new[1] if new else None, old[2] if old else None
+            )
+
+
+def _folder(snapshot: Snapshot, area: Area, key: str) -> str | None:
+    """Where the area lay at that commit. A project may have had another name."""
+    if not area.is_project:
+        return area.folder
+    names = [name for name, id in snapshot.project_folders.items() if id == key]
+    return f"projects/{names[-1]}" if names else None
+
+
+def _parse(area: Area, key: str, path: str, content: bytes | None) -> Record | None:
+    if content is None:
+        return None
+    try:
+        record = recordfile.parse(content, area.kind_of(path) or area.kinds[0]).record
+    except Unreadable:
+        return _unreadable(key, path, content)
+    return Record({"id": derived_id(key, path)} | record.fields, record.body)
+
+
+def _unreadable(key: str, path: str, content: bytes) -> Record:
+    id = recordfile.written_id(content) or derived_id(key, path)
+    return Record({"id": id, "title": "(a file that cannot be read)", "unreadable": scan.blob_id(content)[:8]}, "")

@@ -1,0 +1,126 @@
+"""Revert a commit, or all that one session wrote, as a new commit."""
+
+from typing import NamedTuple
+
+from gitbrain.errors import GitbrainError, Refused, counted
+from gitbrain.history import changes
+from gitbrain.history.changes import Change, RecordChange
+from gitbrain.memory import lessons
+from gitbrain.projects import writer as writing
+from gitbrain.projects.view import View
+from gitbrain.projects.writer import Writer
+from gitbrain.store import cache, kinds
+from gitbrain.store.cache import Stored
+from gitbrain.store.merge.records import merge
+from gitbrain.store.record import Record
+
+_MOVES = {
+    "share": "share --off",
+    "unshare": "share",
+    "relabel": "relabel OLD-NAME",
+    "init": "",
+    "absorb": "",
+    "follow": "",
+}
+_IMPLIED = ("created", "author")
+
+
+class Step(NamedTuple):
+    """What undoing does to one record."""
+
+    item: RecordChange
+    present: Stored | None
+    result: Record | None
+    left: list[str]
+    """The fields that were changed again later, and stay."""
+
+
+def find(view: View, commit: str | None, session: str | None) -> list[Change]:
+    """The changes to undo, newest first. With neither argument, this project's last."""
+    if session is not None:
+        found = list(changes.changes(view, lambda heading: heading.session == session and heading.verb not in _MOVES))
+    else:
+        last = changes.one_commit(view, commit) if commit else next(changes.changes(view, areas=view.own), None)
+        found = [last] if last else []
+    for heading, _ in found:
+        if heading.verb in _MOVES:
+            hint = (
+                f"Use `gitbrain {_MOVES[heading.verb]}`." if _MOVES[heading.verb] else "Retract single records instead."
+            )
+            raise Refused("not-undoable", f"That commit is a {heading.verb}, which moves a whole project.", hint)
+    allowed = [change._replace(records=[item for item in change.records if _is_mine(view, item)]) for change in found]
+    if not any(change.records for change in allowed):
+        raise GitbrainError("not-found", "There is no such change for this project to undo.", "See `gitbrain log`.")
+    return [change for change in allowed if change.records]
+
+
+def plan(view: View, found: list[Change]) -> list[Step]:
+    steps: dict[tuple[str, str], Step] = {}
+    for item in (item for change in found for item in change.records):
+        key = item.area.key, item.record.id
+        if key not in steps:
+            wanted = [item.record.id]
+            present = cache.consult([item.area], lambda caches: next(caches[0].select("id = ?", wanted), None))  # noqa: B023
+            steps[key] = Step(item, present, present.record if present else None, [])
+        steps[key] = _reverted(steps[key]._replace(item=item))
+    return [step for step in steps.values() if step.result != (step.present and step.present.record) or step.left]
+
+
+def undo(view: View, found: list[Change]) -> list[Step]:
+    done = []
+    areas = list(dict.fromkeys(item.area for change in found for item in change.records))
+    # The shared areas first: they are the ones that may refuse.
+    for area in sorted(areas, key=lambda area: area.is_project):
+        with writing.in_project(view) if area.is_project else writing.in_shared(view, area, discloses=False) as writer:
+            cache.close(area)
+            steps = [step for step in plan(view, found) if step.item.area == area]
+            for step in steps:
+                _carry_out(writer, step, _superseded_by_others(step, steps))
+            what = counted(len(found), "commit") if len(found) > 1 else str(found[0].heading.commit)[:12]
+            writer.commit("undo", what)
+        done += steps
+    removed = {step.item.record.id for step in done if step.result is None}
+    orphans = [copy for copy in lessons.copies(view) if copy.record.fields["copy_of"] in removed]
+    lessons.withdraw(view, [(copy, "its original was undone") for copy in orphans], discloses=False)
+    lessons.withdraw_outdated(view)
+    return done
+
+
+def _is_mine(view: View, item: RecordChange) -> bool:
+    """Neither a lesson that another project published, nor the arrival of a note."""
+    if item.area.kind_of(item.path) is kinds.NOTE:
+        return item.action == "changed"
+    return item.area.is_project or item.record.fields.get("origin") in (None, *view.ids)
+
+
+def _reverted(step: Step) -> Step:
+    item, now = step.item, step.result
+    if item.after is None:
+        return step._replace(result=now or item.before)
+    if now is None or item.before is None:
+        return step._replace(result=None)
+    result, overruled = merge(item.after, now, item.before)
+    added = item.after.fields.keys() - item.before.fields.keys() - {"id", *_IMPLIED}
+    overruled |= {name: None for name in sorted(added) if not isinstance(result.fields.get(name, []), list)}
+    # What pinned a hand-written file's identity is no part of the change.
+    kept = {name: now.fields[name] for name in _IMPLIED if name in now.fields and name not in result.fields}
+    return step._replace(result=result._replace(fields=result.fields | kept), left=[*step.left, *overruled])
+
+
+def _superseded_by_others(step: Step, steps: list[Step]) -> bool:
+    leaving = {other.item.record.id for other in steps if other.result is None}
+    return step.present is not None and bool(set(step.present.superseded_by) - leaving)
+
+
+def _carry_out(writer: Writer, step: Step, is_built_on: bool) -> None:
+    item, present, result, _ = step
+    if present is None:
+        if result and item.old_content:
+            writer.put_back(item.path, item.old_content, result)
+    elif result is not None:
+        writer.revise(present, lambda _: result)
+    elif is_built_on:
+        # A later correction refers to it, and its own link keeps older facts down.
+        writer.revise(present, lambda record: writer.retracted(record, "undone"))
+    else:
+        writer.remove(present)

@@ -1,0 +1,80 @@
+"""What follows when a brain's HEAD has moved by a merge, whether sync made it or plain git did."""
+
+from contextlib import suppress
+
+from gitbrain.errors import GitbrainError, Refused
+from gitbrain.projects import stragglers
+from gitbrain.store import git, packing
+from gitbrain.store.brain import OTHER_AUTHORS, SEEN, Brain
+from gitbrain.store.git import Git, GitDamaged
+from gitbrain.store.index import EMPTY_INDEX, Project
+from gitbrain.store.merge import incoming
+from gitbrain.store.snapshot import Snapshot
+from gitbrain.store.transaction import create_brain
+
+
+def check_quietly(brain: Brain) -> None:
+    """For a command that only happens to notice. It never waits."""
+    with suppress(GitbrainError, OSError), brain.home.names_lock(wait=0), brain.lock(wait=0):
+        brain.require_idle()
+        check(brain)
+    with suppress(GitbrainError, OSError), brain.sync_lock(wait=0):
+        packing.finish_pruning(brain)
+
+
+def check(brain: Brain) -> None:
+    with brain.home.names_lock(), brain.lock():
+        brain.recover()
+        brain.read_index()
+        with Git(brain.git_dir) as repository:
+            seen, head = brain.mark(SEEN), repository.head
+            if head is None:
+                return
+            before = Snapshot(repository, None)
+            with suppress(GitDamaged):
+                before = Snapshot.of(repository, seen or None)
+            try:
+                incoming.check_paths(repository, before.tree, repository.tree_of(head))
+            except Refused:
+                brain.home.warn("A commit in a brain holds a link, a submodule or an unsafe path. It is not followed.")
+            git.configure(brain.git_dir)
+            _note_other_authors(brain, repository, before.tree and seen)
+            for project in _moved_out(brain, before):
+                _keep(brain, before, project)
+        brain.set_mark(SEEN, head)
+        with suppress(GitbrainError):
+            stragglers.follow(brain)
+
+
+def _note_other_authors(brain: Brain, repository: Git, seen: str | None) -> None:
+    """A file that names no author may be a teammate's, once a teammate has committed here."""
+    if brain.mark(OTHER_AUTHORS) is None:
+        authors = (git.author_of(commit).casefold() for _, commit in repository.walk(stop=seen))
+        if not brain.home.own_names.issuperset(authors):
+            brain.set_mark(OTHER_AUTHORS)
+
+
+def _moved_out(brain: Brain, before: Snapshot) -> list[Project]:
+    """The projects that another machine took out of the shared brain, and that have no other brain here."""
+    if not brain.is_shared:
+        return []
+    elsewhere: set[str] = set()
+    for other in brain.home.brains():
+        elsewhere.update(id for project in other.read_index().projects if not project.away for id in project.ids)
+    now = brain.read_index()
+    with suppress(GitbrainError):
+        was_here = (project for project in before.index.projects if not project.away and project.id not in elsewhere)
+        return [project for project in was_here if now.project(project.id)]
+    return []
+
+
+def _keep(brain: Brain, before: Snapshot, project: Project) -> None:
+    """Give the project a brain of its own here too, with all that this machine had of it."""
+    folder = f"projects/{project.name}"
+    files = {
+        path: before.git.read_blob(blob)
+        for path, (_, blob) in before.git.differences(None, before.tree, folder)
+        if blob
+    }
+    index = EMPTY_INDEX.with_project(project._replace(former=[]))
+    create_brain(brain.home.new_own_brain(project.name), index, project.name, files)

@@ -1,0 +1,1 @@
+"""Between machines: remotes, sync, clone, conflicts and purge."""

@@ -1,0 +1,78 @@
+"""Bring a brain from a remote to this machine."""
+
+import os
+import shutil
+
+from gitbrain.errors import GitbrainError, Refused
+from gitbrain.projects import arrivals
+from gitbrain.projects.registry import Registry
+from gitbrain.store import durable, git, layout
+from gitbrain.store.brain import SEEN, UNSENT, Brain
+from gitbrain.store.home import Home
+from gitbrain.store.index import Index
+from gitbrain.store.merge import incoming
+from gitbrain.store.snapshot import Snapshot
+from gitbrain.store.transaction import transaction
+from gitbrain.sync import remotes, syncing
+from gitbrain.sync.network import Link
+
+
+def clone(home: Home, url: str, options: syncing.Options) -> tuple[Brain, syncing.Outcome]:
+    """A brain that is here already gets the remote, and is merged with it. Nothing is pushed."""
+    home.prepare()
+    home.is_syncing = True
+    draft = Brain(home, "state/cloning")
+    with draft.sync_lock():
+        shutil.rmtree(draft.path, ignore_errors=True)
+        os.makedirs(draft.path)
+        try:
+            return _clone(draft, url, options)
+        finally:
+            shutil.rmtree(draft.path, ignore_errors=True)
+
+
+def _clone(draft: Brain, url: str, options: syncing.Options) -> tuple[Brain, syncing.Outcome]:
+    home = draft.home
+    git.create(draft.path)
+    remotes.attach(draft, url)
+    tip = Link(draft, "origin", url, options.confirm is not None).fetch().get(draft.branch)
+    with transaction(draft) as opened:
+        snapshot = Snapshot.of(opened.git, tip)
+        if tip is None or snapshot.blob_at(layout.INDEX_FILE) is None:
+            hint = "On the machine that has the brain, run `gitbrain remote add URL` and `gitbrain sync` first."
+            raise GitbrainError("not-a-brain", "That repository holds no brain on its branch main.", hint)
+        incoming.check_paths(opened.git, None, opened.git.tree_of(tip))
+        with home.names_lock():
+            brain = _place_for(home, snapshot.index)
+            if is_new := not brain.exists:
+                remotes.require_unused(brain, url)
+                came = syncing.flow(opened.git, None, tip)
+                opened.advance(tip)
+    if not is_new:
+        remotes.add(brain, url)
+        return brain, syncing.sync(brain, options._replace(push=False))[-1]
+    with home.names_lock():
+        os.makedirs(os.path.dirname(brain.path), exist_ok=True)
+        os.rename(draft.path, brain.path)
+        durable.sync_folders([os.path.dirname(brain.path)])
+        for mark in (SEEN, UNSENT):
+            brain.clear_mark(mark)
+    arrivals.check(brain)
+    return brain, syncing.Outcome(url, 0, came, {})
+
+
+def _place_for(home: Home, index: Index) -> Brain:
+    if index.is_shared:
+        return home.shared
+    if len(index.projects) != 1:
+        raise incoming.wrong_remote("is neither a shared brain nor one project's", "Check the URL.")
+    (project,) = index.projects
+    registry = Registry(home)
+    registry.require_complete()
+    for member in registry.members:
+        if member.project.id == project.id and not member.brain.is_shared:
+            return member.brain
+    if any(member.project.name == project.name and member.project.id != project.id for member in registry.members):
+        hint = f"In this machine's {project.name}, run `gitbrain relabel {project.name}-2`, then clone again."
+        raise Refused("name-clash", f"A different project here is already named {project.name}.", hint)
+    return home.new_own_brain(project.name)

@@ -1,0 +1,86 @@
+"""Where two machines changed the same thing: list both values, and settle on one."""
+
+from typing import Any
+
+from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View, printable_path
+from gitbrain.store.cache import Cache
+from gitbrain.store.index import Project
+from gitbrain.store.record import Record
+
+_IN_CONFLICT = "n IN (SELECT n FROM conflicts)"
+
+
+def in_records(view: View) -> list[Entry]:
+    """Each has `conflicts`: the field, its current value and the other one."""
+    found = view.ask(lambda caches: [s for cache in caches for s in cache.select(_IN_CONFLICT, [])], view.in_sight)
+    return [view.entry(stored).having(conflicts=_values(stored.record)) for stored in found]
+
+
+def in_files(view: View) -> list[str]:
+    """Second versions of files that could not be merged."""
+
+    def question(caches: list[Cache]) -> list[str]:
+        return [printable_path(cache.area, path) for cache in caches for path in cache.second_versions()]
+
+    return view.ask(question, view.in_sight)
+
+
+def in_project(view: View) -> list[dict[str, Any]]:
+    if view.member is None:
+        return []
+    project = view.member.project
+    current = {"name": project.name, **project.description}
+    return [{"field": name, "current": current.get(name), "other": other} for name, other in project.conflicts.items()]
+
+
+def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entry:
+    from gitbrain.store.merge.records import BODY, overruled_value
+
+    stored = view.locate(id, None)
+    with view.write_beside(stored) as writer:
+
+        def settle(record: Record) -> Record:
+            events = [event for event in record.events("conflict") if field in (None, event.get("field"))]
+            if not events:
+                raise GitbrainError("no-conflict", f"{record.id} has no such conflict.", "See `gitbrain conflicts`.")
+            if take_other and len({event.get("field") for event in events}) < len(events):
+                hint = "Set the right one with `gitbrain edit`, then resolve without --other."
+                raise BadInput("ambiguous-value", "There are several other values.", hint)
+            for event in events:
+                name, value = event.get("field", ""), overruled_value(event)
+                if take_other and name != "id":
+                    record = record._replace(body=str(value)) if name == BODY else record.updated(**{name: value})
+                record = record.with_event(writer.event("resolved", undoes=event.get("id")))
+            return record
+
+        return writer.finish("resolve", writer.revise(stored, settle))
+
+
+def resolve_project(view: View, *, take_other: bool) -> list[dict[str, Any]]:
+    from gitbrain.projects import claims
+    from gitbrain.sharing import moves
+
+    settled = in_project(view)
+    others = dict(view.require_member().project.conflicts) if take_other else {}
+    name = others.pop("name", None)
+
+    def change(project: Project) -> Project:
+        return project._replace(conflicts={}, description=project.description | others)
+
+    claims.update(view.require_member(), "resolve", change)
+    view.look_again()
+    if name:
+        moves.relabel(view, name)
+    return settled
+
+
+def _values(record: Record) -> list[dict[str, Any]]:
+    from gitbrain.store.merge.records import BODY, overruled_value
+
+    current = record.fields | {BODY: record.body}
+    return [
+        {"field": event.get("field"), "current": current.get(event.get("field", "")), "other": overruled_value(event)}
+        for event in record.events("conflict")
+    ]

@@ -1,0 +1,57 @@
+"""Fetch and push, by the git program, so that SSH setup, credential helpers and proxies apply."""
+
+import glob
+import re
+from typing import NamedTuple
+
+from gitbrain.errors import GitbrainError, Refused
+from gitbrain.store import gitprogram, locks
+from gitbrain.store.brain import Brain
+from gitbrain.sync.remotes import shown
+
+
+class Link(NamedTuple):
+    brain: Brain
+    name: str
+    url: str
+    may_prompt: bool
+
+    def tips(self) -> dict[str, str]:
+        """The remote's branches as last fetched."""
+        prefix = f"refs/remotes/{self.name}/"
+        lines = gitprogram.output(self.brain.git_dir, "for-each-ref", "--format=%(refname) %(objectname)", prefix)
+        return {ref.removeprefix(prefix): sha for ref, sha in map(str.split, lines.splitlines())}
+
+    def fetch(self) -> dict[str, str]:
+        for left_by_a_kill in glob.glob(glob.escape(self.brain.git_dir) + "/refs/remotes/*/*.lock"):
+            locks.outwait_git(left_by_a_kill)
+        self._run("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--", self.name)
+        return self.tips()
+
+    def push(self, commit: str, *, replacing: str | None = None) -> bool:
+        """False if another machine pushed first. Only a purge passes `replacing`, the tip that it expects."""
+        branch = f"refs/heads/{self.brain.branch}"
+        lease = [f"--force-with-lease={branch}:{replacing}"] if replacing else []
+        options = ["--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", *lease]
+        raced = r"fetch first|non-fast-forward|stale info|cannot lock ref|failed to update ref|incorrect old value"
+        return self._run("push", *options, "--", self.name, f"{commit}:{branch}", expected=raced)
+
+    def _run(self, *arguments: str, expected: str | None = None) -> bool:
+        timeout = self.brain.home.setting("sync-timeout")
+        done = gitprogram.run(self.brain.git_dir, *arguments, timeout=timeout, may_prompt=self.may_prompt)
+        if done.returncode == 0 or (expected and re.search(expected, done.stdout + done.stderr)):
+            return done.returncode == 0
+        if "fsck error" in done.stderr:
+            hint = "Run `git fsck` there to see which, and remove it from its history."
+            raise Refused("unsafe-remote", "The remote holds an unsafe or malformed object. Nothing was fetched.", hint)
+        lines = [line.strip() for line in (done.stderr + done.stdout).splitlines()]
+        said = " ".join(
+            line for line in lines if line and not re.match("To |Done|hint:|Please make|and the repo", line)
+        )
+        raise GitbrainError(
+            f"{arguments[0]}-failed",
+            f"Could not {arguments[0]}: {shown(said)[:600]}",
+            f"Nothing was lost. Check that `git ls-remote {shown(self.url)}` works, then sync again."
+            if arguments[0] == "fetch"
+            else "Nothing was lost. Check your right to push there, then sync again.",
+        )

@@ -1,0 +1,218 @@
+"""Remove a record, or a project, from files, caches and all history on this machine."""
+
+import glob
+import json
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from gitbrain.errors import GitbrainError, Refused, counted
+from gitbrain.memory import lessons
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.store import cache, durable, packing, status
+from gitbrain.store.brain import AWAITING, GLOBAL, PRUNE, Brain
+from gitbrain.store.cache import Stored
+from gitbrain.store.git import Git
+from gitbrain.store.home import Home
+from gitbrain.store.rewrite import Rewriter
+from gitbrain.store.snapshot import Snapshot
+from gitbrain.store.transaction import transaction
+
+OUT_OF_REACH = (
+    "It cannot reach backups, exports, clones that never sync again, or the objects that a host keeps "
+    "unreferenced after the push. Change any secret that was exposed."
+)
+
+
+class Plan(NamedTuple):
+    word: str
+    """What the person types to confirm: the id, or the project's name."""
+    entries: list[Entry]
+    tombstones: set[str]
+    records: list[Stored]
+    is_project: bool
+
+
+def plan_record(view: View, id: str) -> Plan:
+    stored = view.locate(id, None)
+    if stored.area.key == GLOBAL:
+        view.require_owner(stored)
+    copies = [
+        copy for copy in lessons.copies(view, live_only=False) if copy.record.fields["copy_of"] == stored.record.id
+    ]
+    # Before it was absorbed, it lay under another project's id.
+    keys = view.ids if stored.area.is_project else [stored.area.key]
+    tombstones = {f"{key}/{stored.record.id}" for key in keys} | {f"{GLOBAL}/{copy.record.id}" for copy in copies}
+    return Plan(stored.record.id, list(map(view.entry, [stored, *copies])), tombstones, [stored, *copies], False)
+
+
+def plan_project(view: View) -> Plan:
+    from gitbrain.sharing.profile import spoken
+
+    own = view.ask(lambda caches: [s for c in caches for s in c.select("1", [], "created, id")], view.own + view.inbox)
+    return Plan(view.require_member().project.name, [*map(view.entry, own), *spoken(view)], set(view.ids), [], True)
+
+
+def purge(view: View, plan: Plan) -> list[Brain]:
+    """Returns the brains whose remotes must now be told."""
+    home = view.home
+    home.is_syncing = True
+    mine = view.member.brain if view.member else home.shared
+    # The project's own brain last, so that after a kill the id is still there to be purged again.
+    brains = [brain for brain in dict.fromkeys([home.shared, mine]) if brain.exists]
+    for brain in brains:
+        _require_one_branch(brain)
+    for stored in plan.records[:1]:
+        _keep_superseded_down(view, stored)
+    _clear_leftovers(home, plan.tombstones)
+    changed = [brain for brain in brains if _purge_brain(brain, plan.tombstones)]
+    if plan.is_project and not mine.is_shared:
+        # What is left holds only the tombstone, which is needed only if there is a remote to tell.
+        husk = home.new_own_brain("purged")
+        changed.remove(mine)
+        os.rename(mine.path, husk.path)
+        if husk.has_remote:
+            changed.append(husk)
+        else:
+            shutil.rmtree(husk.path)
+    view.look_again()
+    return [brain for brain in changed if brain.has_remote]
+
+
+def await_consent(brain: Brain, tombstones: set[str], confirm: Callable[[str, str], None] | None) -> None:
+    """Hide what a remote's tombstones name, and go on only if a person agrees to lose it."""
+    listed = json.dumps(sorted(tombstones))
+    if brain.mark(AWAITING) != listed:
+        brain.set_mark(AWAITING, listed)
+        _drop_caches(brain, tombstones)
+    records = sorted({stone.partition("/")[2] for stone in tombstones if "/" in stone})
+    projects = [project for project in brain.read_index().projects if project.id in tombstones]
+    if confirm is None:
+        raise Refused(
+            "purge-waiting",
+            "Another machine purged records. They are hidden here, and sync waits: erasing cannot be undone.",
+            "Run `gitbrain sync` at a terminal to see which, and to confirm.",
+        )
+    named = [*records, *(f"all of project {project.name}" for project in projects)]
+    confirm(f"Another machine purged {', '.join(named)}. This removes them here too, from all history.", "purge")
+    _require_one_branch(brain)
+
+
+def clear_the_way(brain: Brain, tombstones: set[str]) -> None:
+    """Call before a brain moves to its rewritten history."""
+    brain.set_mark(PRUNE)
+    _clear_leftovers(brain.home, tombstones)
+    _drop_caches(brain, tombstones)
+
+
+def stop_waiting(brain: Brain) -> None:
+    if listed := brain.mark(AWAITING):
+        brain.clear_mark(AWAITING)
+        _drop_caches(brain, set(json.loads(listed)))
+
+
+def _purge_brain(brain: Brain, tombstones: set[str], *, leave_tombstone: bool = True) -> bool:
+    with brain.sync_lock():
+        with transaction(brain) as opened:
+            git = opened.git
+            if leave_tombstone:
+                opened.adopt(status.uncommitted(brain, git))
+                opened.commit("purge", "brain")
+            assert opened.head
+            commits = git.ancestry(opened.head)
+            rewritten = Rewriter(git, tombstones).history(
+                opened.head, brain.home.track(commits, len(commits), "Purging")
+            )
+            uncommitted = _remove_uncommitted(brain, tombstones)
+            if rewritten == opened.head:
+                return uncommitted
+            index = Snapshot.of(git, rewritten).index
+            # Each brain learns only of what it held.
+            held = {stone for stone in tombstones if brain.is_shared or not stone.startswith(f"{GLOBAL}/")}
+            if brain.is_shared and not any(map(index.owner_of, (stone.partition("/")[0] for stone in held))):
+                held = {
+                    stone for stone in held if stone.startswith((f"{GLOBAL}/", "notes-")) or "/" not in stone
+                } or held
+            tip = opened.commit_index(
+                rewritten, index.with_tombstones(held), f"purge [brain] {counted(len(held), 'tombstone')}"
+            )
+            brain.set_mark(PRUNE)
+            _drop_caches(brain, tombstones)
+            opened.advance(tip, discarding=True)
+        packing.finish_pruning(brain)
+    return True
+
+
+def _remove_uncommitted(brain: Brain, tombstones: set[str]) -> bool:
+    """A file that holds a secret was never committed, and is the likeliest thing to be purged."""
+    from gitbrain.projects.moving import files_in
+    from gitbrain.store import recordfile
+    from gitbrain.store.record import derived_id
+
+    removed = False
+    for area in brain.areas():
+        if area.key.removeprefix("notes-") in tombstones:
+            shutil.rmtree(area.file(""), ignore_errors=True)
+        elif any(stone.startswith(area.key + "/") for stone in tombstones):
+            for path in filter(area.kind_of, list(files_in(area))):
+                id = recordfile.written_id(durable.read_bytes(area.file(path)) or b"") or derived_id(area.key, path)
+                if f"{area.key}/{id}" in tombstones:
+                    os.remove(area.file(path))
+                    removed = True
+    _drop_caches(brain, tombstones)
+    return removed
+
+
+def _clear_leftovers(home: Home, tombstones: set[str]) -> None:
+    for path in sorted(glob.glob(os.path.join(glob.escape(home.path), "set-aside", "*"))):
+        aside = Brain(home, os.path.relpath(path, home.path))
+        with suppress(GitbrainError):
+            if aside.exists and any(project.id in tombstones for project in aside.read_index().projects):
+                shutil.rmtree(path)
+                continue
+            if aside.exists:
+                _purge_brain(aside, tombstones, leave_tombstone=False)
+                continue
+        if os.path.isdir(path):
+            home.warn(f"{path} cannot be read, so it was not purged. Delete it if it may hold a copy.")
+    for stone in tombstones:
+        drafts = os.path.join(glob.escape(home.state), "drafts", f"{stone.partition('/')[2] or '*'}-*")
+        for draft in glob.glob(drafts):
+            durable.remove(draft)
+
+
+def _drop_caches(brain: Brain, tombstones: set[str]) -> None:
+    """Deleted whole: SQLite keeps removed rows in its free pages."""
+    keys = {stone.partition("/")[0] for stone in tombstones}
+    is_project = any("/" not in stone for stone in tombstones)
+    for key in keys:
+        # Named by key, since the area itself may be gone.
+        for name in (key, f"notes-{key}") if key in tombstones else (key,):
+            cache.discard(brain.global_area()._replace(key=name))
+    for area in brain.areas():
+        if is_project and not area.is_project:
+            cache.discard(area)
+    if is_project:
+        brain.home.parsed.forget()
+
+
+def _keep_superseded_down(view: View, stored: Stored) -> None:
+    """With its correction gone, an old fact would come back to life."""
+    if stored.record.fields.get("supersedes"):
+        view.confirmed = True
+        with view.write_beside(stored) as writer:
+            older = [s for id in stored.record.fields["supersedes"] for s in writer.select("id = ?", [id])]
+            ended = partial(writer.retracted, why="superseded by a record that was purged")
+            if records := [writer.revise(old, ended) for old in older if old.superseded_by == [stored.record.id]]:
+                writer.finish_all("retract", records)
+
+
+def _require_one_branch(brain: Brain) -> None:
+    with Git(brain.git_dir) as git:
+        if others := [ref for ref in git.ref_names() if ref != git.branch and not ref.startswith("refs/remotes/")]:
+            message = f"The brain's {others[0]} would keep the old history, so nothing was purged."
+            raise Refused("other-refs", message, f'Delete it first: git -C "{brain.path}" update-ref -d {others[0]}')

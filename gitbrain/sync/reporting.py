@@ -1,0 +1,78 @@
+"""Sync the brains that a command covers, and tell of it under the wall."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gitbrain.errors import GitbrainError, counted
+from gitbrain.projects.view import View
+from gitbrain.store.brain import GLOBAL, Brain
+from gitbrain.store.index import Project
+from gitbrain.sync import remotes, syncing
+
+Report = dict[str, Any]
+
+
+def brains_in_use(view: View, every: bool) -> list[Brain]:
+    mine = [view.member.brain] if not every and view.member else []
+    return view.home.brains() if every else [b for b in dict.fromkeys([*mine, view.home.shared]) if b.exists]
+
+
+def sync(
+    view: View, brains: list[Brain], *, dry_run: bool = False, confirm: Callable[[str, str], None] | None = None
+) -> tuple[list[Report], GitbrainError | None]:
+    """One brain's failure does not stop the others. Also returns the first failure."""
+    reports, failures = [], []
+    for brain in brains:
+        notices: list[str] = []
+
+        def announce(brain: Brain, url: str, notices: list[str] = notices) -> None:
+            notices.append(_first_push(view, brain, url, confirm is not None))
+            view.home.warn(notices[-1])
+
+        name = name_of(view, brain, confirm is not None)
+        try:
+            outcomes = syncing.sync(brain, syncing.Options(dry_run, confirm=confirm, before_first_push=announce))
+        except GitbrainError as error:
+            if name is None:
+                error = GitbrainError(error.code, "A private project's brain could not sync.", "Sync at a terminal.")
+            failures.append(error)
+            reports.append({"brain": name} | error.to_json())
+            continue
+        if name is not None:
+            reports += (describe(view, brain, name, o, confirm is not None) | {"notices": notices} for o in outcomes)
+    return reports, next(iter(failures), None)
+
+
+def describe(view: View, brain: Brain, name: str, outcome: syncing.Outcome, at_terminal: bool) -> Report:
+    labels = {GLOBAL: GLOBAL} | {project.id: project.name for project in _nameable(view, brain, at_terminal)}
+    labels |= {f"notes-{id}": "notes" for id in view.ids}
+    came, went = ({labels[key]: counts for key, counts in flow.items() if key in labels} for flow in outcome[2:])
+    url = outcome.url and remotes.shown(outcome.url)
+    return {"brain": name, "remote": url, "hand_edits": outcome.hand_edits, "came": came, "went": went}
+
+
+def name_of(view: View, brain: Brain, at_terminal: bool) -> str | None:
+    """None for the brain of a private project that the reader has no right to hear of."""
+    if brain.is_shared:
+        return "shared"
+    nameable = _nameable(view, brain, at_terminal)
+    return nameable[0].name if nameable else None if brain.read_index().projects else "purged"
+
+
+def _nameable(view: View, brain: Brain, at_terminal: bool) -> list[Project]:
+    projects = (project for project in brain.read_index().projects if not project.away)
+    return [project for project in projects if at_terminal or not project.private or project.id in view.ids]
+
+
+def _first_push(view: View, brain: Brain, url: str, at_terminal: bool) -> str:
+    names = [project.name + " (private)" * project.private for project in _nameable(view, brain, at_terminal)]
+    if not brain.is_shared and not names:
+        return "A first push sends a private project's records. Anyone who can read that remote can read them."
+    what = [f"project{'s' * (len(names) > 1)} {', '.join(names)}"] * bool(names)
+    if brain.is_shared:
+        count = view.ask(lambda caches: caches[0].count("1", []), [brain.global_area()])
+        what += [counted(count, "global record"), "all notes", "any private project in this brain"]
+    return (
+        f"The first push to {remotes.shown(url)} sends, with their history: {'; '.join(what)}. "
+        "Anyone who can read the remote can read them, private projects included."
+    )

@@ -1,0 +1,41 @@
+"""The one background process. It grants every wish, and exits."""
+
+import os
+import sys
+from contextlib import suppress
+
+from gitbrain.errors import GitbrainError
+from gitbrain.store import background, packing
+from gitbrain.store.home import Home
+from gitbrain.sync import remotes, syncing
+
+
+def main() -> None:
+    home = Home(lambda _: None)
+    turn = int(sys.argv[1]) if sys.argv[1:] else background.take_turn(home)
+    while turn is not None:
+        while _grant_wishes():
+            pass
+        os.close(turn)
+        # A wish made between the last look and the release started no worker.
+        turn = background.take_turn(home) if background.wishes(home) else None
+
+
+def _grant_wishes() -> bool:
+    with Home(lambda _: None) as home:
+        home.is_syncing = True
+        wishes = background.wishes(home)
+        for brain, job in wishes:
+            brain.clear_mark(f"wish-{job}")
+            # A failed sync leaves a mark that the brief reports.
+            with suppress(GitbrainError, OSError):
+                if job == background.PACK:
+                    packing.pack(brain)
+                elif brain.has_remote or remotes.from_template(brain):
+                    syncing.sync(brain, syncing.Options())
+        home.written.clear()
+    return bool(wishes)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+"""Three real clones, random work, and syncs in any order. For a long run: HYPOTHESIS_PROFILE=long."""
+
+import itertools
+import os
+import shutil
+
+from conftest import User, bare_repository, git, second_machine, settle, tree_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+
+from gitbrain.store.git import Git
+from gitbrain.store.merge import trees
+from gitbrain.store.merge.values import merge_lines
+
+machines, picks = st.integers(0, 2), st.integers(0, 2)
+
+
+class Clones(RuleBasedStateMachine):
+    """Every value is a word that is written once. It is owed until a machine that can see it replaces it."""
+
+    def __init__(self, root):
+        super().__init__()
+        shutil.rmtree(root / "run", ignore_errors=True)
+        shutil.copytree(root / "start", root / "run")
+        self.users = [User(root / "run" / name / "work" / "api", root / "run" / name / "home") for name in "abc"]
+        self.words = (f"w{number}w" for number in itertools.count())
+        self.owed = set()
+
+    def word(self):
+        self.owed.add(word := next(self.words))
+        return word
+
+    def pick(self, machine, pick):
+        user = self.users[machine]
+        entries = sorted(user.json("list", "--include-retracted")["results"], key=lambda entry: entry["source"])
+        return user, entries[pick % len(entries)]
+
+    def forgive(self, text):
+        self.owed -= set(text.split())
+
+    @initialize()
+    def start(self):
+        self.owed.update(("seed0", "seed1"))
+
+    @rule(machine=machines)
+    def remember(self, machine):
+        self.users[machine].remember(self.word(), "--source", self.word())
+
+    @rule(machine=machines, pick=picks, field=st.sampled_from(["title", "why", "body", "tag"]))
+    def edit(self, machine, pick, field):
+        user, entry = self.pick(machine, pick)
+        self.forgive(entry.get(field) or "")
+        user.text("edit", entry["id"], f"--{field}", self.word())
+
+    @rule(machine=machines, pick=picks, how=st.sampled_from(["append", "comment", "rename"]))
+    def edit_by_hand(self, machine, pick, how):
+        user, entry = self.pick(machine, pick)
+        file = user.file(entry["id"])
+        if how == "rename":
+            file.rename(user.memories / f"{next(self.words)}.md")
+        elif how == "append":
+            file.write_text(f"{file.read_text()}{self.word()}\n")
+        else:
+            file.write_text(file.read_text().replace("---\n", f"---\n# {next(self.words)}\n", 1))
+
+    @rule(machine=machines, pick=picks, how=st.sampled_from(["retract", "restore", "supersede", "resolve"]))
+    def change_status(self, machine, pick, how):
+        user, entry = self.pick(machine, pick)
+        if how == "supersede":
+            user.remember(self.word(), "--supersedes", entry["id"], "--source", self.word())
+        elif how == "retract" and entry["status"] != "retracted":
+            user.text("retract", entry["id"], "--why", self.word())
+        else:
+            user.run("restore" if how == "restore" else "resolve", entry["id"])
+
+    @rule(machine=machines)
+    def relabel(self, machine):
+        self.users[machine].text("relabel", next(self.words))
+
+    @rule(machine=machines)
+    def sync(self, machine):
+        self.users[machine].text("sync")
+
+    @rule(machine=machines, source=machines)
+    def pull_from_a_peer(self, machine, source):
+        """Plain git between clones, which also makes histories cross."""
+        user = self.users[machine]
+        user.text("doctor", "--fix")
+        git(user.brain, "pull", "-q", "--no-edit", self.users[source].brain, "main")
+
+    def teardown(self):
+        for user in self.users:
+            user.text("doctor", "--fix")
+        first, second = self.users[:2]
+        git(first.brain, "fetch", "-q", second.brain, "main")
+        tips = git(first.brain, "rev-parse", "HEAD", "FETCH_HEAD").split()
+        bases = git(first.brain, "merge-base", "--all", *tips).split()
+        with Git(str(first.brain / ".git")) as repository:
+            assert trees.merge_commits(repository, *tips, bases) == trees.merge_commits(repository, *tips[::-1], bases)
+        settle(*self.users)
+        stored = first.text("export")
+        assert not [word for word in self.owed if word not in stored]
+        assert first.json("doctor")["ok"] and not first.json("conflicts")["files"]
+        before = git(first.brain, "rev-parse", "HEAD"), tree_of(first.brain)
+        for user in self.users:
+            user.text("sync")
+            assert (git(user.brain, "rev-parse", "HEAD"), tree_of(user.brain)) == before
+
+
+def test_three_clones_converge_and_lose_nothing(machine, tmp_path):
+    run = tmp_path / "run"
+    run.mkdir()
+    origin = bare_repository(run / "origin.git")
+    first = User(run / "a" / "work", run / "a" / "home").project("api", "--shared")
+    first.load({"title": f"seed{number}", "source": f"a{number}"} for number in range(2))
+    first.text("remote", "add", origin)
+    first.text("sync")
+    for name in "bc":
+        second_machine(run / name, origin).text("init")
+    run.rename(tmp_path / "start")
+    examples = 150 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 8
+    run_state_machine_as_test(
+        lambda: Clones(tmp_path), settings=settings(max_examples=examples, stateful_step_count=30)
+    )
+
+
+lines = st.lists(st.sampled_from("abcdef"), max_size=6).map("\n".join)
+
+
+@given(lines, lines, lines)
+def test_a_line_merge_loses_no_new_line(base, first, second):
+    merged = merge_lines(base, first, second)
+    assert set(first.split() + second.split()) - set(base.split()) <= set(" ".join(merged).split())
+    assert merge_lines(base, first, base) == merge_lines(base, base, first) == (first, first)
