@@ -70,10 +70,10 @@ class Memory:
         """The best matches from this project and the global memories."""
         if semantic:
             _log.warning("No embedding model is available, so recall is by keyword.")
-        wanted = make_filter(
-            type=type, tags=tags, scope=scope, since=since, until=until, include_retracted=include_retracted
-        )
         with self._view() as view:
+            wanted = make_filter(
+                view, type=type, tags=tags, scope=scope, since=since, until=until, include_retracted=include_retracted
+            )
             return recall(view, reach(view, query, all_projects=all_projects), wanted, n, strict=strict).entries
 
     def show(self, id: str) -> Entry:

@@ -74,6 +74,22 @@ class Clones(RuleBasedStateMachine):
         else:
             user.run("restore" if how == "restore" else "resolve", entry["id"])
 
+    @rule(machine=machines, how=st.sampled_from(["done", "drop", "wait", "reopen", "keep"]))
+    def work_on_the_task(self, machine, how):
+        self.users[machine].text("task", how, self.first(machine, "task"))
+
+    @rule(machine=machines)
+    def log_a_contact(self, machine):
+        self.users[machine].text("lead", "log", self.first(machine, "lead"), self.word())
+
+    @rule(machine=machines, high=st.integers(0, 3))
+    def measure(self, machine, high):
+        self.users[machine].text("measure", "add", "load", high, "--label", self.word())
+        self.users[machine].text("measure", "limit", "load", "--high", high)
+
+    def first(self, machine, kind):
+        return self.users[machine].json(kind, "list", "--all")["results"][0]["id"]
+
     @rule(machine=machines)
     def relabel(self, machine):
         self.users[machine].text("relabel", next(self.words))
@@ -99,7 +115,12 @@ class Clones(RuleBasedStateMachine):
         with Git(str(first.brain / ".git")) as repository:
             assert trees.merge_commits(repository, *tips, bases) == trees.merge_commits(repository, *tips[::-1], bases)
         settle(*self.users)
-        stored = first.text("export")
+        stored = (
+            first.text("export")
+            + first.text("lead", "list", "--json")
+            + first.run("measure", "series", "load", "--csv").out
+        )
+        assert len({str(user.json("task", "list", "--all")["results"][0] | {"path": 0}) for user in self.users}) == 1
         assert not [word for word in self.owed if word not in stored]
         assert first.json("doctor")["ok"] and not first.json("conflicts")["files"]
         before = git(first.brain, "rev-parse", "HEAD"), tree_of(first.brain)
@@ -114,6 +135,8 @@ def test_three_clones_converge_and_lose_nothing(machine, tmp_path):
     origin = bare_repository(run / "origin.git")
     first = User(run / "a" / "work", run / "a" / "home").project("api", "--shared")
     first.load({"title": f"seed{number}", "source": f"a{number}"} for number in range(2))
+    first.text("task", "add", "water", "--when", "daily 9am")
+    first.text("lead", "add", "prospect")
     first.text("remote", "add", origin)
     first.text("sync")
     for name in "bc":

@@ -20,6 +20,11 @@ def plant(user, canary):
     words = f"pool {canary}"
     fields = [word for option in ("body", "why", "source", "tag", "scope") for word in (f"--{option}", words)]
     ids = [user.remember(f"{words} foreigntext", "--type", "constraint", *fields)]
+    goal = user.json("goal", "add", words)["id"]
+    ids += [goal, user.json("task", "add", words, "--when", "2020-01-01", "--goal", goal)["id"]]
+    ids.append(user.json("lead", "add", words, "--next", words, "--when", "2020-01-01")["id"])
+    ids.append(user.json("measure", "add", "pool", "5", "--note", words)["id"])
+    user.text("measure", "limit", "pool", "--high", "1", "--why", words)
     (user.memories / f"{canary}.md").write_text(f"---\n{canary}: a: b\n---\n")
     return ids
 
@@ -29,7 +34,7 @@ def world(machine, origin, monkeypatch):
     monkeypatch.setenv("GITBRAIN_SESSION", "everyone")
     reader, plain = machine.project("reader", "--shared"), machine.project("plain", "--shared")
     hush, solo = machine.project("hushco", "--shared", "--private"), machine.project("soloco")
-    hidden = plant(hush, "privatecanary") + plant(solo, "owncanary")
+    hidden = plant(hush, "privatecanary") + plant(solo, "owncanary")[:1]
     hush.text("describe", "--does", "pool privatecanary")
     hidden.append(hush.json("note", "hushco", "pool privatecanary", "--yes")["id"])
     foreign = plant(plain, "sharedcanary")
@@ -56,9 +61,11 @@ def invocations(command, ids, home):
         "id": ids,
         "query": ["pool", *(f"[{name}] pool" for name in projects)],
         "project": projects,
-        "name": projects,
+        "name": ["pool", *projects],
         "source": [*projects, home / "shared"],
         "key": ["author"],
+        "when": ["tomorrow"],
+        "value": ["5"],
         "[commit|id]": ids + commits,
         "commit": commits,
         "url": [home.parent / "origin.git"],

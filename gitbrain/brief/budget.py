@@ -11,8 +11,10 @@ from gitbrain.projects.view import View
 from gitbrain.store.config import MIN_BUDGET
 from gitbrain.store.record import shorten
 from gitbrain.sync import signals
+from gitbrain.tasks import reminders
 
 _USUAL_SHARE = 250
+_WITH_FACTS = ("task", "goal", "lead", "reading")
 _TITLE_WIDTH = 240
 _DETAIL_WIDTH = 160
 
@@ -38,6 +40,8 @@ def brief(view: View, budget: int | None, render: Callable[[Brief], str]) -> str
         # A section that used all it was given, and has more, might have fitted more.
         given = {section.name: len(section.items) for section in sections}
         if most > budget or not any(s.omitted and len(s.items) == given[s.name] for s in chosen.sections):
+            items = (item for section in chosen.sections for item in section.items)
+            reminders.count_showing(view, [key for item in items if (key := getattr(item, "reminder", None))])
             return render(chosen)
         most *= 4
 
@@ -85,4 +89,8 @@ def _turns(sections: list[Section]) -> list[int]:
 
 
 def _size(item: Entry | Signal) -> int:
-    return len(item.text + item.command) if isinstance(item, Signal) else 14 + len(item.title + item.body)
+    return (
+        len(item.text + item.command)
+        if isinstance(item, Signal)
+        else 14 + len(item.title + item.body) + 40 * (item.kind in _WITH_FACTS)
+    )

@@ -3,12 +3,15 @@
 from typing import NamedTuple
 
 from gitbrain.errors import Refused
+from gitbrain.measures import series
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.sharing import notes, rules
+from gitbrain.store import kinds
 from gitbrain.store.cache import LATEST_AFFIRMED_FIRST, NEWEST_FIRST
 from gitbrain.store.filters import Filter
 from gitbrain.sync import conflicts, signals
+from gitbrain.tasks import listing, reminders
 
 
 class Signal(NamedTuple):
@@ -61,6 +64,7 @@ def gather(view: View, most: int) -> list[Section]:
         ),
         Section("notes", "Notes (gitbrain note --ack ID)", [*inbox.entries], inbox.total, "gitbrain note --inbox"),
     ]
+    sections += _owed(view, most) if view.member else []
     for name, heading, wanted, order, command in _MEMORY_SECTIONS:
         if name == "recent":
             sections.append(
@@ -70,6 +74,35 @@ def gather(view: View, most: int) -> list[Section]:
         entries = _interleave([page.entries for page in pages])
         sections.append(Section(name, heading, [*entries], sum(page.total for page in pages), f"gitbrain {command}"))
     return [section for section in sections if section.total]
+
+
+def _owed(view: View, most: int) -> list[Section]:
+    breaches = [entry for entry in series.overview(view, only_limited=True) if entry.breach]
+    tasks, goals, leads = (
+        listing.due(view, kinds.TASK, most),
+        listing.goals(view, most),
+        listing.due(view, kinds.LEAD, most),
+    )
+    shown = reminders.load(view) if tasks.entries else {}
+    due = [task.having(reminder=(key := reminders.key(task)), shown=shown.get(key, 0)) for task in tasks.entries]
+    return [
+        Section(
+            "measures",
+            "Outside their limits (gitbrain measure series NAME)",
+            [*breaches[:most]],
+            len(breaches),
+            "gitbrain measure list",
+        ),
+        Section("tasks", "Due tasks (gitbrain task done ID)", [*due], tasks.total, "gitbrain task list"),
+        Section(
+            "leads",
+            "Due leads (gitbrain lead log ID TEXT --when WHEN)",
+            [*leads.entries],
+            leads.total,
+            "gitbrain lead list",
+        ),
+        Section("goals", "Goals (gitbrain task list --goal ID)", [*goals.entries], goals.total, "gitbrain goal list"),
+    ]
 
 
 def _interleave(lists: list[list[Entry]]) -> list[Entry]:

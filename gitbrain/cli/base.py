@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -69,6 +70,18 @@ class Session:
             self.fail(error, as_json=False)
         return error.exit_status if error else 0
 
+    def write_out(self, text: str, out: str | None, allow_outside: bool, allow_tracked: bool) -> bool:
+        """Write to --out and say so, if that was given."""
+        if out is None:
+            if allow_outside or allow_tracked:
+                raise click.UsageError("--allow-outside and --allow-tracked go with --out.")
+            return False
+        from gitbrain.projects import outside
+
+        path = outside.write(self.view, out, text, allow_outside=allow_outside, allow_tracked=allow_tracked)
+        self.reply({"path": path}, lambda _: [safe.line(f"Wrote {path}")])
+        return True
+
     def print(self, text: str) -> None:
         sys.stdout.write(safe.text(text) + "\n")
         sys.stdout.flush()
@@ -129,14 +142,19 @@ class Command(click.Command):
         ]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # "--force breaks the build" is a sentence, not an option.
+        # "--force breaks the build" is a sentence and -3.5 a number, not options.
         if "--" not in args and not isinstance(self, click.Group):
             takes_value = {
                 name for p in self.params if isinstance(p, click.Option) and not p.is_flag for name in p.opts
             }
             for place, word in enumerate(args):
                 is_value = place > 0 and args[place - 1] in takes_value
-                if word.startswith("-") and " " in word and word.partition("=")[0] not in takes_value and not is_value:
+                if (
+                    word.startswith("-")
+                    and (" " in word or re.match(r"-\.?\d|-inf", word))
+                    and word.partition("=")[0] not in takes_value
+                    and not is_value
+                ):
                     return super().parse_args(ctx, [*args[:place], *args[place + 1 :], "--", word])
         return super().parse_args(ctx, args)
 
@@ -215,4 +233,9 @@ def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> list[Any]
     return [CompletionItem(entry.id, help=safe.line(entry.title[:60])) for entry in entries]
 
 
+out_options = options(
+    click.option("--out", metavar="FILE", help="Write to this file. Only one that gitbrain wrote is replaced."),
+    click.option("--allow-outside", is_flag=True, help="Let FILE lie outside the project."),
+    click.option("--allow-tracked", is_flag=True, help="Let FILE lie where git would track it."),
+)
 id_argument = click.argument("id", shell_complete=complete_id)

@@ -18,6 +18,7 @@ COMMANDS = {
         "list": "read",
     },
     "Correct": {"edit": "write", "retract": "write", "restore": "write"},
+    "Plan and measure": {"task": "tasks", "goal": "tasks", "measure": "measures", "lead": "leads"},
     "This project": {"init": "projects", "stats": "upkeep", "relabel": "projects"}
     | dict.fromkeys(("share", "private", "absorb", "archive"), "moves"),
     "Across projects": dict.fromkeys(("projects", "describe", "note", "publish", "global"), "across")

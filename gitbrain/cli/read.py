@@ -50,7 +50,7 @@ def recall(
     view = session.view
     text = " ".join(query)
     where = memories.reach(view, text, all_projects=all_projects)
-    wanted = memories.make_filter(**filters)
+    wanted = memories.make_filter(view, **filters)
     if as_of is None:
         found = memories.recall(view, where, wanted, limit, strict=strict)
     else:
@@ -82,7 +82,7 @@ def list_memories(session: Session, limit: int, only_global: bool, **filters: An
     This project's come before the global ones.
     """
     view = session.view
-    found = view.select(memories.make_filter(**filters), limit, view.common if only_global else None)
+    found = view.select(memories.make_filter(view, **filters), limit, view.common if only_global else None)
     reply_page(session, found, "No memories to list.")
 
 

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
-from gitbrain.cli.base import Session, command, yes_option
+from gitbrain.cli.base import Session, command, out_options, yes_option
 from gitbrain.memory import jsonl
 from gitbrain.output import entries, safe
 
@@ -38,9 +39,12 @@ def import_file(session: Session, file: str, to_global: bool) -> None:
 
 @command("export > memories.jsonl")
 @click.option("--global", "from_global", is_flag=True, help="Export the global memories instead.")
-def export(session: Session, from_global: bool) -> None:
+@out_options
+def export(session: Session, from_global: bool, **out: Any) -> None:
     """Print all this project's memories as JSON Lines."""
     records = jsonl.export(session.view, from_global=from_global)
+    if session.write_out("".join(safe.to_json(record) + "\n" for record in records) if out["out"] else "", **out):
+        return
     if session.mode == "json":
         session.print(safe.to_json({"results": records}))
         return

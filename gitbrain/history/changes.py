@@ -80,7 +80,7 @@ def log(view: View, id: str | None, since: str | None, session: str | None, limi
         return session in (None, heading.session) and (id is None or heading.only in (None, id))
 
     found = []
-    for change in changes(view, wanted, dates.read_bound(since).moment if since else ""):
+    for change in changes(view, wanted, dates.read_bound(since, view.home.date_order).moment if since else ""):
         if records := [item for item in change.records if id in (None, item.record.id)]:
             found.append(change._replace(records=records))
         if len(found) == limit or (id and records and records[0].action == "added" and change.heading.only):

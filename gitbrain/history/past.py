@@ -17,7 +17,7 @@ _ADDING = ("remember", "import", "share", "unshare", "absorb", "relabel", "follo
 
 
 def recall_as_of(view: View, when: str, where: recall.Reach, wanted: Filter, limit: int | None, strict: bool) -> Page:
-    bound = dates.read_bound(when, end=True)
+    bound = dates.read_bound(when, view.home.date_order, end=True)
     moment = bound.moment
     # Another project's history is its own: of those, only dates and events tell what was live.
     areas = [area for area in where.areas if area in view.areas]

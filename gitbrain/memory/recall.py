@@ -20,6 +20,7 @@ SNIPPET_WIDTH = 200
 
 
 def make_filter(
+    view: View,
     *,
     type: str | Sequence[str] | None = None,
     tags: str | Sequence[str] | None = None,
@@ -37,8 +38,8 @@ def make_filter(
         types=tuple(clean_field("type", word) for word in listed(type)),
         tags=tuple(listed(tags)),
         scope=clean_field("scope", _storable(scope or "")),
-        since=dates.read_bound(str(since)) if since else None,
-        until=dates.read_bound(str(until), end=True) if until else None,
+        since=dates.read_bound(str(since), view.home.date_order) if since else None,
+        until=dates.read_bound(str(until), view.home.date_order, end=True) if until else None,
     )
     if wanted.since and wanted.until and wanted.since.moment > wanted.until.moment:
         raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")

@@ -4,10 +4,28 @@ from typing import Any
 
 from gitbrain.brief.budget import Brief
 from gitbrain.brief.sections import Signal
-from gitbrain.output import entries, safe
+from gitbrain.output import charts, entries, owed, safe
 from gitbrain.projects.entry import Entry
+from gitbrain.tasks.reminders import NAG_AFTER
 
-_JSON_FIELDS = ("id", "project", "title", "body", "status", "untrusted", "path", "origin")
+_JSON_FIELDS = (
+    "id",
+    "project",
+    "title",
+    "body",
+    "status",
+    "untrusted",
+    "path",
+    "origin",
+    "due",
+    "owner",
+    "value",
+    "unit",
+    "breach",
+    "done",
+    "steps",
+    "next",
+)
 
 
 def as_text(brief: Brief, compact: bool = False) -> str:
@@ -37,6 +55,10 @@ def as_json(brief: Brief) -> str:
 def _line(item: Entry | Signal) -> str:
     if isinstance(item, Signal):
         return f"{item.text}: {item.command}"
+    if item.kind == "reading":
+        return f"{entries.headline(item)} | {safe.line(charts.standing(item))}"
+    if item.kind in ("task", "goal", "lead") and not hasattr(item, "conflicts"):
+        return " | ".join(filter(None, [owed.line(item), safe.line(item.body), _nag(item)]))
     scope = f"scope {item.scope[:60]}" if item.scope else ""
     return " | ".join(filter(None, [entries.headline(item), safe.line(item.body), safe.line(scope)]))
 
@@ -44,4 +66,12 @@ def _line(item: Entry | Signal) -> str:
 def _data(item: Entry | Signal) -> dict[str, Any]:
     if isinstance(item, Signal):
         return item._asdict()
-    return {name: value for name in _JSON_FIELDS if (value := getattr(item, name)) is not None}
+    data = {name: getattr(item, name, None) for name in _JSON_FIELDS} | {"reminder": _nag(item)}
+    return {name: value for name, value in data.items() if value is not None}
+
+
+def _nag(task: Entry) -> str | None:
+    if getattr(task, "shown", 0) < NAG_AFTER:
+        return None
+    commands = (f"gitbrain task {words.format(task.id)}" for words in ("keep {}", "snooze {} --until WHEN", "drop {}"))
+    return f"shown {task.shown} times with no response: {' or '.join(commands)}"

@@ -45,7 +45,7 @@ class Entry(SimpleNamespace):
 
 def make_entry(stored: Stored, *, untrusted: bool, with_path: bool, origin: str | None) -> Entry:
     record, fields, kind = stored.record, stored.record.fields, stored.kind
-    return Entry(
+    entry = Entry(
         id=record.id,
         project=stored.area.label,
         title=record.title,
@@ -63,3 +63,5 @@ def make_entry(stored: Stored, *, untrusted: bool, with_path: bool, origin: str 
         repeats=len(record.events("repeated")),
         extra={name: value for name, value in fields.items() if name not in kind.fields},
     )
+    vars(entry).update(kind.derived(record))
+    return entry

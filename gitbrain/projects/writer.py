@@ -75,6 +75,12 @@ class Writer:
     def add(self, kind: Kind, record: Record) -> str:
         return self._transaction.add(self.area, kind, record)
 
+    def store(self, kind: Kind, draft: Record) -> Entry:
+        """Sign, add and commit a new record."""
+        record = self.signed(draft)
+        self.add(kind, record)
+        return self.finish("add", record)
+
     def revise(self, stored: Stored, change: Callable[[Record], Record]) -> Record:
         def checked(record: Record) -> Record:
             if record.id != stored.record.id:

@@ -81,6 +81,4 @@ def _add(view: View, kind: kinds.Kind, draft: Record) -> Entry:
         for stored in same:
             if stored.record.fields.get("category") == draft.fields.get("category"):
                 return writer.finish("add", stored.record)
-        record = writer.signed(draft.updated(**writer.speak_as_project()))
-        writer.add(kind, record)
-        return writer.finish("add", record)
+        return writer.store(kind, draft.updated(**writer.speak_as_project()))

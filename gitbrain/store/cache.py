@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
-from gitbrain.store import kinds, layout, scan, terms
+from gitbrain.store import kinds, layout, numbers, scan, states, terms
 from gitbrain.store.brain import Area
 from gitbrain.store.progress import untracked
 from gitbrain.store.record import Record
@@ -28,7 +28,11 @@ CREATE INDEX files_with_problems ON files(path) WHERE problem != '';
 CREATE TABLE noticed(path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE records(
     n INTEGER PRIMARY KEY, id, kind, status, type, scope, tags, created, affirmed, modified INT,
-    fingerprint, own_status, undone, due, origin);
+    fingerprint, own_status, undone, due, origin, parent, position INT);
+CREATE INDEX records_by_parent ON records(parent, position) WHERE parent IS NOT NULL;
+CREATE INDEX records_by_due ON records(kind, status, due) WHERE due IS NOT NULL;
+CREATE TABLE readings(n INT, id, name, date, turn INT, PRIMARY KEY(n, id)) WITHOUT ROWID;
+CREATE INDEX readings_in_order ON readings(name, date, turn, id);
 CREATE INDEX records_by_id ON records(id);
 CREATE INDEX records_by_origin ON records(origin) WHERE origin != '';
 CREATE INDEX records_by_text ON records(fingerprint);
@@ -190,7 +194,7 @@ class Cache:
         if row is None:
             return []
         affected = [old for (old,) in self.db.execute("SELECT old FROM supersessions WHERE n = ?", row)]
-        for table in ("files", "records", "contents", "supersessions", "conflicts"):
+        for table in ("files", "records", "contents", "supersessions", "conflicts", "readings"):
             self.db.execute(f"DELETE FROM {table} WHERE n = ?", row)
         self.db.execute("DELETE FROM words WHERE rowid = ?", row)
         return affected
@@ -215,7 +219,7 @@ class Cache:
         content = json.dumps(record, ensure_ascii=False).encode()
         self.db.execute("INSERT INTO contents VALUES (?, ?, ?)", (n, content, zlib.crc32(content)))
         self.db.execute(
-            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 n,
                 record.id,
@@ -231,8 +235,14 @@ class Cache:
                 f" {' '.join(record.undone)} ",
                 kind.due(record),
                 origin,
+                fields.get(kind.parent),
+                fields.get("step") if kind.parent else None,
             ),
         )
+        if kind is kinds.MEASURE:
+            name = fields.get("measure", "")
+            rows = ((n, id, name, date, states.turn_of(event)) for id, date, _, event in numbers.readings(record))
+            self.db.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?)", rows)
         if record.events("conflict"):
             self.db.execute("INSERT INTO conflicts VALUES (?)", (n,))
         if kind is kinds.MEMORY:

@@ -46,6 +46,13 @@ def _switch(value: Any) -> bool:
     return word in ("true", "yes", "on")
 
 
+def _date_order(value: Any) -> str:
+    word = str(value).strip().lower()
+    if word not in ("dmy", "mdy", "locale"):
+        raise Unreadable("expected dmy, mdy or locale")
+    return word
+
+
 def _template(value: Any) -> str:
     text = str(value).strip()
     if "{project}" not in text or not text.isprintable() or not re.match(r"[/~]|[^-/][^/]*:", text):
@@ -60,6 +67,7 @@ SETTINGS = {
     "aliases": Setting("other author names that are also you, separated by commas", _names, []),
     "brief-budget": Setting("the most characters in a brief", _at_least(MIN_BUDGET), 6000),
     "recall-limit": Setting("how many results recall shows", _at_least(1), 10),
+    "date-order": Setting("how to read 01/06: dmy, mdy, or locale", _date_order, "locale"),
     "auto-sync": Setting("sync in the background after writes and with a brief", _switch, False),
     "remote-template": Setting("the remote for each own brain that has none: a URL with {project}", _template, ""),
     "sync-timeout": Setting("the most seconds that one fetch or push may take", _at_least(1), 120),

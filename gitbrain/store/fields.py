@@ -102,6 +102,40 @@ def _moment(value: Any) -> str:
     return dates.read_stored(_text(value))
 
 
+def _due(value: Any) -> str:
+    """Kept as written: a time with no offset is on the local clock."""
+    return dates.read_written(_text(value)).isoformat(timespec="seconds")
+
+
+def _repeat(value: Any) -> str:
+    from gitbrain.dates import repeats
+
+    if repeat := repeats.read(_text(value)):
+        return str(repeat)
+    raise Unreadable("expected a schedule such as: every monday 9am")
+
+
+def _zone(value: Any) -> str:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(_text(value)).key
+    except (LookupError, ValueError, OSError):
+        raise Unreadable("expected a time zone such as Europe/Berlin") from None
+
+
+def _number(value: Any) -> float:
+    from gitbrain.store import numbers
+
+    return numbers.plain(numbers.read_number(_text(value)))
+
+
+def _step(value: Any) -> int:
+    if not re.fullmatch("[0-9]{1,9}", _text(value)):
+        raise Unreadable("expected a whole number")
+    return int(value)
+
+
 EMPTY: tuple[Any, ...] = (None, "", [], {})
 FIELD_TYPES: dict[str, Callable[[Any], Any]] = {
     "id": _id,
@@ -110,6 +144,21 @@ FIELD_TYPES: dict[str, Callable[[Any], Any]] = {
     "category": _word,
     "scope": _scope,
     "tags": _list_of(lambda tag: tag.strip().lstrip("#"), r"[,;]|\s(?=#)"),
+    "owner": _word,
+    "due": _due,
+    "repeat": _repeat,
+    "zone": _zone,
+    "goal": _id,
+    "step": _step,
+    "stage": _word,
+    "tier": _text,
+    "contact": _text,
+    "next": _text,
+    "measure": _word,
+    "unit": _text,
+    "high": _number,
+    "low": _number,
+    "better": _word,
     "created": _moment,
     "author": lambda value: ", ".join(_list_of(_text)(value)),
     "agent": _text,

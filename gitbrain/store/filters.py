@@ -20,6 +20,9 @@ class Filter(NamedTuple):
     id_prefix: str = ""
     origins: tuple[str, ...] = ()
     except_origins: tuple[str, ...] = ()
+    statuses: tuple[str, ...] = ()
+    parent: str = ""
+    due_by: str = ""
     due_after: str = ""
     """Leaves out what has fallen due by then."""
 
@@ -41,12 +44,17 @@ class Filter(NamedTuple):
             ("type IN", self.types),
             ("type NOT IN", self.except_types),
             ("scope IN", self.scopes),
+            ("status IN", self.statuses),
             ("origin IN", self.origins),
             ("origin NOT IN", self.except_origins),
         ):
             if values:
                 conditions.append(f"{test} ({', '.join('?' * len(values))})")
                 parameters += values
+        for condition, value in (("parent = ?", self.parent), ("due <= ?", self.due_by)):
+            if value:
+                conditions.append(condition)
+                parameters.append(value)
         if self.due_after:
             conditions.append("(due IS NULL OR due > ?)")
             parameters.append(self.due_after)

@@ -33,7 +33,7 @@ def is_installed() -> bool:
 def run(
     git_dir: str, *arguments: str, timeout: float | None = None, may_prompt: bool = False
 ) -> subprocess.CompletedProcess[str]:
-    environment = {name: value for name, value in os.environ.items() if not re.fullmatch(_INHERITED, name)}
+    environment = _environment()
     environment |= {"GIT_DIR": git_dir, "LC_ALL": "C"} | ({} if may_prompt else _NEVER_ASK)
     command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments]
     try:
@@ -70,6 +70,13 @@ def output(git_dir: str, *arguments: str, fine: tuple[int, ...] = (0,)) -> str:
     return done.stdout
 
 
+def ignores(folder: str, path: str) -> bool:
+    """True only if git itself says that it would not track the path. A tracked file is never ignored."""
+    environment = _environment()
+    command = ["git", "-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--", path]
+    return is_installed() and subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode == 0
+
+
 def merge_bases(git_dir: str, one: str, other: str) -> list[str]:
     return output(git_dir, "merge-base", "--all", one, other, fine=(0, 1)).split()
 
@@ -91,3 +98,7 @@ def _stop(process: "subprocess.Popen[str]", whole_group: bool) -> None:
     with suppress(subprocess.TimeoutExpired):
         process.wait(2)
     process.kill()
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not re.fullmatch(_INHERITED, name)}

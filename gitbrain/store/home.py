@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any, Self
 
+from gitbrain import dates
 from gitbrain.errors import BadInput, GitbrainError, Unreadable
 from gitbrain.store import config, durable, locks
 from gitbrain.store.brain import SHARED, Brain
@@ -89,6 +90,11 @@ class Home:
     @property
     def author(self) -> str:
         return str(self.setting("author"))
+
+    @property
+    def date_order(self) -> str | None:
+        order = str(self.setting("date-order"))
+        return dates.order_from_locale() if order == "locale" else order
 
     @cached_property
     def own_names(self) -> set[str]:

@@ -32,6 +32,8 @@ class Project(NamedTuple):
     """Folders of this brain that it has left. Records that turn up there follow it."""
     absorbed: Sequence[str] = []
     """The ids of the projects that it took in. Their notes and lessons are its own."""
+    files: dict[str, list[str]] = {}  # noqa: RUF012
+    """For each file that gitbrain wrote outside the brain, the contents that it may replace. All are hashes."""
     left_on: str = ""
     """The machine that moved it out, which collects what other machines had added meanwhile."""
     conflicts: dict[str, str] = {}  # noqa: RUF012
@@ -155,6 +157,7 @@ def _project(project_id: str, entry: dict[str, Any]) -> Project:
         project_id,
         str(name),
         claims=claims,
+        files={path: _texts(hashes) for path, hashes in (entry.get("files") or {}).items()},
         left_on=str(entry.get("left_on", "")),
         **{
             name: {key: str(text) for key, text in (entry.get(name) or {}).items()}

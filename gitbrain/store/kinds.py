@@ -1,8 +1,9 @@
 """The kinds of record. They differ in their folder, their fields, and the states that events give them."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
+from gitbrain.store import numbers, states
 from gitbrain.store.record import Record
 
 DEFAULT_TYPE = "fact"
@@ -24,10 +25,15 @@ class Kind(NamedTuple):
     """What the record alone says. The cache adds whether a live one is superseded."""
     due: Callable[[Record], str | None] = lambda record: None
     """The moment at which time changes something about it."""
+    parent: str = ""
+    """The field that says what it is part of."""
+    derived: Callable[[Record], dict[str, Any]] = lambda record: {}
+    """What a reader is told that no field holds."""
+    flaws: Callable[[Record], Iterable[str]] = lambda record: ()
 
     @property
     def command(self) -> str:
-        return {"memory": "edit", "waiver": "standard"}.get(self.noun, self.noun)
+        return {"memory": "edit", "waiver": "standard", "limit": "measure"}.get(self.noun, self.noun)
 
     @property
     def own_fields(self) -> list[str]:
@@ -49,8 +55,29 @@ NOTE = Kind(
     status=lambda record: "acknowledged" if record.events("acknowledged") else _live_or_retracted(record),
     due=lambda record: record.fields.get("expires"),
 )
+TASK = Kind(
+    "tasks",
+    "task",
+    _fields("owner due repeat zone goal step"),
+    states.task_state,
+    states.due_stamp,
+    "goal",
+    states.derived_fields,
+)
+GOAL = Kind("goals", "goal", _fields(), states.last_state)
+LEAD = Kind(
+    "leads",
+    "lead",
+    _fields("stage tier contact next due"),
+    states.lead_state,
+    states.due_stamp,
+    "",
+    states.derived_fields,
+)
+MEASURE = Kind("measures", "measure", _fields("measure unit step"), parent="measure", flaws=numbers.flaws)
+LIMIT = Kind("limits", "limit", _fields("measure high low better"), parent="measure")
 
-IN_PROJECT = (MEMORY, WAIVER)
+IN_PROJECT = (MEMORY, WAIVER, TASK, GOAL, LEAD, MEASURE, LIMIT)
 IN_GLOBAL = (MEMORY, AXIOM, STANDARD)
 IN_NOTES = (NOTE,)
 BY_AREA = {"projects": IN_PROJECT, "global": IN_GLOBAL, "notes": IN_NOTES}

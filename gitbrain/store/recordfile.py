@@ -55,7 +55,8 @@ def parse(content: bytes, kind: Kind = MEMORY) -> Parsed:
     fields, flaws = read_fields(secrets.redact_value(parts.data, found), kind.fields)
     if cut := re.search(r"""(?im)^(title|why): +[^\s"'].* #\w""", parts.header):
         flaws.append(f"{cut[1].lower()}: YAML takes all from the # on for a comment (put the text in quotes)")
-    return Parsed(Record(fields, secrets.redact(clean_body(parts.body), found)), found, flaws)
+    record = Record(fields, secrets.redact(clean_body(parts.body), found))
+    return Parsed(record, found, [*flaws, *kind.flaws(record)])
 
 
 def written_id(content: bytes, key: str = "id") -> str | None:

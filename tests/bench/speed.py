@@ -165,7 +165,37 @@ def history(bench):
     bench.time("recall --as-of", project, lambda: ["recall", "--as-of", "1h", "--", bench.corpus.title()], runs=1)
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, many, huge, sync, history)}
+def tasks(bench):
+    """2,000 tasks beside 10,000 memories; then 100,000 readings as well"""
+    project = bench.project("api", 10_000)
+    corpus, folder = bench.corpus, Path(bench.call(project, "stats")["brain"], "projects", "api")
+
+    def by_hand(kind, number, header):
+        file = folder / kind / f"part-{number // 250}" / f"{number}.md"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"---\nid: {kind[0]}{number}\ncreated: 2026-01-01\n{header}---\n", encoding="utf-8")
+
+    for number in range(2000):
+        schedule = "repeat: every monday 9am\nzone: Europe/Berlin\n" * (number % 10 == 0)
+        by_hand("tasks", number, f"title: {corpus.phrase(6)}\ndue: {2025 + number % 4}-03-01\n{schedule}")
+    bench.call(project, "doctor", "--fix")
+    bench.time("task list", project, lambda: ["task", "list"], 2)
+    bench.time("brief", project, lambda: ["brief"], 2)
+    bench.time("task add", project, lambda: ["task", "add", corpus.phrase(6), "--when", "friday 9am"], 3.2)
+    bench.time("task add, repeating", project, lambda: ["task", "add", corpus.phrase(6), "--when", "daily 17:00"], 3.2)
+    for number in range(2000):
+        events = "".join(
+            f"- {{kind: reading, value: {n}, date: '2026-01-01T{n % 24:02}:{number % 60:02}:00Z', label: r{number}}}\n"
+            for n in range(50)
+        )
+        by_hand("measures", number, f"measure: load\nstep: {number}\nevents:\n{events}")
+    bench.call(project, "doctor", "--fix")
+    bench.time("measure add", project, lambda: ["measure", "add", "load", "5"])
+    bench.time("measure list", project, lambda: ["measure", "list"])
+    bench.time("measure series", project, lambda: ["measure", "series", "load"])
+
+
+SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, many, huge, sync, history, tasks)}
 
 
 def main():

@@ -1,0 +1,78 @@
+"""lead."""
+
+from typing import Any
+
+import click
+
+from gitbrain.cli.base import Group, Session, command, id_argument, options, text_or_stdin
+from gitbrain.cli.tasks import all_option, body_option
+from gitbrain.output import entries, owed
+from gitbrain.store import kinds
+from gitbrain.tasks import listing
+
+_progress = options(
+    click.option(
+        "--stage", metavar="WORD", help="new, contacted, qualified, proposal, or any word. won and lost close it."
+    ),
+    click.option("--next", metavar="TEXT", help="The next action."),
+    click.option("--when", metavar="WHEN", help="When that action is due. none clears it."),
+)
+_about = options(
+    click.option("--contact", metavar="TEXT", help="Who to reach, and how."),
+    click.option("--tier", metavar="TEXT", help="How much it matters, in your own terms."),
+    body_option,
+)
+
+
+@click.group(cls=Group, example=['lead add "Example Ltd" --next "send the quote" --when friday', "lead list"])
+def lead() -> None:
+    """Sales or outreach contacts, as a pipeline."""
+
+
+@command('lead add "Example Ltd" --tier A --next "send the quote" --when friday', parent=lead)
+@click.argument("name")
+@_about
+@_progress
+def add(session: Session, name: str, **given: Any) -> None:
+    """Add a lead."""
+    from gitbrain.tasks import leads
+
+    session.reply_entry(leads.add(session.view, name, **given), owed.outcome)
+
+
+@command("lead set k3f9a2qd --stage won", name="set", parent=lead)
+@id_argument
+@click.option("--name", "title", metavar="TEXT", help="A new name.")
+@_about
+@_progress
+def set_lead(session: Session, id: str, **given: Any) -> None:
+    """Change a lead."""
+    from gitbrain.tasks import changing
+
+    session.reply_entry(changing.change(session.view, id, kinds.LEAD, **given), owed.outcome)
+
+
+@command('lead log k3f9a2qd "sent the quote" --next "call" --when "in 1 week"', parent=lead)
+@id_argument
+@click.argument("text", callback=text_or_stdin)
+@_progress
+def log(session: Session, id: str, text: str, **given: Any) -> None:
+    """Record a contact that was made."""
+    from gitbrain.tasks import leads
+
+    session.reply_entry(leads.log(session.view, id, text, **given), owed.outcome)
+
+
+@command("lead show k3f9a2qd", parent=lead)
+@id_argument
+def show(session: Session, id: str) -> None:
+    """Print a lead, with every contact made."""
+    session.reply_entry(session.view.get(id, kinds.LEAD), entries.detail)
+
+
+@command("lead list --all", name="list", parent=lead)
+@all_option
+def list_leads(session: Session, everything: bool) -> None:
+    """Show the pipeline, by stage."""
+    found = listing.leads(session.view, everything=everything)
+    session.reply({"results": [entry.to_json() for entry in found]}, lambda _: owed.pipeline(found))

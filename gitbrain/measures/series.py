@@ -1,0 +1,103 @@
+"""Read measures: their readings in order of date, and how the latest stands against a limit."""
+
+from itertools import pairwise
+from typing import Any
+
+from gitbrain import dates
+from gitbrain.errors import GitbrainError
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import EVERYTHING, View
+from gitbrain.store import kinds, numbers
+from gitbrain.store.cache import Cache, Stored
+from gitbrain.store.fields import clean_field
+from gitbrain.store.filters import Filter
+
+_SPARK_LENGTH = 16
+_DETAILS = ("label", "why", "source", "confidence", "ref", "scope")
+
+
+def clean_name(name: str) -> str:
+    return str(clean_field("measure", name.encode(errors="replace").decode()))
+
+
+def readings(view: View, name: str, limit: int, start: str | None = None, end: str | None = None) -> list[Entry]:
+    """The last readings of a period, oldest first."""
+    name, order = clean_name(name), view.home.date_order
+    span = [
+        dates.read_bound(start, order).moment if start else "",
+        dates.read_bound(end, order, end=True).moment if end else "~",
+    ]
+    found = view.ask(lambda caches: [r for cache in caches for r in _latest(view, cache, name, limit, *span)], view.own)
+    if not found and name not in _names(view):
+        raise GitbrainError("not-found", "This project has no such measure.", "See `gitbrain measure list`.")
+    return found[::-1]
+
+
+def overview(view: View, *, only_limited: bool = False) -> list[Entry]:
+    """Each measure's latest reading, with `values` before it, a `direction`, its `limit` and any `breach`."""
+    limits = {entry.measure: entry for entry in view.select(Filter(kinds.LIMIT), EVERYTHING, view.own).entries}
+    names = sorted(filter(None, limits)) if only_limited else _names(view)
+
+    def question(caches: list[Cache]) -> list[Entry]:
+        histories = (
+            _latest(view, cache, name, 2 if only_limited else _SPARK_LENGTH) for cache in caches for name in names
+        )
+        return [_judged(history, limits.get(history[0].measure)) for history in histories if history]
+
+    return view.ask(question, view.own) if names else []
+
+
+def as_entry(view: View, stored: Stored, id: str) -> Entry:
+    return _entries(view, stored)[id]
+
+
+def _names(view: View) -> list[str]:
+    sql = "SELECT DISTINCT parent FROM records WHERE kind = ? AND parent != '' ORDER BY parent"
+    return view.ask(
+        lambda caches: [name for c in caches for (name,) in c.db.execute(sql, [kinds.MEASURE.folder])], view.own
+    )
+
+
+def _latest(view: View, cache: Cache, name: str, limit: int, start: str = "", end: str = "~") -> list[Entry]:
+    sql = "SELECT n, id FROM readings WHERE name = ? AND date BETWEEN ? AND ?"
+    sql += " ORDER BY date DESC, turn DESC, id DESC LIMIT ?"
+    rows = cache.db.execute(sql, [name, start, end, limit]).fetchall()
+    files = {n: _entries(view, next(cache.select("n = ?", [n]))) for n in {n for n, _ in rows}}
+    return [files[n][id] for n, id in rows]
+
+
+def _entries(view: View, stored: Stored) -> dict[str, Entry]:
+    file = view.entry(stored)
+    common = {"project": file.project, "title": file.measure, "status": "live", "path": file.path, "kind": "reading"}
+    return {
+        id: Entry(
+            id=id,
+            **common,
+            body=event.get("note", ""),
+            untrusted=event["by"].casefold() not in view.home.own_names if "by" in event else file.untrusted,
+            origin=None,
+            measure=file.measure,
+            value=numbers.plain(value),
+            unit=file.unit,
+            date=date,
+            author=event.get("by"),
+            **{name: event.get(name) for name in _DETAILS},
+        )
+        for id, date, value, event in numbers.readings(stored.record)
+    }
+
+
+def _judged(history: list[Entry], limit: Entry | None) -> Entry:
+    """With no limit, a number is never judged."""
+    latest, values = history[0], [reading.value for reading in reversed(history)]
+    direction = next(("up" if b > a else "down" if b < a else "flat" for a, b in pairwise(values[-2:])), None)
+    judged: dict[str, Any] = {"values": values, "direction": direction, "limit": None, "breach": None, "trend": None}
+    if limit:
+        judged["limit"] = {name: getattr(limit, name) for name in ("high", "low", "better", "why")}
+        if limit.high is not None and latest.value > limit.high:
+            judged["breach"] = f"above {limit.high}"
+        elif limit.low is not None and latest.value < limit.low:
+            judged["breach"] = f"below {limit.low}"
+        if limit.better and direction in ("up", "down"):
+            judged["trend"] = "better" if direction == limit.better else "worse"
+    return latest.having(**judged, untrusted=latest.untrusted or bool(limit and limit.untrusted))

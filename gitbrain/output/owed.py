@@ -1,0 +1,70 @@
+"""Tasks, goals and leads as lines of text."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import groupby
+
+from gitbrain import dates
+from gitbrain.output import entries, safe
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import Page
+
+_DONE = {"add": "Added", "edit": "Changed", "done": "Done", "drop": "Dropped", "wait": "Waiting", "keep": "Kept"}
+_DONE |= {"reopen": "Reopened", "snooze": "Snoozed", "log": "Logged", "none": "Unchanged"}
+
+
+def line(entry: Entry) -> str:
+    return " | ".join(filter(None, [entries.headline(entry), safe.line(facts(entry))]))
+
+
+def facts(entry: Entry) -> str:
+    if entry.kind == "goal":
+        step = f", next: {entry.next['id']} {entry.next['title'][:120]}" if entry.next else ""
+        return f"{entry.done} of {entry.steps} done{step}"
+    if entry.kind == "lead":
+        known = [entry.tier and f"tier {entry.tier}", entry.contact, entry.next and f"next: {entry.next}", _due(entry)]
+    else:
+        known = [_due(entry), entry.repeat, entry.scope, "for the agent" * (entry.owner == "agent")]
+    return ", ".join(text[:160] for text in filter(None, known))
+
+
+def outcome(entry: Entry, compact: bool) -> list[str]:
+    return [f"{_DONE[entry.action]} {line(entry)}", *entries.redaction_note(entry.redacted)]
+
+
+def page(found: Page, when_empty: str) -> list[str]:
+    more = found.total - len(found.entries)
+    return [*map(line, found.entries), *[f"{more} more not shown. Raise -n."] * bool(more)] or [when_empty]
+
+
+def pipeline(leads: list[Entry]) -> Iterator[str]:
+    for stage, group in groupby(leads, key=lambda lead: lead.stage or "new"):
+        members = list(group)
+        mark = "(untrusted) " * all(lead.untrusted for lead in members)
+        yield f"## {mark}{safe.line(stage)[:60]} ({len(members)})"
+        yield from map(line, members)
+    yield from ["No leads."] * (not leads)
+
+
+def checklist(project: str, tasks: list[Entry]) -> str:
+    lines = [
+        f"# Tasks of {project}",
+        "",
+        "Written by `gitbrain task todo`. Change tasks with `gitbrain task`, not here.",
+        "",
+    ]
+    for task in tasks:
+        is_owed = task.status in ("open", "waiting")
+        notes = filter(None, [task.status * (task.status in ("waiting", "dropped")), facts(task), task.id])
+        text = f"{'(untrusted) ' * task.untrusted}{safe.line(task.title)} ({safe.line(', '.join(notes))})"
+        lines.append(f"- [{' ' if is_owed else 'x'}] " + re.sub(r"[\\`*_\[\]<>&~|]", r"\\\g<0>", text))
+    return "\n".join(lines) + "\n"
+
+
+def _due(entry: Entry) -> str | None:
+    if not entry.due or (entry.status not in ("open", "waiting") and not (entry.status == "done" and entry.repeat)):
+        return None
+    is_past = datetime.fromisoformat(entry.due) <= datetime.now(UTC)
+    word = {"waiting": "chase", "done": "next due"}.get(entry.status, "due")
+    return f"{word}{' since' * is_past} {dates.spell(entry.due)}"

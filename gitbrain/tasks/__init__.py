@@ -1,0 +1,1 @@
+"""What is owed: tasks, goals and leads. Returns data; never prints."""

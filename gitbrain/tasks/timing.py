@@ -1,0 +1,35 @@
+"""Turn --when into the fields that say when something is due."""
+
+import time
+from typing import Any
+
+from gitbrain import dates
+from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.projects.view import View
+
+
+def fields_for(view: View, when: str | None, *, may_repeat: bool = True) -> dict[str, Any]:
+    """Nothing if it was not given, and empty values for "none"."""
+    if when is None:
+        return {}
+    if when.strip().lower() in ("none", "never", ""):
+        return {"due": None, "repeat": None, "zone": None}
+    first, repeat = dates.read_when(when, view.home.date_order)
+    if repeat and not may_repeat:
+        raise BadInput("bad-date", "This takes one moment, not a schedule.", 'Try "friday 9am" or "in 3 days".')
+    due = first.isoformat(timespec="seconds")
+    return {"due": due, "repeat": str(repeat) if repeat else None, "zone": _zone_name() if repeat else None}
+
+
+def _zone_name() -> str:
+    """Stored with a schedule, so that it keeps its local time on every machine."""
+    import tzlocal
+
+    try:
+        tzlocal.reload_localzone()
+        name = tzlocal.get_localzone_name()
+    except (LookupError, ValueError, OSError):
+        name = None
+    if name or not (time.timezone or time.daylight):
+        return name or "UTC"
+    raise GitbrainError("no-zone", "This machine's time zone has no name.", "Set one, as in TZ=Europe/Berlin.")
