@@ -202,3 +202,41 @@ def test_purging_a_project_with_its_own_brain(pair, origin, tmp_path):
     alone = User(tmp_path / "c", tmp_path / "c-home").project("alone")
     purge(alone, "alone", "--project")
     assert not list((alone.home / "own").iterdir())
+
+
+@shared
+def test_a_purge_reaches_the_own_brain_that_a_move_made_elsewhere(pair):
+    here, there = pair
+    id = here.remember("leakedword")
+    here.text("standard", "add", "--from", id)
+    settle(*pair)
+    here.text("share", "--off", "--apply")
+    for user in pair:
+        user.text("sync")
+    purge(here, id)
+    there.error("sync", status=3)
+    assert there.at_terminal("sync", typing="purge").status == 0
+    assert b"leakedword" not in all_bytes(here.home) + all_bytes(there.home)
+
+
+@shared
+def test_a_purge_reaches_a_copy_that_another_machine_published(pair, origin):
+    here, there = pair
+    id = here.remember("leakedword")
+    settle(*pair)
+    there.text("publish", id, "--why", "x")
+    there.text("sync")
+    git(origin, "branch", "backup", "main")
+    assert "backup" in here.at_terminal("purge", id, "--apply", typing=id).err
+    here.text("sync")
+    assert b"leakedword" not in all_bytes(here.home) and "leakedword" not in git(origin, "log", "-p", "main")
+
+
+def test_undo_never_guesses_between_sessions_or_projects(api, monkeypatch):
+    for session in ("abc1", "abc2"):
+        monkeypatch.setenv("GITBRAIN_SESSION", session)
+        api.remember(session)
+    assert api.error("undo", "--session", "abc", status=2) and len(api.json("log", "--session", "abc")["results"]) == 2
+    time.sleep(1)
+    api.remember("for all", "--global")
+    assert api.error("undo", "--apply", status=2)["code"] == "ambiguous-change"

@@ -52,7 +52,7 @@ def list_remotes(session: Session) -> None:
 @_shared
 def remove(session: Session, url: str | None, shared: bool) -> None:
     """Stop syncing with a remote, given by URL or name. What was pushed stays there."""
-    ((name, removed),) = remotes.remove(remotes.chosen_brain(session.view, shared), url).items()
+    ((name, removed),) = remotes.remove(remotes.chosen_brain(session.view, shared), url, session.directory).items()
     session.reply({"name": name, "remote": remotes.shown(removed)}, lambda _: [f"Removed {remotes.shown(removed)}."])
 
 
@@ -88,11 +88,14 @@ def sync(session: Session, every: bool, dry_run: bool) -> int:
         view, reporting.brains_in_use(view, every), dry_run=dry_run, confirm=_person(session)
     )
     view = session.view.or_nowhere(again=True)
+    members = view.resolution.registry.members
+    is_shared_elsewhere = sum(member.project.id in view.ids[:1] for member in members) > 1
     count = len([*conflicts.in_records(view), *conflicts.in_files(view), *conflicts.in_project(view)])
 
     def lines(compact: bool) -> Iterator[str]:
         yield from (line for report in reports for line in syncs.report(report, dry_run))
-        yield from ["There is no brain here yet. On a new machine: gitbrain clone URL"] * (not reports)
+        yield from ["Nothing here has a brain to sync. Try sync --all, or on a new machine, clone URL."] * (not reports)
+        yield from ["Another machine shared this project. To join it: gitbrain share --apply"] * is_shared_elsewhere
         yield from [f"{counted(count, 'conflict')} to look at: gitbrain conflicts"] * bool(count)
 
     return session.reply_or_fail({"results": reports, "conflicts": count, "dry_run": dry_run}, lines, failure)

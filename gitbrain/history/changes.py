@@ -31,6 +31,9 @@ class Heading(NamedTuple):
     session: str | None = None
     only: str | None = None
 
+    def is_of(self, session_prefix: str) -> bool:
+        return bool(session_prefix and self.session and self.session.startswith(session_prefix))
+
 
 class RecordChange(NamedTuple):
     area: Area
@@ -77,7 +80,7 @@ def log(view: View, id: str | None, since: str | None, session: str | None, limi
             id = view.get(id).id  # A record that is gone is known by its whole id.
 
     def wanted(heading: Heading) -> bool:
-        return session in (None, heading.session) and (id is None or heading.only in (None, id))
+        return (session is None or heading.is_of(session)) and (id is None or heading.only in (None, id))
 
     found = []
     for change in changes(view, wanted, dates.read_bound(since, view.home.date_order).moment if since else ""):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitbrain.errors import GitbrainError, Refused, counted
+from gitbrain.errors import BadInput, GitbrainError, Refused, counted
 from gitbrain.history import changes
 from gitbrain.history.changes import Change, RecordChange
 from gitbrain.memory import lessons
@@ -38,9 +38,15 @@ class Step(NamedTuple):
 def find(view: View, commit: str | None, session: str | None) -> list[Change]:
     """The changes to undo, newest first. With neither argument, this project's last."""
     if session is not None:
-        found = list(changes.changes(view, lambda heading: heading.session == session and heading.verb not in _MOVES))
+        found = list(changes.changes(view, lambda heading: heading.is_of(session) and heading.verb not in _MOVES))
+        found = [change for change in found if change.heading.session == session] or found
+        if len({change.heading.session for change in found}) > 1:
+            raise BadInput("ambiguous-session", "Several sessions start that way.", "Give more of its name.")
     else:
-        last = changes.one_commit(view, commit) if commit else next(changes.changes(view, areas=view.own), None)
+        last = changes.one_commit(view, commit) if commit else next(changes.changes(view, areas=view.areas), None)
+        if last and not commit and not last.records[0].area.is_project:
+            hint = f"To undo it all the same, name it: `gitbrain undo {str(last.heading.commit)[:10]}`."
+            raise BadInput("ambiguous-change", "The last change is a global one, which may be another project's.", hint)
         found = [last] if last else []
     for heading, _ in found:
         if heading.verb in _MOVES:

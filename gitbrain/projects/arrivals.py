@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from gitbrain.errors import GitbrainError, Refused
 from gitbrain.projects import stragglers
-from gitbrain.store import git, packing
-from gitbrain.store.brain import OTHER_AUTHORS, SEEN, Brain
+from gitbrain.store import cache, git, packing
+from gitbrain.store.brain import OTHER_AUTHORS, PRUNE, SEEN, Brain
 from gitbrain.store.git import Git, GitDamaged
 from gitbrain.store.index import EMPTY_INDEX, Project
 from gitbrain.store.merge import incoming
@@ -41,6 +41,11 @@ def check(brain: Brain) -> None:
             _note_other_authors(brain, repository, before.tree and seen)
             for project in _moved_out(brain, before):
                 _keep(brain, before, project)
+            if seen and before.tree and brain.read_index().purged - before.index.purged:
+                # However a purge arrived, its objects and cached rows must go.
+                brain.set_mark(PRUNE)
+                for area in brain.areas():
+                    cache.discard(area)
         brain.set_mark(SEEN, head)
         with suppress(GitbrainError):
             stragglers.follow(brain)
@@ -78,3 +83,6 @@ def _keep(brain: Brain, before: Snapshot, project: Project) -> None:
     }
     index = EMPTY_INDEX.with_project(project._replace(former=[]))
     create_brain(brain.home.new_own_brain(project.name), index, project.name, files)
+    if not project.private:
+        advice = "It has a brain of its own here too, which needs a remote: `gitbrain remote add URL`."
+        brain.home.warn(f"Another machine moved {project.name} out of the shared brain. {advice}")

@@ -80,7 +80,8 @@ def owner(registry: Registry, site: Site, place: Place) -> Member | None:
     claiming = holders(registry, place)
     fitting = [member for member in claiming if set(member.project.remotes) & set(place.remotes or [NO_REMOTE])]
     fitting += [member for member in claiming if not (member.project.remotes and site.in_checkout)]
-    fitting += [member for member in with_remote(registry, place) if not member.claims]
+    # A project that absorbed others has a directory for each of them.
+    fitting += [member for member in with_remote(registry, place) if len(member.claims) < len(member.project.ids)]
     return fitting[0] if fitting else None
 
 

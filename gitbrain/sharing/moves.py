@@ -135,6 +135,8 @@ def absorb(
         and (move.source.project.private or not move.source.brain.is_shared)
     ):
         notes.append("Its memories enter the shared brain, where other projects can search them.")
+    if move.source.brain.has_remote and not move.source.brain.is_shared and not move.source_is_outside:
+        notes.append("It stops syncing with its own remote: what other machines add there will not arrive.")
     if move.source.project.private and not mine.private:
         notes.append(
             f"It is private and {mine.name} is not: all that it has stored, and will store, stops being private."

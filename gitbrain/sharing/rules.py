@@ -31,7 +31,12 @@ def add_standard(view: View, category: str, text: str | None, from_id: str | Non
     if memory.status != "live":
         raise GitbrainError("not-live", f"{memory.record.id} is {memory.status}.", "Give a live memory's id.")
     fields = memory.record.fields
-    draft = {"title": fields.get("title"), "category": category, "why": why or fields.get("why")}
+    draft = {
+        "title": fields.get("title"),
+        "category": category,
+        "why": why or fields.get("why"),
+        "copy_of": memory.record.id,
+    }
     return _add(view, kinds.STANDARD, new_record(draft, memory.record.body))
 
 

@@ -24,6 +24,7 @@ SHARED = "shared"
 # failed; tombstones that wait for a person; that purged objects remain; that others have committed.
 SEEN, UNSENT, SYNC_FAILED, AWAITING, PRUNE = "seen", "unsent", "sync-failed", "awaiting", "prune"
 OTHER_AUTHORS = "other-authors"
+PURGE_UNSENT = "purge-unsent"
 _BUSY_MARKERS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",

@@ -37,6 +37,7 @@ class Home:
         """Only a process that gitbrain owns, and that has one thread, is safe to fork."""
         self.written: set[Brain] = set()
         self.is_syncing = False
+        self.agreed_to_purge: set[str] = set()
         self.caches: dict[str, Cache] = {}
         self.parsed = ParsedFiles(self.state)
         self.shared = Brain(self, SHARED)

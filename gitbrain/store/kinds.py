@@ -46,7 +46,7 @@ def _fields(*own: str) -> frozenset[str]:
 
 MEMORY = Kind("memories", "memory", _fields(_ORIGIN, "copy_of"))
 AXIOM = Kind("axioms", "axiom", _fields(_ORIGIN))
-STANDARD = Kind("standards", "standard", _fields(_ORIGIN, "category"))
+STANDARD = Kind("standards", "standard", _fields(_ORIGIN, "category copy_of"))
 WAIVER = Kind("waivers", "waiver", _fields("standard"))
 NOTE = Kind(
     "inbox",

@@ -22,10 +22,13 @@ class Link(NamedTuple):
         lines = gitprogram.output(self.brain.git_dir, "for-each-ref", "--format=%(refname) %(objectname)", prefix)
         return {ref.removeprefix(prefix): sha for ref, sha in map(str.split, lines.splitlines())}
 
-    def fetch(self) -> dict[str, str]:
+    def fetch(self, every_branch: bool = True) -> dict[str, str]:
+        """After a purge, another branch would only bring the purged objects back."""
+        pattern = "*" if every_branch else f"{self.brain.branch}*"
+        refspec = f"+refs/heads/{pattern}:refs/remotes/{self.name}/{pattern}"
         for left_by_a_kill in glob.glob(glob.escape(self.brain.git_dir) + "/refs/remotes/*/*.lock"):
             locks.outwait_git(left_by_a_kill)
-        self._run("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--", self.name)
+        self._run("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--", self.name, refspec)
         return self.tips()
 
     def push(self, commit: str, *, replacing: str | None = None) -> bool:

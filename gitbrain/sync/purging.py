@@ -13,11 +13,14 @@ from gitbrain.errors import GitbrainError, Refused, counted
 from gitbrain.memory import lessons
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
-from gitbrain.store import cache, durable, packing, status
-from gitbrain.store.brain import AWAITING, GLOBAL, PRUNE, Brain
+from gitbrain.store import cache, durable, kinds, packing, status
+from gitbrain.store.brain import AWAITING, GLOBAL, PRUNE, PURGE_UNSENT, Area, Brain
 from gitbrain.store.cache import Stored
+from gitbrain.store.filters import Filter
 from gitbrain.store.git import Git
 from gitbrain.store.home import Home
+from gitbrain.store.index import is_valid_id
+from gitbrain.store.record import derived_id
 from gitbrain.store.rewrite import Rewriter
 from gitbrain.store.snapshot import Snapshot
 from gitbrain.store.transaction import transaction
@@ -44,9 +47,13 @@ def plan_record(view: View, id: str) -> Plan:
     copies = [
         copy for copy in lessons.copies(view, live_only=False) if copy.record.fields["copy_of"] == stored.record.id
     ]
+    rules = Filter(kinds.STANDARD, live_only=False, origins=view.ids).sql()
+    standards = view.ask(lambda caches: [found for c in caches for found in c.select(*rules)], view.common)
+    copies += (standard for standard in standards if standard.record.fields.get("copy_of") == stored.record.id)
     # Before it was absorbed, it lay under another project's id.
     keys = view.ids if stored.area.is_project else [stored.area.key]
-    tombstones = {f"{key}/{stored.record.id}" for key in keys} | {f"{GLOBAL}/{copy.record.id}" for copy in copies}
+    tombstones = _with_copies({f"{key}/{stored.record.id}" for key in keys})
+    tombstones |= {f"{GLOBAL}/{copy.record.id}" for copy in copies}
     return Plan(stored.record.id, list(map(view.entry, [stored, *copies])), tombstones, [stored, *copies], False)
 
 
@@ -61,6 +68,7 @@ def purge(view: View, plan: Plan) -> list[Brain]:
     """Returns the brains whose remotes must now be told."""
     home = view.home
     home.is_syncing = True
+    home.agreed_to_purge |= plan.tombstones
     mine = view.member.brain if view.member else home.shared
     # The project's own brain last, so that after a kill the id is still there to be purged again.
     brains = [brain for brain in dict.fromkeys([home.shared, mine]) if brain.exists]
@@ -70,17 +78,57 @@ def purge(view: View, plan: Plan) -> list[Brain]:
         _keep_superseded_down(view, stored)
     _clear_leftovers(home, plan.tombstones)
     changed = [brain for brain in brains if _purge_brain(brain, plan.tombstones)]
-    if plan.is_project and not mine.is_shared:
-        # What is left holds only the tombstone, which is needed only if there is a remote to tell.
-        husk = home.new_own_brain("purged")
-        changed.remove(mine)
-        os.rename(mine.path, husk.path)
-        if husk.has_remote:
-            changed.append(husk)
-        else:
-            shutil.rmtree(husk.path)
+    changed = list(filter(None, map(retire_if_empty, changed)))
     view.look_again()
     return [brain for brain in changed if brain.has_remote]
+
+
+def spread(source: Brain, confirm: Callable[[str, str], None] | None) -> None:
+    """Apply a brain's tombstones to this machine's other brains that hold what they name.
+
+    A project can lie in two: in the shared one and, after a move on one machine, in its own on another.
+    """
+    home = source.home
+    stones = source.read_index().purged
+    for other in home.brains() if stones else ():
+        own = source if other.is_shared else other
+        if other.is_shared == source.is_shared:
+            continue
+        ids = {id for project in own.read_index().projects for id in project.ids}
+        named = {stone for stone in stones if stone.partition("/")[0] in ids}
+        named = (_with_copies(named) if other.is_shared else named) - other.read_index().purged
+        if named and (named <= other.awaited or _holds(other, named)):
+            await_consent(other, named, confirm)
+            _clear_leftovers(home, named)
+            _purge_brain(other, named)
+            stop_waiting(other)
+            retire_if_empty(other)
+
+
+def retire_if_empty(brain: Brain) -> Brain | None:
+    """An own brain whose project is purged holds only the tombstone, which is needed only to tell a remote."""
+    if brain.is_shared or brain.read_index().projects:
+        return brain
+    if not brain.has_remote:
+        shutil.rmtree(brain.path)
+        return None
+    husk = brain if brain.location.startswith("own/purged") else brain.home.new_own_brain("purged")
+    os.rename(brain.path, husk.path)
+    return husk
+
+
+def _holds(brain: Brain, tombstones: set[str]) -> bool:
+    def holds_any(area: Area) -> bool:
+        ids = [stone.partition("/")[2] for stone in tombstones if stone.startswith(area.key + "/")]
+        return bool(ids) and cache.consult([area], lambda caches: any(caches[0].count("id = ?", [id]) for id in ids))
+
+    return any(area.key in tombstones or holds_any(area) for area in brain.areas())
+
+
+def _with_copies(tombstones: set[str]) -> set[str]:
+    """A copy's id follows from its original's, so one that another machine published is named too."""
+    pairs = (stone.partition("/") for stone in tombstones)
+    return tombstones | {f"{GLOBAL}/{derived_id(key, id)}" for key, _, id in pairs if id and is_valid_id(key)}
 
 
 def await_consent(brain: Brain, tombstones: set[str], confirm: Callable[[str, str], None] | None) -> None:
@@ -89,7 +137,9 @@ def await_consent(brain: Brain, tombstones: set[str], confirm: Callable[[str, st
     if brain.mark(AWAITING) != listed:
         brain.set_mark(AWAITING, listed)
         _drop_caches(brain, tombstones)
-    records = sorted({stone.partition("/")[2] for stone in tombstones if "/" in stone})
+    # The ids of copies that may exist elsewhere would only puzzle.
+    inferred = {c for s in tombstones for c in _with_copies({s}) - {s}}
+    records = sorted({stone.partition("/")[2] for stone in tombstones - inferred if "/" in stone})
     projects = [project for project in brain.read_index().projects if project.id in tombstones]
     if confirm is None:
         raise Refused(
@@ -97,8 +147,13 @@ def await_consent(brain: Brain, tombstones: set[str], confirm: Callable[[str, st
             "Another machine purged records. They are hidden here, and sync waits: erasing cannot be undone.",
             "Run `gitbrain sync` at a terminal to see which, and to confirm.",
         )
-    named = [*records, *(f"all of project {project.name}" for project in projects)]
-    confirm(f"Another machine purged {', '.join(named)}. This removes them here too, from all history.", "purge")
+    named = [
+        *(f"record {id} (`git -C {brain.path} grep -l {id}` finds its file)" for id in records[:20]),
+        *(f"all of project {project.name}" for project in projects),
+    ]
+    if not _with_copies(brain.home.agreed_to_purge) >= tombstones:
+        confirm(f"Another machine purged {', '.join(named)}. This removes them here too, from all history.", "purge")
+        brain.home.agreed_to_purge |= tombstones
     _require_one_branch(brain)
 
 
@@ -110,7 +165,7 @@ def clear_the_way(brain: Brain, tombstones: set[str]) -> None:
 
 
 def stop_waiting(brain: Brain) -> None:
-    if listed := brain.mark(AWAITING):
+    if (listed := brain.mark(AWAITING)) and brain.awaited <= brain.read_index().purged:
         brain.clear_mark(AWAITING)
         _drop_caches(brain, set(json.loads(listed)))
 
@@ -133,14 +188,11 @@ def _purge_brain(brain: Brain, tombstones: set[str], *, leave_tombstone: bool = 
             index = Snapshot.of(git, rewritten).index
             # Each brain learns only of what it held.
             held = {stone for stone in tombstones if brain.is_shared or not stone.startswith(f"{GLOBAL}/")}
-            if brain.is_shared and not any(map(index.owner_of, (stone.partition("/")[0] for stone in held))):
-                held = {
-                    stone for stone in held if stone.startswith((f"{GLOBAL}/", "notes-")) or "/" not in stone
-                } or held
             tip = opened.commit_index(
                 rewritten, index.with_tombstones(held), f"purge [brain] {counted(len(held), 'tombstone')}"
             )
             brain.set_mark(PRUNE)
+            brain.set_mark(PURGE_UNSENT)
             _drop_caches(brain, tombstones)
             opened.advance(tip, discarding=True)
         packing.finish_pruning(brain)
@@ -151,7 +203,6 @@ def _remove_uncommitted(brain: Brain, tombstones: set[str]) -> bool:
     """A file that holds a secret was never committed, and is the likeliest thing to be purged."""
     from gitbrain.projects.moving import files_in
     from gitbrain.store import recordfile
-    from gitbrain.store.record import derived_id
 
     removed = False
     for area in brain.areas():
@@ -171,6 +222,9 @@ def _clear_leftovers(home: Home, tombstones: set[str]) -> None:
     for path in sorted(glob.glob(os.path.join(glob.escape(home.path), "set-aside", "*"))):
         aside = Brain(home, os.path.relpath(path, home.path))
         with suppress(GitbrainError):
+            ids = {id for project in aside.read_index().projects for id in project.ids} if aside.exists else set()
+            if aside.has_remote and ids & {stone.partition("/")[0] for stone in tombstones}:
+                home.warn(f"{path} once synced with a remote of its own. The purge does not reach that remote.")
             if aside.exists and any(project.id in tombstones for project in aside.read_index().projects):
                 shutil.rmtree(path)
                 continue

@@ -72,11 +72,15 @@ def attach(brain: Brain, url: str) -> str:
     return name
 
 
-def remove(brain: Brain, which: str | None) -> dict[str, str]:
+def remove(brain: Brain, which: str | None, directory: str) -> dict[str, str]:
     from gitbrain.store import gitprogram
 
     present = of(brain) if brain.exists else {}
-    found = {name: url for name, url in present.items() if which in (None, name, url, shown(url))}
+    found = {
+        name: url
+        for name, url in present.items()
+        if which in (None, name) or normalise_remote(str(which), directory) == normalise_remote(url, brain.path)
+    }
     if not found:
         raise GitbrainError("not-found", "This brain has no such remote.", "See `gitbrain remote list`.")
     if len(found) > 1:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitbrain.errors import GitbrainError, counted
 from gitbrain.projects import arrivals
 from gitbrain.store import gitprogram, layout, packing, status
-from gitbrain.store.brain import PRUNE, SYNC_FAILED, UNSENT, Brain
+from gitbrain.store.brain import PRUNE, PURGE_UNSENT, SYNC_FAILED, UNSENT, Brain
 from gitbrain.store.git import Git
 from gitbrain.store.merge import incoming, trees
 from gitbrain.store.rewrite import Rewriter
@@ -45,6 +45,8 @@ def sync(brain: Brain, options: Options) -> list[Outcome]:
     try:
         with brain.sync_lock():
             outcomes = _sync(brain, options)
+        if not options.dry_run:
+            purging.spread(brain, options.confirm)
     except GitbrainError:
         if not options.dry_run:
             brain.set_mark(SYNC_FAILED)
@@ -76,7 +78,7 @@ def _with_remote(link: Link, options: Options) -> Outcome:
     came: Flow = {}
     has_pushed = brain.mark(f"pushed-{link.name}") == remotes.shown(link.url)
     for attempt in range(_ATTEMPTS):
-        tips = link.fetch()
+        tips = link.fetch(every_branch=not brain.read_index().purged or brain.mark(PURGE_UNSENT) is not None)
         theirs = tips.get(brain.branch)
         with transaction(brain) as opened:
             before = opened.head
@@ -96,8 +98,11 @@ def _with_remote(link: Link, options: Options) -> Outcome:
                 brain.set_mark(f"pushed-{link.name}", remotes.shown(link.url))
             if brain.head == merged:
                 brain.clear_mark(UNSENT)
+            if must_force and (others := sorted(tips.keys() - {brain.branch})):
+                brain.home.warn(f"The purge does not reach the remote's other branches: {', '.join(others)}.")
             if must_force:
                 brain.set_mark(PRUNE)  # The fetch brought the purged objects back.
+            brain.clear_mark(PURGE_UNSENT)
             packing.finish_pruning(brain)
             return Outcome(link.url, 0, came, went)
         time.sleep(random.uniform(0, 0.05 * (attempt + 1)))
