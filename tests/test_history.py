@@ -119,7 +119,8 @@ def test_purge_leaves_no_trace_on_this_machine(api, monkeypatch, without_git):
     assert api.error("purge", id, "--apply", status=3)["code"] == "needs-terminal"
     exported = api.text("export").encode()
     with monkeypatch.context() as patch:
-        patch.setenv("PATH", "") if without_git else None
+        if without_git:
+            patch.setenv("PATH", "")
         purge(api, id)
     assert b"leakedword" not in all_bytes(api.home)
     assert api.titles() == ["kept"] and api.json("import", "-", stdin=exported)["imported"] == 0
@@ -240,3 +241,20 @@ def test_undo_never_guesses_between_sessions_or_projects(api, monkeypatch):
     time.sleep(1)
     api.remember("for all", "--global")
     assert api.error("undo", "--apply", status=2)["code"] == "ambiguous-change"
+
+
+def test_purging_a_record_that_is_only_in_history(api):
+    id = api.remember("leakedword")
+    api.text("undo", "--apply")
+    purge(api, id)
+    assert b"leakedword" not in all_bytes(api.home)
+
+
+def test_a_purged_file_that_is_put_back_by_hand_is_never_sent(pair, origin):
+    here, _ = pair
+    id = here.remember("leakedword")
+    content = here.file(id).read_bytes()
+    purge(here, id)
+    (here.memories / "back.md").write_bytes(content)
+    settle(*pair)
+    assert here.titles() == [] and "leakedword" not in git(origin, "log", "-p")

@@ -91,3 +91,14 @@ def test_two_machines_readings_merge(pair):
     settle(*pair)
     assert values(pair[0]) == values(pair[1]) and sorted(values(pair[0])) == [0, 1, 2, 3, 4]
     assert pair[0].json("conflicts")["results"] == []
+
+
+def test_a_readings_date(api):
+    api.text("measure", "limit", "load", "--high", "5")
+    api.text("measure", "add", "load", "1")
+    api.text("measure", "add", "load", "9", "--date", "today")
+    assert "above 5" in api.text("brief")
+    assert api.error("measure", "add", "load", "1", "--date", "2999-01-01", status=2)["code"] == "bad-date"
+    api.process("measure", "add", "load", "3", "--date", "2020-12-01", env={"TZ": "Asia/Tokyo"})
+    period = ["--from", "2020-12-01", "--to", "2020-12-01"]
+    assert "3 on 2020-12-01" in api.process("measure", "series", "load", *period, env={"TZ": "America/New_York"}).out

@@ -126,6 +126,8 @@ def test_a_goal_shows_its_progress_and_next_step(api):
     api.text("task", "set", steps[1], "--body", "edited last")
     assert f"Migrate | 1 of 3 done, next: {steps[1]} second" in api.text("brief")
     assert api.titles("task", "list", "--goal", goal) == ["second", "third"]
+    api.text("task", "set", add(api, "late"), "--goal", goal)
+    assert api.titles("task", "list", "--goal", goal)[-1] == "late"
     api.text("goal", "done", goal)
     assert "Goals" not in api.text("brief") and api.titles("goal", "list", "--all") == ["Migrate"]
     api.error("task", "add", "x", "--goal", steps[0], status=2)

@@ -89,7 +89,9 @@ def limit(session: Session, name: str, **given: Any) -> None:
         f"{key} {getattr(entry, key)}" for key in ("low", "high", "better") if getattr(entry, key) is not None
     )
     text = f"Cleared the limit of {entry.measure}." if given["clear"] else f"{entries.headline(entry)} | {values}"
-    session.reply(entry.to_json(), lambda _: [safe.line(text), *entries.redaction_note(entry.redacted)])
+    latest = [charts.latest(found) for found in reading.overview(session.view) if found.measure == entry.measure]
+    latest = latest or ["It has no readings yet. Is the name right?"]
+    session.reply(entry.to_json(), lambda _: [safe.line(text), *latest, *entries.redaction_note(entry.redacted)])
 
 
 def _outcome(entry: Entry, compact: bool) -> list[str]:

@@ -75,7 +75,7 @@ _state_command(task, kinds.TASK, "reopen", "open", "Open a task again.")
 
 @command('task snooze k3f9a2qd --until "monday 9am"', parent=task)
 @id_argument
-@click.option("--until", metavar="WHEN", required=True, help="When it is due again.")
+@click.option("--until", "--when", metavar="WHEN", required=True, help="When it is due again.")
 def snooze(session: Session, id: str, until: str) -> None:
     """Put a task off. A repeating one keeps its schedule."""
     from gitbrain.tasks import changing
@@ -99,6 +99,7 @@ def keep(session: Session, id: str) -> None:
 @click.option("--owner", type=_OWNERS, help=_OWNER_HELP)
 @_scope
 @click.option("--when", metavar="WHEN", help="A new date or schedule. none clears it.")
+@click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
 def set_task(session: Session, id: str, **given: Any) -> None:
     """Change a task."""
     from gitbrain.tasks import changing

@@ -17,7 +17,7 @@ _DAYS = {"today": 0, "tomorrow": 1, "tmr": 1, "tmrw": 1, "yesterday": -1, "day a
 _CLOCK = (
     r"(?<![\w:./-])(?:(?P<word>noon|midday|midnight)"
     r"|(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?::\d\d)?)? ?(?P<half>[ap])\.?m\.?"
-    r"|(?P<hour24>\d\d?)[:h](?P<minute24>\d\d)(?::(?P<second>\d\d))?|(?<=at )(?P<bare>\d\d?))(?![\w:./-])"
+    r"|(?P<hour24>\d\d?)[:h](?P<minute24>\d\d)(?::(?P<second>\d\d))?|(?<=\bat )(?P<bare>\d\d?))(?![\w:./-])"
 )
 _FILLER = r"\b(?:at|on|the|of|by)\b|(?<=\d)(?:st|nd|rd|th)\b|[,@]|(?<=[a-z])\."
 
@@ -39,6 +39,9 @@ def read(text: str, now: datetime | None, *, order: str | None, future: bool = F
 def split_clock(text: str) -> tuple[list[str], time | None]:
     """The words of a phrase, without its time of day, and that time."""
     text = " ".join(text.lower().split())
+    if re.search(r"\d(?:st|nd|rd|th) (?:day$|week|month|mon|tue|wed|thu|fri|sat|sun)", text):
+        raise Unreadable('an ordinal is read only as a day of the month, as in "monthly on the 1st"')
+    text = re.sub(r"\bhalf an hour\b", "30 minutes", text)
     clock = None
     if match := re.search(_CLOCK, text):
         text, clock = f"{text[: match.start()]} {text[match.end() :]}", _clock(match)
@@ -57,7 +60,8 @@ def count_and_unit(text: str) -> tuple[int, str] | None:
         return None
     count = int(match[1]) if match[1] else _NUMBERS.index(match[3]) if match[3] in _NUMBERS else 1
     word = match[2] or match[4]
-    # "3m" could be minutes or months, so it is neither.
+    if word == "m":
+        raise Unreadable("m can be minutes or months")
     units = {unit for name, unit in _UNITS.items() if name.startswith(word) and (word != "mon" or not match[1])}
     return (count, units.pop()) if len(units) == 1 else None
 
@@ -85,11 +89,13 @@ def _clock(match: re.Match[str]) -> time:
 
 def _iso(text: str) -> date | None:
     match = re.fullmatch(
-        r"(?i)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[t ]+(\d\d?:\d\d[\d:.]* ?(?:z|utc|[-+][\d:]+)?))?", text
+        r"(?i)(?:[a-z]{3} )??(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[t ]+(\d\d?:\d\d[\d:.]* ?(?:z|utc|[-+][\d:]+)?))?", text
     )
     if not match:
         return None
     day = date(int(match[1]), int(match[2]), int(match[3]))
+    if text[0].isalpha() and named(text[:3].lower(), WEEKDAYS) != day.weekday():
+        raise Unreadable(f"that date is a {WEEKDAYS[day.weekday()].title()}")
     clock = (match[4] or "").upper().replace(" ", "").replace("UTC", "Z")
     return (
         datetime.combine(day, time.fromisoformat("0" * (clock[1] == ":") + clock).replace(microsecond=0))
@@ -118,9 +124,16 @@ def _phrase(text: str, now: datetime | None, order: str | None, future: bool) ->
     elif phrase in _DAYS:
         day = now.date() + timedelta(days=_DAYS[phrase])
     else:
-        days = _days_around(words, now.date(), order, has_clock=clock is not None)
+        if re.search(r"\d(?:st|nd|rd|th)", text.lower()) and re.fullmatch(r"[1-9]|[12]\d|3[01]", phrase):
+            days = [
+                day for step in range(-2, 3) if (day := add_months(now.date(), step, int(phrase))).day == int(phrase)
+            ]
+        else:
+            days = _days_around(words, now.date(), order, has_clock=clock is not None)
         # Of the days that fit, the next one, or for a date that looks back, the latest.
-        moments = {day: datetime.combine(day, clock or now.time()) for day in days}
+        # A calendar date that is today's means today, even if its time has passed.
+        by_clock = clock if len(days) < 2 or (days[1] - days[0]).days <= 7 else None
+        moments = {day: datetime.combine(day, by_clock or now.time()) for day in days}
         ahead, behind = [day for day in days if moments[day] >= now], [day for day in days if moments[day] <= now]
         day = (ahead or days)[0] if future else (behind or days)[-1]
     return datetime.combine(day, clock) if clock else day
@@ -141,6 +154,8 @@ def _days_around(words: list[str], today: date, order: str | None, has_clock: bo
     week = [today + timedelta(days=offset) for offset in range(-7, 8)]
     if not words and has_clock:
         return week
+    if words in (["end", "month"], ["end", "this", "month"]):
+        return [add_months(today, months, 31) for months in (-1, 0)]
     which = words[0] if len(words) == 2 and words[0] in ("this", "next", "last") else ""
     if len(words) == 1 + bool(which) and (weekday := named(words[-1], WEEKDAYS)) is not None:
         days = [day for day in week if day.weekday() == weekday]
@@ -161,6 +176,8 @@ def _calendar_day(words: list[str], today: date | None, order: str | None) -> li
     if len(words) == 1 and (day := _iso(text)):
         return [day]
     if match := re.fullmatch(r"(\d\d?)([/.-])(\d\d?)(?:\2(\d{4}|\d\d)|\.)?", text):
+        if (match[2] == "." and text.count(".") == 1) or (match[2] == "-" and len(match[4] or "") == 2):
+            raise Unreadable("it can be read in more than one way")
         first, second = int(match[1]), int(match[3])
         year = int(match[4]) + 2000 * (len(match[4]) == 2) if match[4] else None
         readings = {"dmy": _on(second, first, year, today), "mdy": _on(first, second, year, today)}

@@ -63,6 +63,13 @@ class Repeat(NamedTuple):
 
 def read(text: str) -> Repeat | None:
     """None if the text does not speak of repeating at all."""
+    ordinal = r"(?:the )?(\d\d?(?:st|nd|rd|th))"
+    text = re.sub(
+        rf"(?i)^(?:every {ordinal}(?! [a-z])|(?:on )?{ordinal} of (?:every|each) month)",
+        r"monthly on \1\2",
+        text.strip(),
+    )
+    text = re.sub(r"(?i)\bmon(?:day)? ?(?:-|to) ?fri(?:day)?\b", "weekdays", text)
     words, clock = phrases.split_clock(text[:100])
     words = [word for word in " ".join(words).replace("/", " ").split() if word not in ("and", "&")]
     if words and words[0] in _ADVERBS:

@@ -31,7 +31,7 @@ def add(view: View, name: str, value: str, *, unit: str | None, date: str | None
     number, unit = _value_and_unit(value, (unit or "").strip())
     details |= checked_fields(view, {key: details.get(key) for key in ("confidence", "scope")}, in_global=False)
     details |= {"ref": relative_ref(view, details["ref"])} if "ref" in details else {}
-    when = dates.read_bound(date, view.home.date_order).moment if date else dates.now()
+    when = _when(view, date)
     with view.write() as writer:
         files = _files(writer, name)
         present = files[0].record.fields.get("unit", "") if files else unit
@@ -81,7 +81,7 @@ def set_limit(view: View, name: str, *, clear: bool, high: str | None, low: str 
     check_text("reason", list(changes.values()))
     for key, text in (("high", high), ("low", low)):
         if text is not None:
-            changes[key] = None if text.strip().lower() in ("", "none") else numbers.plain(_number(text))
+            changes[key] = None if text.strip().lower() in ("", "none") else numbers.plain(_in_unit(view, name, text))
     if clear == bool(changes):
         raise BadInput(
             "usage", "Give --high, --low or --better, or else --clear.", "See `gitbrain measure limit --help`."
@@ -121,11 +121,28 @@ def _in_order(limit: Record) -> Record:
     return limit
 
 
+def _when(view: View, text: str | None) -> str:
+    """A future reading would stay the latest, and hide every breach until then."""
+    bound = dates.read_bound(text or "now", view.home.date_order)
+    if bound.moment > dates.now():
+        raise BadInput("bad-date", "A reading cannot be from the future.", "Check --date, or leave it out for now.")
+    return dates.now() if bound.day == dates.read_bound("today", None).day else bound.day or bound.moment
+
+
 def _checked_name(name: str) -> str:
     name = series.clean_name(secrets.redact(name[:200], set()))
     if not name or len(name) > 100 or not name.isprintable():
         raise BadInput("bad-value", "A measure's name has 1 to 100 characters.", "Try build-time.")
     return name
+
+
+def _in_unit(view: View, name: str, text: str) -> float:
+    number, unit = _value_and_unit(text, "")
+    if unit and unit not in (entry.unit for entry in series.overview(view) if entry.measure == name):
+        raise BadInput(
+            "other-unit", f"{name} is not measured in {unit}.", "Give the number alone, in the series' unit."
+        )
+    return number
 
 
 def _value_and_unit(value: str, unit: str) -> tuple[float, str]:
@@ -144,4 +161,4 @@ def _number(text: str) -> float:
     try:
         return numbers.read_number(text[:100])
     except Unreadable as error:
-        raise BadInput("bad-number", f"{error}.", "Write it as 1234.5 or -3.") from None
+        raise BadInput("bad-number", f"{error}.", "Write it as 1234.5 or -3, and give a unit with --unit.") from None

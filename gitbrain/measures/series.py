@@ -4,7 +4,8 @@ from itertools import pairwise
 from typing import Any
 
 from gitbrain import dates
-from gitbrain.errors import GitbrainError
+from gitbrain.dates import Bound
+from gitbrain.errors import BadInput, GitbrainError
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING, View
 from gitbrain.store import kinds, numbers
@@ -23,11 +24,14 @@ def clean_name(name: str) -> str:
 def readings(view: View, name: str, limit: int, start: str | None = None, end: str | None = None) -> list[Entry]:
     """The last readings of a period, oldest first."""
     name, order = clean_name(name), view.home.date_order
-    span = [
-        dates.read_bound(start, order).moment if start else "",
-        dates.read_bound(end, order, end=True).moment if end else "~",
-    ]
-    found = view.ask(lambda caches: [r for cache in caches for r in _latest(view, cache, name, limit, *span)], view.own)
+    first, last = (
+        dates.read_bound(text, order, end=is_end) if text else None for text, is_end in ((start, False), (end, True))
+    )
+    if first and last and first.moment > last.moment:
+        raise BadInput("bad-date", "The period ends before it starts.", "Swap --from and --to.")
+    found = view.ask(
+        lambda caches: [r for cache in caches for r in _latest(view, cache, name, limit, first, last)], view.own
+    )
     if not found and name not in _names(view):
         raise GitbrainError("not-found", "This project has no such measure.", "See `gitbrain measure list`.")
     return found[::-1]
@@ -58,10 +62,16 @@ def _names(view: View) -> list[str]:
     )
 
 
-def _latest(view: View, cache: Cache, name: str, limit: int, start: str = "", end: str = "~") -> list[Entry]:
-    sql = "SELECT n, id FROM readings WHERE name = ? AND date BETWEEN ? AND ?"
-    sql += " ORDER BY date DESC, turn DESC, id DESC LIMIT ?"
-    rows = cache.db.execute(sql, [name, start, end, limit]).fetchall()
+def _latest(
+    view: View, cache: Cache, name: str, limit: int, first: Bound | None = None, last: Bound | None = None
+) -> list[Entry]:
+    where, parameters = "name = ?", [name]
+    for operator, bound in ((">=", first), ("<=", last)):
+        if bound:
+            where += f" AND date {operator} iif(length(date) = 10, ?, ?)"
+            parameters += [bound.day or dates.local_day(bound.moment), bound.moment]
+    sql = f"SELECT n, id FROM readings WHERE {where} ORDER BY date DESC, turn DESC, id DESC LIMIT {limit}"
+    rows = cache.db.execute(sql, parameters).fetchall()
     files = {n: _entries(view, next(cache.select("n = ?", [n]))) for n in {n for n, _ in rows}}
     return [files[n][id] for n, id in rows]
 

@@ -3,8 +3,8 @@
 import csv
 import io
 from collections.abc import Iterator
+from datetime import datetime
 
-from gitbrain import dates
 from gitbrain.output import entries, safe
 from gitbrain.projects.entry import Entry
 
@@ -25,7 +25,7 @@ def latest(entry: Entry) -> str:
 
 
 def standing(entry: Entry) -> str:
-    text = f"{_amount(entry)} on {dates.local_day(entry.date)}"
+    text = f"{_amount(entry)} on {_day(entry)}"
     if entry.breach:
         text += f", {entry.breach}, its limit" + (f": {entry.limit['why'][:120]}" if entry.limit["why"] else "")
     return text
@@ -44,7 +44,7 @@ def series(readings: list[Entry], compact: bool) -> Iterator[str]:
 
 
 def reading_line(entry: Entry) -> str:
-    details = filter(None, [f"{_amount(entry)} on {dates.local_day(entry.date)}", entry.label, entry.body])
+    details = filter(None, [f"{_amount(entry)} on {_day(entry)}", entry.label, entry.body])
     return " | ".join([entries.headline(entry), *(safe.line(text)[:200] for text in details)])
 
 
@@ -62,6 +62,10 @@ def _inert(text: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, and converts one that starts like a number."""
     text = safe.line(text)
     return f"'{text}" if text and (text[0] in "=+-@＝＋－＠" or text[0].isdigit()) else text
+
+
+def _day(entry: Entry) -> str:
+    return str(entry.date if len(entry.date) == 10 else datetime.fromisoformat(entry.date).astimezone().date())
 
 
 def _amount(entry: Entry) -> str:

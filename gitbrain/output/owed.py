@@ -30,7 +30,14 @@ def facts(entry: Entry) -> str:
 
 
 def outcome(entry: Entry, compact: bool) -> list[str]:
-    return [f"{_DONE[entry.action]} {line(entry)}", *entries.redaction_note(entry.redacted)]
+    lines = [f"{_DONE[entry.action]} {line(entry)}"]
+    if entry.kind == "lead":
+        lines[0] += f" | stage {safe.line(entry.stage)}" if entry.stage else ""
+    if entry.action == "log" and " since " in (_due(entry) or ""):
+        lines.append(f"Its next action is still due: gitbrain lead set {entry.id} --when WHEN (or none)")
+    if entry.action == "edit" and entry.kind == "task" and entry.due and not _due(entry):
+        lines.append(f"Its date is {dates.spell(entry.due)}, but it is {entry.status}: gitbrain task reopen {entry.id}")
+    return lines + entries.redaction_note(entry.redacted)
 
 
 def page(found: Page, when_empty: str) -> list[str]:

@@ -1,10 +1,11 @@
 """What follows when a brain's HEAD has moved by a merge, whether sync made it or plain git did."""
 
+import re
 from contextlib import suppress
 
 from gitbrain.errors import GitbrainError, Refused
 from gitbrain.projects import stragglers
-from gitbrain.store import cache, git, packing
+from gitbrain.store import cache, git, gitprogram, packing
 from gitbrain.store.brain import OTHER_AUTHORS, PRUNE, SEEN, Brain
 from gitbrain.store.git import Git, GitDamaged
 from gitbrain.store.index import EMPTY_INDEX, Project
@@ -38,7 +39,7 @@ def check(brain: Brain) -> None:
             except Refused:
                 brain.home.warn("A commit in a brain holds a link, a submodule or an unsafe path. It is not followed.")
             git.configure(brain.git_dir)
-            _note_other_authors(brain, repository, before.tree and seen)
+            _note_other_authors(brain, before.tree and seen)
             for project in _moved_out(brain, before):
                 _keep(brain, before, project)
             if seen and before.tree and brain.read_index().purged - before.index.purged:
@@ -51,11 +52,12 @@ def check(brain: Brain) -> None:
             stragglers.follow(brain)
 
 
-def _note_other_authors(brain: Brain, repository: Git, seen: str | None) -> None:
+def _note_other_authors(brain: Brain, seen: str | None) -> None:
     """A file that names no author may be a teammate's, once a teammate has committed here."""
-    if brain.mark(OTHER_AUTHORS) is None:
-        authors = (git.author_of(commit).casefold() for _, commit in repository.walk(stop=seen))
-        if not brain.home.own_names.issuperset(authors):
+    if brain.mark(OTHER_AUTHORS) is None and gitprogram.is_installed():
+        known = [f"^{seen}"] if seen else []
+        authors = gitprogram.output(brain.git_dir, "rev-list", "--format=author %an", "HEAD", *known, "--")
+        if not brain.home.own_names.issuperset(re.findall(r"(?m)^author (.*)$", authors.casefold())):
             brain.set_mark(OTHER_AUTHORS)
 
 

@@ -4,7 +4,7 @@ import os
 import stat
 from typing import NoReturn
 
-from gitbrain.errors import Refused
+from gitbrain.errors import BadInput, Refused
 from gitbrain.projects import claims
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.view import View
@@ -16,6 +16,8 @@ from gitbrain.store.record import digest
 
 def write(view: View, given: str, text: str, *, allow_outside: bool = False, allow_tracked: bool = False) -> str:
     """Returns the file's absolute path."""
+    if given in ("", "-") or given.endswith(("/", os.sep)):
+        raise BadInput("usage", "--out takes the name of a file.", "To print instead, leave --out off.")
     path = _without_links(os.path.realpath(view.directory), os.path.expanduser(given))
     folders = ancestors(os.path.dirname(path))
     if view.home.path in folders or any(map(_is_git_dir, [path, *folders])):
@@ -42,7 +44,7 @@ def write(view: View, given: str, text: str, *, allow_outside: bool = False, all
                 return project._replace(files=project.files | {key: [*filter(None, [present]), _hash(content)]})
 
             claims.update(member, "write", noted)
-            durable.replace(path, content)
+            durable.replace(path, content, mode=stat.S_IMODE(os.lstat(path).st_mode) if present else None)
     return path
 
 

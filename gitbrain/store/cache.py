@@ -41,12 +41,14 @@ CREATE INDEX records_by_type ON records(kind, status, type, affirmed, modified);
 CREATE TABLE contents(n INTEGER PRIMARY KEY, json BLOB, checksum INT);
 CREATE TABLE supersessions(n INT, old, new, PRIMARY KEY(n, old)) WITHOUT ROWID;
 CREATE INDEX supersessions_by_old ON supersessions(old);
+CREATE TABLE ids_once_shared(id PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE conflicts(n INTEGER PRIMARY KEY);
 CREATE INDEX second_versions ON files(path) WHERE {_SECOND_VERSION};
 CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}")
 """
 _SUCCESSORS = "FROM supersessions WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')"
 _STATUS = f"iif(own_status != 'live', own_status, iif(EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', 'live'))"
+_SHARED_IDS = "SELECT id FROM records WHERE id IN (SELECT id FROM {}) GROUP BY id HAVING count(*) > 1"
 NEWEST_FIRST = "created DESC, records.modified DESC, id"
 LATEST_AFFIRMED_FIRST = "affirmed DESC, records.modified DESC, id"
 
@@ -90,6 +92,9 @@ class Cache:
         return self.db.execute(sql, parameters).fetchone()[0]
 
     def select(self, where: str, parameters: Sequence[Any], order: str = "path", limit: int = -1) -> Iterator[Stored]:
+        if limit >= 0 and order != "path":
+            # Chosen first, so that the contents of the rest are never read.
+            where = f"n IN (SELECT n FROM records WHERE {where} ORDER BY {order} LIMIT {limit})"
         rows = self.db.execute(
             f"""SELECT path, json, checksum, status, (SELECT group_concat(new, ' ') {_SUCCESSORS}), blob
             FROM records CROSS JOIN files USING(n) CROSS JOIN contents USING(n)
@@ -113,7 +118,7 @@ class Cache:
         return {os.fsdecode(path): blob for path, blob in self.db.execute("SELECT path, blob FROM files")}
 
     def duplicate_ids(self) -> list[str]:
-        return [id for (id,) in self.db.execute("SELECT id FROM records GROUP BY id HAVING count(*) > 1")]
+        return [id for (id,) in self.db.execute(_SHARED_IDS.format("ids_once_shared"))]
 
     def second_versions(self) -> list[str]:
         return [os.fsdecode(path) for (path,) in self.db.execute(f"SELECT path FROM files WHERE {_SECOND_VERSION}")]
@@ -251,8 +256,11 @@ class Cache:
         return [*affected, record.id]
 
     def _derive_status(self, ids: set[str]) -> None:
-        where = f"id IN (SELECT value FROM json_each(?)) AND status != {_STATUS}"
-        self.db.execute(f"UPDATE records SET status = {_STATUS} WHERE {where}", [json.dumps(list(ids))])
+        """Work out what depends on other records, for the ids that a change may have affected."""
+        listed, parameters = "(SELECT value AS id FROM json_each(?))", [json.dumps(list(ids))]
+        where = f"id IN (SELECT id FROM {listed}) AND status != {_STATUS}"
+        self.db.execute(f"UPDATE records SET status = {_STATUS} WHERE {where}", parameters)
+        self.db.execute(f"INSERT OR IGNORE INTO ids_once_shared {_SHARED_IDS.format(listed)}", parameters)
 
 
 def tag_key(tag: str) -> str:

@@ -27,13 +27,15 @@ def remove(path: str) -> None:
         os.remove(path)
 
 
-def replace(path: str, content: bytes, *, durable: bool = True) -> None:
+def replace(path: str, content: bytes, *, durable: bool = True, mode: int | None = None) -> None:
     """Replace one file atomically."""
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     temporary = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
     try:
         write_new(temporary, content)
+        if mode is not None:
+            os.chmod(temporary, mode)
         if durable:
             move_into_place([(temporary, path)])
         else:

@@ -12,7 +12,7 @@ from gitbrain.errors import Unreadable
 Fields = dict[str, Any]
 Event = dict[str, str]
 
-_ALIASES = {"tag": "tags", "ref": "refs"}
+_ALIASES = {"tag": "tags", "ref": "refs", "when": "due"}
 
 
 def clean_field(name: str, value: Any) -> Any:

@@ -207,10 +207,10 @@ class Git:
         for path, was, now in self.entry_differences(*trees, folder and folder + "/"):
             yield path, (was[1] if was else None, now[1] if now else None)
 
-    def walk(self, stop: str | None = None) -> Iterator[tuple[str, Commit]]:
-        """HEAD's ancestors, newest first, and not past `stop`."""
+    def walk(self) -> Iterator[tuple[str, Commit]]:
+        """HEAD's ancestors, newest first."""
         queue: list[tuple[int, int, str, Commit]] = []
-        seen = {stop}
+        seen: set[str] = set()
         pending = [self.head]
         while True:
             for sha in pending:

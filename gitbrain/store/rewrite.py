@@ -47,6 +47,27 @@ class Rewriter:
             became[sha] = self._git.amended(sha, tree, parents, message)
         return became.get(tip, tip)
 
+    def newer_history(self, tip: str, commits: list[str]) -> str:
+        """The same, for commits whose ancestors are clean. Only what they add is looked at, unless it is purged."""
+        return self.history(tip, commits) if any(map(self._adds_purged, commits)) else tip
+
+    def _adds_purged(self, sha: str) -> bool:
+        parents = self._git.read_commit(sha).parents
+        after, before = Snapshot.of(self._git, sha), Snapshot.of(self._git, parents[0].decode() if parents else None)
+        for path, (_, blob) in self._git.differences(before.tree, after.tree):
+            if blob and path == layout.INDEX_FILE and self._projects and self._index(after, blob) != blob:
+                return True
+            place = after.place_of(path) if blob else None
+            if (
+                blob
+                and place
+                and (
+                    place.key.removeprefix("notes-") in self._projects or self._purged_id(after, place.key, path, blob)
+                )
+            ):
+                return True
+        return False
+
     def tree(self, snapshot: Snapshot) -> tuple[str, set[str]]:
         """The tree without what is purged, and the ids of the records that went."""
         assert snapshot.tree

@@ -41,7 +41,8 @@ def task_state(record: Record) -> str:
 
 
 def lead_state(record: Record) -> str:
-    return str(record.fields["stage"]) if record.fields.get("stage") in CLOSED_STAGES else "open"
+    stage = str(record.fields.get("stage")).removeprefix("closed-")
+    return stage if stage in CLOSED_STAGES else "open"
 
 
 def series_of(record: Record) -> str:
@@ -85,7 +86,8 @@ def due_stamp(record: Record) -> str | None:
 
 
 def derived_fields(record: Record) -> dict[str, Any]:
-    due = due_of(record)
+    # A status written by hand ends a schedule, since it does not say which run it answers.
+    due = None if "repeat" in record.fields and task_state(record) == "done" else due_of(record)
     derived: dict[str, Any] = {"due": due.isoformat(timespec="seconds") if due else None}
     if due and last_state(record) == "done" and due > datetime.now(UTC):
         derived["status"] = "done"

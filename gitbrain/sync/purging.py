@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gitbrain.errors import GitbrainError, Refused, counted
+from gitbrain.history import changes
 from gitbrain.memory import lessons
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
@@ -31,6 +32,10 @@ OUT_OF_REACH = (
 )
 
 
+class Waiting(Refused):
+    """A purge from another machine needs a person."""
+
+
 class Plan(NamedTuple):
     word: str
     """What the person types to confirm: the id, or the project's name."""
@@ -41,7 +46,7 @@ class Plan(NamedTuple):
 
 
 def plan_record(view: View, id: str) -> Plan:
-    stored = view.locate(id, None)
+    stored = _find(view, id)
     if stored.area.key == GLOBAL:
         view.require_owner(stored)
     copies = [
@@ -55,6 +60,19 @@ def plan_record(view: View, id: str) -> Plan:
     tombstones = _with_copies({f"{key}/{stored.record.id}" for key in keys})
     tombstones |= {f"{GLOBAL}/{copy.record.id}" for copy in copies}
     return Plan(stored.record.id, list(map(view.entry, [stored, *copies])), tombstones, [stored, *copies], False)
+
+
+def _find(view: View, id: str) -> Stored:
+    """A record that was undone or deleted is still in history, which is the point of purging it."""
+    try:
+        return view.locate(id, None)
+    except GitbrainError as error:
+        if error.code != "not-found":
+            raise
+    change = changes.log(view, id.strip().lower(), None, None, 1)[0]
+    item = change.records[0]
+    fields = {"created": change.heading.at, **item.record.fields, "supersedes": list[str]()}
+    return Stored(item.area, item.path, item.record._replace(fields=fields), "removed", [], "")
 
 
 def plan_project(view: View) -> Plan:
@@ -98,7 +116,13 @@ def spread(source: Brain, confirm: Callable[[str, str], None] | None) -> None:
         named = {stone for stone in stones if stone.partition("/")[0] in ids}
         named = (_with_copies(named) if other.is_shared else named) - other.read_index().purged
         if named and (named <= other.awaited or _holds(other, named)):
-            await_consent(other, named, confirm)
+            try:
+                require_consent(other, named)
+            except Waiting:
+                if confirm is None:
+                    raise
+                ask_consent(other, confirm)
+                require_consent(other, named)
             _clear_leftovers(home, named)
             _purge_brain(other, named)
             stop_waiting(other)
@@ -131,30 +155,31 @@ def _with_copies(tombstones: set[str]) -> set[str]:
     return tombstones | {f"{GLOBAL}/{derived_id(key, id)}" for key, _, id in pairs if id and is_valid_id(key)}
 
 
-def await_consent(brain: Brain, tombstones: set[str], confirm: Callable[[str, str], None] | None) -> None:
-    """Hide what a remote's tombstones name, and go on only if a person agrees to lose it."""
+def require_consent(brain: Brain, tombstones: set[str]) -> None:
+    """Hide what a remote's tombstones name, and go on only if a person has agreed to lose it."""
     listed = json.dumps(sorted(tombstones))
     if brain.mark(AWAITING) != listed:
         brain.set_mark(AWAITING, listed)
         _drop_caches(brain, tombstones)
-    # The ids of copies that may exist elsewhere would only puzzle.
-    inferred = {c for s in tombstones for c in _with_copies({s}) - {s}}
-    records = sorted({stone.partition("/")[2] for stone in tombstones - inferred if "/" in stone})
-    projects = [project for project in brain.read_index().projects if project.id in tombstones]
-    if confirm is None:
-        raise Refused(
+    if not _with_copies(brain.home.agreed_to_purge) >= tombstones:
+        raise Waiting(
             "purge-waiting",
             "Another machine purged records. They are hidden here, and sync waits: erasing cannot be undone.",
             "Run `gitbrain sync` at a terminal to see which, and to confirm.",
         )
-    named = [
-        *(f"record {id} (`git -C {brain.path} grep -l {id}` finds its file)" for id in records[:20]),
-        *(f"all of project {project.name}" for project in projects),
-    ]
-    if not _with_copies(brain.home.agreed_to_purge) >= tombstones:
-        confirm(f"Another machine purged {', '.join(named)}. This removes them here too, from all history.", "purge")
-        brain.home.agreed_to_purge |= tombstones
     _require_one_branch(brain)
+
+
+def ask_consent(brain: Brain, confirm: Callable[[str, str], None]) -> None:
+    """Call with no write lock held, since a person may take their time."""
+    tombstones = brain.awaited
+    # The ids of copies that may exist elsewhere would only puzzle.
+    inferred = {copy for stone in tombstones for copy in _with_copies({stone}) - {stone}}
+    named = sorted({stone.partition("/")[2] for stone in tombstones - inferred if "/" in stone})
+    named += (f"all of project {project.name}" for project in brain.read_index().projects if project.id in tombstones)
+    consequence = f"This removes them here too, from all history. Until then their files are in {brain.path}."
+    confirm(f"Another machine purged {', '.join(named)}. {consequence}", "purge")
+    brain.home.agreed_to_purge |= tombstones
 
 
 def clear_the_way(brain: Brain, tombstones: set[str]) -> None:

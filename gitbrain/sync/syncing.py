@@ -80,11 +80,17 @@ def _with_remote(link: Link, options: Options) -> Outcome:
     for attempt in range(_ATTEMPTS):
         tips = link.fetch(every_branch=not brain.read_index().purged or brain.mark(PURGE_UNSENT) is not None)
         theirs = tips.get(brain.branch)
-        with transaction(brain) as opened:
-            before = opened.head
-            merged, must_force = _take_in(opened, theirs, tips, options)
-            _add(came, flow(opened.git, before, merged))
-            went = flow(opened.git, theirs, merged)
+        try:
+            with transaction(brain) as opened:
+                before = opened.head
+                merged, must_force = _take_in(opened, theirs, tips, options)
+                _add(came, flow(opened.git, before, merged))
+                went = flow(opened.git, theirs, merged)
+        except purging.Waiting:
+            if options.dry_run or options.confirm is None:
+                raise
+            purging.ask_consent(brain, options.confirm)
+            continue
         if not options.dry_run and merged != before:
             arrivals.check(brain)
             merged = brain.head or merged
@@ -131,11 +137,11 @@ def _take_in(opened: Transaction, theirs: str | None, tips: dict[str, str], opti
     if tombstones := mine.index.purged | other.index.purged:
         rewriter = Rewriter(git, tombstones)
         ours, theirs = (
-            rewriter.history(tip, gitprogram.commits_between(git.git_dir, known, tip))
+            rewriter.newer_history(tip, gitprogram.commits_between(git.git_dir, known, tip))
             for known, tip in ((theirs, ours), (ours, theirs))
         )
         if ours != opened.head and (news := tombstones - mine.index.purged):
-            purging.await_consent(brain, news, None if options.dry_run else options.confirm)
+            purging.require_consent(brain, news)
         git.save()
         bases = gitprogram.merge_bases(git.git_dir, ours, theirs)
     was_emptied = bases not in ([], [theirs]) and _was_emptied(git, bases[0], theirs)

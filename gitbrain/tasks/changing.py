@@ -21,9 +21,7 @@ def add_task(
     draft = draft_from_text(title, body or "", scope=scope, owner=owner, **timing.fields_for(view, when))
     goal_id = view.locate(goal, kinds.GOAL).record.id if goal else None
     with view.write() as writer:
-        if goal_id:
-            last = writer.ask(lambda cache: cache.value("SELECT max(position) FROM records WHERE parent = ?", goal_id))
-            draft = draft.updated(goal=goal_id, step=(last or 0) + 1)
+        draft = _in_plan(writer, draft, goal_id) if goal_id else draft
         return writer.store(kinds.TASK, draft)
 
 
@@ -43,7 +41,11 @@ def change(view: View, id: str, kind: kinds.Kind, *, body: str | None, when: str
     if "title" in fields and not fields["title"].strip():
         raise BadInput("empty", f"A {kind.noun} needs a title.", "Give one, or leave the option out.")
 
+    goal_id = view.locate(changes.pop("goal"), kinds.GOAL).record.id if changes.get("goal") else None
+
     def changed(record: Record) -> Record:
+        if goal_id and goal_id != record.fields.get("goal"):
+            record = _in_plan(writer, record, goal_id)
         return record.updated(**changes)._replace(body=record.body if body is None else clean_body(body))
 
     stored = view.locate(id, kind)
@@ -84,6 +86,11 @@ def keep(view: View, id: str) -> Entry:
     stored = view.locate(id, kinds.TASK)
     with view.write() as writer:
         return writer.finish("keep", writer.revise(stored, partial(_with_event, writer, kind="kept")))
+
+
+def _in_plan(writer: Writer, task: Record, goal_id: str) -> Record:
+    last = writer.ask(lambda cache: cache.value("SELECT max(position) FROM records WHERE parent = ?", goal_id))
+    return task.updated(goal=goal_id, step=(last or 0) + 1)
 
 
 def _with_event(writer: Writer, record: Record, kind: str, **details: str | None) -> Record:

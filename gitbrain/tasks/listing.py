@@ -7,7 +7,7 @@ from gitbrain.store import kinds
 from gitbrain.store.cache import Cache
 from gitbrain.store.fields import clean_field
 from gitbrain.store.filters import Filter
-from gitbrain.store.states import CLOSED_STAGES, OWED
+from gitbrain.store.states import OWED
 
 SOONEST_FIRST = "status NOT IN ('open', 'waiting'), due IS NULL, due, created, position, records.modified, id"
 _IN_PLAN_ORDER = "position, created, id"
@@ -58,7 +58,7 @@ def leads(view: View, *, everything: bool = False) -> list[Entry]:
     def place(lead: Entry) -> tuple[bool, int, str]:
         stage = lead.stage or "new"
         return (
-            stage in CLOSED_STAGES,
+            lead.status != "open",
             _USUAL_STAGES.index(stage) if stage in _USUAL_STAGES else len(_USUAL_STAGES),
             stage,
         )

@@ -1,6 +1,8 @@
 """Turn --when into the fields that say when something is due."""
 
-import time
+import os
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from gitbrain import dates
@@ -23,6 +25,8 @@ def fields_for(view: View, when: str | None, *, may_repeat: bool = True) -> dict
 
 def _zone_name() -> str:
     """Stored with a schedule, so that it keeps its local time on every machine."""
+    from zoneinfo import ZoneInfo
+
     import tzlocal
 
     try:
@@ -30,6 +34,11 @@ def _zone_name() -> str:
         name = tzlocal.get_localzone_name()
     except (LookupError, ValueError, OSError):
         name = None
-    if name or not (time.timezone or time.daylight):
-        return name or "UTC"
+    # With a TZ that is no zone's name, tzlocal answers with the system's zone, which is not the one in force.
+    seasons = [datetime.now(UTC) + timedelta(days=days) for days in (0, 182)]
+    for candidate in filter(None, (os.environ.get("TZ", "").lstrip(":"), name, "UTC")):
+        with suppress(LookupError, ValueError, OSError):
+            zone = ZoneInfo(candidate)
+            if all(day.astimezone(zone).utcoffset() == day.astimezone().utcoffset() for day in seasons):
+                return candidate
     raise GitbrainError("no-zone", "This machine's time zone has no name.", "Set one, as in TZ=Europe/Berlin.")

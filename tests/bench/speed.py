@@ -130,7 +130,10 @@ def huge(bench):
 
 def sync(bench):
     """10,000 memories, two machines and a local bare remote"""
-    here = bench.project("api", 10_000)
+    two_machines(bench, bench.project("api", 10_000))
+
+
+def two_machines(bench, here):
     origin = str(bench.root / "origin.git")
     subprocess.run(["git", "init", "-q", "--bare", "-b", "main", origin], check=True)
     bench.call(here, "remote", "add", origin)
@@ -163,6 +166,7 @@ def history(bench):
     bench.time("log of the oldest record", project, lambda: ["log", first], runs=1)
     bench.time("undo, dry run", project, lambda: ["undo"])
     bench.time("recall --as-of", project, lambda: ["recall", "--as-of", "1h", "--", bench.corpus.title()], runs=1)
+    two_machines(bench, project)
 
 
 def tasks(bench):
