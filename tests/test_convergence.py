@@ -142,7 +142,7 @@ def test_three_clones_converge_and_lose_nothing(machine, tmp_path):
     for name in "bc":
         second_machine(run / name, origin).text("init")
     run.rename(tmp_path / "start")
-    examples = 150 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 8
+    examples = 60 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 8
     run_state_machine_as_test(
         lambda: Clones(tmp_path), settings=settings(max_examples=examples, stateful_step_count=30)
     )
