@@ -102,7 +102,8 @@ def _finish(brain: Brain, git: Git, changes: Mapping[str, Change]) -> None:
     for number, (path, change) in enumerate(changes.items()):
         found = scan.blob_on_disk(brain.file(path))
         if found == change.committed:
-            emptied.update([path.rpartition("/")[0]] if found is None else [])
+            if found is None:
+                emptied.add(path.rpartition("/")[0])
             continue
         if found != change.on_disk:
             edited_since.add(path)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gitbrain import resources
-from gitbrain.errors import BadInput, GitbrainError, Refused, Unreadable
+from gitbrain.errors import BadInput, GitbrainError, Refused, Unreadable, counted
 from gitbrain.store import assignments, cache, durable, git, journal, layout, recordfile, scan, secrets, yamltext
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.index import Index
@@ -172,8 +172,7 @@ class Transaction:
         home = self.brain.home
         tip = self.head
         if self._hand_edits:
-            count = len(self._hand_edits)
-            subject = f"hand-edit [{label}] {count} file{'s' * (count != 1)}\n"
+            subject = f"hand-edit [{label}] {counted(len(self._hand_edits), 'file')}\n"
             tip = self.git.commit(tip, self._hand_edits, subject, home.author)
         blobs = {path: c.committed for path, c in self._changes.items() if c.committed != self.git.blob_at(tip, path)}
         if blobs:

@@ -104,10 +104,10 @@ def _with_remote(link: Link, options: Options) -> Outcome:
                 brain.set_mark(f"pushed-{link.name}", remotes.shown(link.url))
             if brain.head == merged:
                 brain.clear_mark(UNSENT)
-            if must_force and (others := sorted(tips.keys() - {brain.branch})):
-                brain.home.warn(f"The purge does not reach the remote's other branches: {', '.join(others)}.")
             if must_force:
                 brain.set_mark(PRUNE)  # The fetch brought the purged objects back.
+                if others := sorted(tips.keys() - {brain.branch}):
+                    brain.home.warn(f"The purge does not reach the remote's other branches: {', '.join(others)}.")
             brain.clear_mark(PURGE_UNSENT)
             packing.finish_pruning(brain)
             return Outcome(link.url, 0, came, went)
@@ -142,8 +142,9 @@ def _take_in(opened: Transaction, theirs: str | None, tips: dict[str, str], opti
         )
         if ours != opened.head and (news := tombstones - mine.index.purged):
             purging.require_consent(brain, news)
-        git.save()
-        bases = gitprogram.merge_bases(git.git_dir, ours, theirs)
+        if (ours, theirs) != (opened.head, fetched):
+            git.save()
+            bases = gitprogram.merge_bases(git.git_dir, ours, theirs)
     was_emptied = bases not in ([], [theirs]) and _was_emptied(git, bases[0], theirs)
     if was_emptied:
         brain.home.warn("The remote was emptied. Nothing is deleted here, and its records are put back.")

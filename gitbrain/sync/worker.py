@@ -23,7 +23,6 @@ def main() -> None:
 
 def _grant_wishes() -> bool:
     with Home(lambda _: None) as home:
-        home.is_syncing = True
         wishes = background.wishes(home)
         for brain, job in wishes:
             brain.clear_mark(f"wish-{job}")
