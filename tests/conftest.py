@@ -96,7 +96,10 @@ class User:
     def process(self, *arguments, **options):
         """The command as a real process."""
         with self.spawn(*arguments, **options) as process:
-            out, err = process.communicate(timeout=120)
+            try:
+                out, err = process.communicate(timeout=120)
+            finally:
+                process.kill()
         return Result(process.returncode, (out or b"").decode(), (err or b"").decode())
 
     def at_terminal(self, *arguments, typing=""):

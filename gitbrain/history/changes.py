@@ -159,8 +159,8 @@ def _folder(snapshot: Snapshot, area: Area, key: str) -> str | None:
     """Where the area lay at that commit. A project may have had another name."""
     if not area.is_project:
         return area.folder
-    names = [name for name, id in snapshot.project_folders.items() if id == key]
-    return f"projects/{names[-1]}" if names else None
+    name = snapshot.folder_of(key)
+    return name and f"projects/{name}"
 
 
 def _parse(area: Area, key: str, path: str, content: bytes | None) -> Record | None:

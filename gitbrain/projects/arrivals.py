@@ -9,7 +9,7 @@ from gitbrain.store import cache, git, gitprogram, packing
 from gitbrain.store.brain import OTHER_AUTHORS, PRUNE, SEEN, Brain
 from gitbrain.store.git import Git, GitDamaged
 from gitbrain.store.index import EMPTY_INDEX, Project
-from gitbrain.store.merge import incoming
+from gitbrain.store.merge import incoming, trees
 from gitbrain.store.snapshot import Snapshot
 from gitbrain.store.transaction import create_brain
 
@@ -41,7 +41,7 @@ def check(brain: Brain) -> None:
             git.configure(brain.git_dir)
             _note_other_authors(brain, before.tree and seen)
             for project in _moved_out(brain, before):
-                _keep(brain, before, project)
+                _keep(brain, repository, str(seen), project)
             if seen and before.tree and brain.read_index().purged - before.index.purged:
                 # However a purge arrived, its objects and cached rows must go.
                 brain.set_mark(PRUNE)
@@ -49,7 +49,7 @@ def check(brain: Brain) -> None:
                     cache.discard(area)
         brain.set_mark(SEEN, head)
         with suppress(GitbrainError):
-            stragglers.follow(brain)
+            stragglers.follow(brain, seen)
 
 
 def _note_other_authors(brain: Brain, seen: str | None) -> None:
@@ -75,16 +75,36 @@ def _moved_out(brain: Brain, before: Snapshot) -> list[Project]:
     return []
 
 
-def _keep(brain: Brain, before: Snapshot, project: Project) -> None:
-    """Give the project a brain of its own here too, with all that this machine had of it."""
-    folder = f"projects/{project.name}"
-    files = {
-        path: before.git.read_blob(blob)
-        for path, (_, blob) in before.git.differences(None, before.tree, folder)
-        if blob
-    }
-    index = EMPTY_INDEX.with_project(project._replace(former=[]))
-    create_brain(brain.home.new_own_brain(project.name), index, project.name, files)
+def _keep(brain: Brain, repository: Git, seen: str, project: Project) -> None:
+    """Give the project a brain of its own here too, with all that this machine had of it.
+
+    Its history opens with the files as the mover had them, so that the two brains have those in common.
+    """
+    states = [repository.tree_of(seen)]
+    with suppress(GitbrainError):
+        if moved := _last_before_move(repository, seen, project):
+            bases = gitprogram.merge_bases(repository.git_dir, seen, moved)
+            states = [repository.tree_of(moved), trees.merge_commits(repository, seen, moved, bases)]
+    name = str(Snapshot(repository, states[-1]).folder_of(project.id))
+    index = EMPTY_INDEX.with_project(project._replace(name=name, former=[]))
+    versions = (_files(Snapshot(repository, tree), project.id, name) for tree in states)
+    create_brain(brain.home.new_own_brain(name), index, name, versions)
     if not project.private:
         advice = "It has a brain of its own here too, which needs a remote: `gitbrain remote add URL`."
         brain.home.warn(f"Another machine moved {project.name} out of the shared brain. {advice}")
+
+
+def _last_before_move(repository: Git, seen: str, project: Project) -> str | None:
+    for sha in reversed(gitprogram.commits_between(repository.git_dir, seen, str(repository.head))):
+        parents = [parent.decode() for parent in repository.read_commit(sha).parents]
+        if len(parents) == 1:
+            was, now = (Snapshot.of(repository, commit).index.project(project.id) for commit in (parents[0], sha))
+            if was and now and now.away and not was.away:
+                return parents[0]
+    return None
+
+
+def _files(snapshot: Snapshot, project_id: str, name: str) -> dict[str, bytes]:
+    git = snapshot.git
+    files = git.differences(None, git.tree_in(snapshot.tree, f"projects/{snapshot.folder_of(project_id)}"))
+    return {f"projects/{name}/{path}": git.read_blob(blob) for path, (_, blob) in files if blob}

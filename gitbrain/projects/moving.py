@@ -10,6 +10,7 @@ The next command drops an intent that did not reach step 2, and carries out agai
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -20,9 +21,13 @@ from gitbrain.projects import absorbing, claims
 from gitbrain.projects.registry import Member
 from gitbrain.store import cache, durable, journal, locks, scan, status
 from gitbrain.store.brain import Area, Brain
+from gitbrain.store.git import Git
 from gitbrain.store.home import Home
 from gitbrain.store.index import EMPTY_INDEX, Index, Project
+from gitbrain.store.merge import ancestors
 from gitbrain.store.transaction import Transaction, create_brain, transaction
+
+_COLLECTED = "collected"
 
 
 class Move(NamedTuple):
@@ -39,6 +44,14 @@ class Move(NamedTuple):
     def source_is_outside(self) -> bool:
         """A brain that is not in the home is only read."""
         return os.path.isabs(self.source.brain.location)
+
+
+class Collected(NamedTuple):
+    """How much of an absorbed brain its absorber has."""
+
+    head: str | None
+    blobs: dict[str, str]
+    """Listed, since a purge would replace the commit."""
 
 
 def carry_out(move: Move) -> str | None:
@@ -91,6 +104,36 @@ def files_in(area: Area) -> Iterator[str]:
         links = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
         inside = os.path.relpath(folder, root).replace(os.sep, "/")
         yield from sorted(name if inside == "." else f"{inside}/{name}" for name in [*names, *links])
+
+
+def plan_joining(move: Move) -> absorbing.Plan:
+    """For a target that has records already."""
+    source, target = move.source.area, move.target.area
+    in_common = {}
+    if move.verb == "share" and source.brain.exists:
+        mine = ancestors.past(source.brain.git_dir, ["HEAD"], source.folder)
+        theirs = ancestors.past(target.brain.git_dir, ["HEAD"], target.folder)
+        if re.fullmatch("[0-9a-f]{40}", synced := move.target.project.synced):
+            theirs += ancestors.past(source.brain.git_dir, [synced], source.folder)
+        common = ancestors.in_common(mine, theirs)
+        paths = {path.removeprefix(source.folder + "/"): ancestors.name_of(path) for path, _ in mine}
+        in_common = {path: common[name] for path, name in paths.items() if name in common}
+    return absorbing.plan(source, target, list(filter(source.kind_of, files_in(source))), in_common)
+
+
+def collected(aside: Brain) -> Collected | None:
+    noted = aside.mark(_COLLECTED)
+    return Collected(*json.loads(noted)) if noted else None
+
+
+def note_collected(area: Area) -> None:
+    with Git(area.brain.git_dir) as git:
+        area.brain.set_mark(_COLLECTED, json.dumps(Collected(git.head, blobs_of(git, area))))
+
+
+def blobs_of(git: Git, area: Area) -> dict[str, str]:
+    paths = ((path.removeprefix(area.folder + "/"), blob) for path, _, blob in git.files(git.head, area.folder))
+    return {path: blob for path, blob in paths if area.kind_of(path)}
 
 
 def locked(move: Move) -> ExitStack:
@@ -177,7 +220,7 @@ def _copy(move: Move, opened: Transaction) -> list[str]:
     tracked = others & _tracked(source) if others else set()
     # The target has records of this project already where another machine shared it first.
     is_inhabited = move.source.brain != move.target.brain and any(map(area.kind_of, files_in(area)))
-    rewritten = absorbing.plan(source, area, records).contents(opened) if move.merges or is_inhabited else {}
+    rewritten = plan_joining(move).contents(opened) if move.merges or is_inhabited else {}
     track = area.brain.home.track
     for path in track([*records, *sorted(tracked)], len(records) + len(tracked), "Moving"):
         if (content := rewritten.get(path)) != b"" and not os.path.islink(source.file(path)):
@@ -186,8 +229,6 @@ def _copy(move: Move, opened: Transaction) -> list[str]:
 
 
 def _tracked(area: Area) -> set[str]:
-    from gitbrain.store.git import Git
-
     if not os.path.isdir(area.brain.git_dir):
         return set()
     with Git(area.brain.git_dir) as git:
@@ -215,6 +256,8 @@ def _let_go(move: Move) -> str | None:
     if source.brain != target.brain and not source.brain.is_shared:
         if not source.brain.exists:
             return None
+        if move.merges and source.brain.has_remote:
+            note_collected(source.area)
         kept = home.set_aside_path(source.project.name)
         os.rename(source.brain.path, kept)
         durable.sync_folders([os.path.dirname(kept), os.path.dirname(source.brain.path)])

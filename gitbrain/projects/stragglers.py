@@ -7,6 +7,7 @@ from gitbrain.projects.moving import files_in
 from gitbrain.projects.registry import Registry
 from gitbrain.store import cache, scan
 from gitbrain.store.brain import Area, Brain
+from gitbrain.store.merge import ancestors
 from gitbrain.store.transaction import transaction
 
 
@@ -14,17 +15,18 @@ def count(brain: Brain) -> int:
     return sum(len(paths) for _, _, paths in _find(brain))
 
 
-def follow(brain: Brain) -> int:
-    """Copied first and removed after, so that a kill in between only repeats the work."""
+def follow(brain: Brain, seen: str | None = None) -> int:
+    """Copied first and removed after, so that a kill in between only repeats the work.
+
+    `seen` is the commit that this machine had before they came.
+    """
     moved = 0
     if not count(brain):
         return 0
     with brain.home.names_lock(), brain.lock():
         for old, new, paths in _find(brain):
             with transaction(new.brain) as opened:
-                for path, content in absorbing.plan(old, new, paths).contents(opened).items():
-                    if content:
-                        opened.carry(f"{new.folder}/{absorbing.path_in_target(old, path)}", old.file(path), content)
+                absorbing.plan(old, new, paths, _in_common(old, paths, seen) if seen else None).stage(opened)
                 opened.commit("follow", new.label, f"records from {old.label}")
             with transaction(brain) as opened:
                 for path in paths:
@@ -33,6 +35,17 @@ def follow(brain: Brain) -> int:
             cache.close(new)
             moved += len(paths)
     return moved
+
+
+def _in_common(old: Area, paths: list[str], seen: str) -> dict[str, str]:
+    """For those that are edits, the version that the other machine started from."""
+    git_dir = old.brain.git_dir
+    mine = ancestors.past(git_dir, [seen], old.folder)
+    known = {path for path, _ in mine}
+    edited = [path for path in paths if f"{old.folder}/{path}" in known]
+    theirs = [version for path in edited for version in ancestors.past(git_dir, ["HEAD"], f"{old.folder}/{path}")]
+    common = ancestors.in_common(theirs, mine)
+    return {path: common[ancestors.name_of(path)] for path in edited if ancestors.name_of(path) in common}
 
 
 def _find(brain: Brain) -> Iterator[tuple[Area, Area, list[str]]]:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from gitbrain.doctor.examine import examine_project
 from gitbrain.errors import BadInput, GitbrainError, Refused, counted
-from gitbrain.projects import absorbing, claims, moving
+from gitbrain.projects import claims, moving
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.moving import Move
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import NO_REMOTE, checked_name
 from gitbrain.projects.view import View
-from gitbrain.store import cache, scan
+from gitbrain.store import cache, gitprogram, scan
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.cache import Cache
 from gitbrain.store.index import EMPTY_INDEX, Project
@@ -48,7 +48,9 @@ def share(view: View, *, off: bool, apply: bool) -> Report:
             return None
         home, project = view.home, member.project
         if off:
-            return Move("unshare", member, Member(home.new_own_brain(project.name), project._replace(former=[])))
+            return Move(
+                "unshare", member, Member(home.new_own_brain(project.name), project._replace(former=[], synced=""))
+            )
         index = home.shared.read_index() if home.shared.exists else EMPTY_INDEX
         index.with_project(project)  # Refuses a name that another machine's project has there.
         marker = index.project(project.id)
@@ -56,6 +58,8 @@ def share(view: View, *, off: bool, apply: bool) -> Report:
         if marker and not marker.away:
             claimed = {m: [*dict.fromkeys([*keys, *project.claims.get(m, ())])] for m, keys in marker.claims.items()}
             project = marker._replace(claims=project.claims | claimed, private=project.private or marker.private)
+        else:
+            project = project._replace(synced=_last_synced(member.brain))
         return Move("share", member, Member(home.shared, project._replace(former=former)))
 
     if view.member is None and not off:
@@ -136,7 +140,7 @@ def absorb(
     ):
         notes.append("Its memories enter the shared brain, where other projects can search them.")
     if move.source.brain.has_remote and not move.source.brain.is_shared and not move.source_is_outside:
-        notes.append("It stops syncing with its own remote: what other machines add there will not arrive.")
+        notes.append("What other machines add at its own remote goes on arriving, whenever this machine syncs.")
     if move.source.project.private and not mine.private:
         notes.append(
             f"It is private and {mine.name} is not: all that it has stored, and will store, stops being private."
@@ -149,6 +153,12 @@ def absorb(
         f"{records} of {move.source.project.name} will join {mine.name}. {' '.join(notes)}", move.source.project.name
     )
     return _apply(view, plan, notes)
+
+
+def _last_synced(brain: Brain) -> str:
+    """Another machine that shares its copy later can tell by this which side changed a record."""
+    tip = brain.ref(f"remotes/origin/{brain.branch}")
+    return "".join(gitprogram.merge_bases(brain.git_dir, "HEAD", tip)[:1]) if tip and gitprogram.is_installed() else ""
 
 
 def _find_source(view: View, source: str, which: str | None, at_terminal: bool) -> Member:
@@ -215,10 +225,12 @@ def _apply(view: View, plan: Callable[[], Move | None], notes: list[str]) -> Rep
 
 def _after_absorbing(move: Move, before: dict[str, str | None]) -> dict[str, str | None]:
     """A record that both projects have takes the events of both, so its status may differ from either."""
-    source = move.source.area
-    plan = absorbing.plan(source, move.target.area, list(filter(source.kind_of, moving.files_in(source))))
+    plan = moving.plan_joining(move)
+    deleted = {record.id for path, record in plan.records.items() if plan.is_deleted_in_target(path)}
     twins = {plan.records[path].id for path in plan.twins}
-    return {plan.arriving_id(id): None if twins else status for id, status in before.items()}
+    return {
+        plan.arriving_id(id): None if twins or deleted else status for id, status in before.items() if id not in deleted
+    }
 
 
 def _statuses(area: Area) -> dict[str, str | None]:

@@ -137,6 +137,13 @@ class Home:
             self._forget_config()
             yield
 
+    def set_aside(self) -> list[Brain]:
+        """What moves and repairs have set aside. Not all of it is a brain."""
+        folder = os.path.join(self.path, "set-aside")
+        return [
+            Brain(self, f"set-aside/{name}") for name in sorted(os.listdir(folder) if os.path.isdir(folder) else ())
+        ]
+
     def set_aside_path(self, name: str) -> str:
         """A fresh place for something that a repair or a move replaces but must not discard."""
         folder = os.path.join(self.path, "set-aside")

@@ -39,6 +39,9 @@ class Project(NamedTuple):
     conflicts: dict[str, str] = {}  # noqa: RUF012
     """The other value, where two machines changed its name or description."""
 
+    synced: str = ""
+    """The last commit that its own brain had in common with that brain's remote, when it was shared."""
+
     @property
     def ids(self) -> tuple[str, ...]:
         return (self.id, *self.absorbed)
@@ -159,6 +162,7 @@ def _project(project_id: str, entry: dict[str, Any]) -> Project:
         claims=claims,
         files={path: _texts(hashes) for path, hashes in (entry.get("files") or {}).items()},
         left_on=str(entry.get("left_on", "")),
+        synced=str(entry.get("synced", "")),
         **{
             name: {key: str(text) for key, text in (entry.get(name) or {}).items()}
             for name in ("description", "conflicts")

@@ -55,6 +55,10 @@ class Snapshot:
         former = {name: project.id for project in projects for name in project.former}
         return former | {project.name: project.id for project in projects if not project.away}
 
+    def folder_of(self, project_id: str) -> str | None:
+        """The name under projects/ that a project had at this commit."""
+        return next((name for name, id in reversed(self.project_folders.items()) if id == project_id), None)
+
     def place_of(self, path: str) -> Place | None:
         folder = layout.area_folder(path)
         top, _, name = folder.partition("/")

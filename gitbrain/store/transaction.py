@@ -242,8 +242,8 @@ def transaction(brain: Brain) -> Iterator[Transaction]:
                 journal.clear_scratch(repository)
 
 
-def create_brain(brain: Brain, index: Index, label: str, files: Mapping[str, bytes] | None = None) -> None:
-    """Make a brain, whole or not at all. Call with the home's names lock held."""
+def create_brain(brain: Brain, index: Index, label: str, states: Iterable[Mapping[str, bytes]] = ()) -> None:
+    """Make a brain, whole or not at all, with a commit for each state of its records. Hold the names lock."""
     draft = Brain(brain.home, "state/new-brain")
     shutil.rmtree(draft.path, ignore_errors=True)
     os.makedirs(draft.path)
@@ -251,10 +251,16 @@ def create_brain(brain: Brain, index: Index, label: str, files: Mapping[str, byt
     with transaction(draft) as opened:
         for path, template in layout.SKELETON.items():
             opened.write(path, resources.template(f"brain/{template}"))
-        for path, content in (files or {}).items():
-            opened._put(path, content, None)
         opened.write_index(index)
         opened.commit("init", label, "new brain")
+        previous: Mapping[str, bytes] = {}
+        for files in states:
+            for path in previous.keys() - files.keys():
+                opened.drop(path)
+            for path, content in files.items() - previous.items():
+                opened._put(path, content, scan.blob_on_disk(draft.file(path)))
+            opened.commit("follow", label, "records from the shared brain")
+            previous = files
     parent = os.path.dirname(brain.path)
     os.makedirs(parent, exist_ok=True)
     with suppress(FileNotFoundError):

@@ -57,7 +57,7 @@ def _clone(draft: Brain, url: str, options: syncing.Options) -> tuple[Brain, syn
         durable.sync_folders([os.path.dirname(brain.path)])
         for mark in (SEEN, UNSENT):
             brain.clear_mark(mark)
-        brain.set_mark("pushed-origin", remotes.shown(url))
+        Link(brain, "origin", url, False).note_push()
     arrivals.check(brain)
     return brain, syncing.Outcome(url, 0, came, {})
 

@@ -16,6 +16,13 @@ class Link(NamedTuple):
     url: str
     may_prompt: bool
 
+    @property
+    def has_pushed(self) -> bool:
+        return self.brain.mark(f"pushed-{self.name}") == shown(self.url)
+
+    def note_push(self) -> None:
+        self.brain.set_mark(f"pushed-{self.name}", shown(self.url))
+
     def tips(self) -> dict[str, str]:
         """The remote's branches as last fetched."""
         prefix = f"refs/remotes/{self.name}/"

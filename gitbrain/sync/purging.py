@@ -1,7 +1,6 @@
 """Remove a record, or a project, from files, caches and all history on this machine."""
 
 import glob
-import json
 import os
 import shutil
 from collections.abc import Callable
@@ -9,31 +8,35 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from gitbrain.errors import GitbrainError, Refused, counted
+from gitbrain.errors import GitbrainError, counted
 from gitbrain.history import changes
 from gitbrain.memory import lessons
 from gitbrain.projects.entry import Entry
+from gitbrain.projects.moving import collected, files_in
 from gitbrain.projects.view import View
 from gitbrain.store import cache, durable, kinds, packing, status
-from gitbrain.store.brain import AWAITING, GLOBAL, PRUNE, PURGE_UNSENT, Area, Brain
+from gitbrain.store.brain import GLOBAL, PRUNE, PURGE_UNSENT, Area, Brain
 from gitbrain.store.cache import Stored
 from gitbrain.store.filters import Filter
-from gitbrain.store.git import Git
 from gitbrain.store.home import Home
-from gitbrain.store.index import is_valid_id
 from gitbrain.store.record import derived_id
 from gitbrain.store.rewrite import Rewriter
 from gitbrain.store.snapshot import Snapshot
 from gitbrain.store.transaction import transaction
+from gitbrain.sync.consent import (
+    Waiting,
+    ask_consent,
+    drop_caches,
+    require_consent,
+    require_one_branch,
+    stop_waiting,
+    with_copies,
+)
 
 OUT_OF_REACH = (
     "It cannot reach backups, exports, clones that never sync again, or the objects that a host keeps "
     "unreferenced after the push. Change any secret that was exposed."
 )
-
-
-class Waiting(Refused):
-    """A purge from another machine needs a person."""
 
 
 class Plan(NamedTuple):
@@ -57,7 +60,7 @@ def plan_record(view: View, id: str) -> Plan:
     copies += (standard for standard in standards if standard.record.fields.get("copy_of") == stored.record.id)
     # Before it was absorbed, it lay under another project's id.
     keys = view.ids if stored.area.is_project else [stored.area.key]
-    tombstones = _with_copies({f"{key}/{stored.record.id}" for key in keys})
+    tombstones = with_copies({f"{key}/{stored.record.id}" for key in keys})
     tombstones |= {f"{GLOBAL}/{copy.record.id}" for copy in copies}
     return Plan(stored.record.id, list(map(view.entry, [stored, *copies])), tombstones, [stored, *copies], False)
 
@@ -91,7 +94,7 @@ def purge(view: View, plan: Plan) -> list[Brain]:
     # The project's own brain last, so that after a kill the id is still there to be purged again.
     brains = [brain for brain in dict.fromkeys([home.shared, mine]) if brain.exists]
     for brain in brains:
-        _require_one_branch(brain)
+        require_one_branch(brain)
     for stored in plan.records[:1]:
         _keep_superseded_down(view, stored)
     _clear_leftovers(home, plan.tombstones)
@@ -105,16 +108,14 @@ def spread(source: Brain, confirm: Callable[[str, str], None] | None) -> None:
     """Apply a brain's tombstones to this machine's other brains that hold what they name.
 
     A project can lie in two: in the shared one and, after a move on one machine, in its own on another.
+    What an absorbed project's brain held lies with its absorber too.
     """
     home = source.home
     stones = source.read_index().purged
     for other in home.brains() if stones else ():
-        own = source if other.is_shared else other
-        if other.is_shared == source.is_shared:
-            continue
-        ids = {id for project in own.read_index().projects for id in project.ids}
-        named = {stone for stone in stones if stone.partition("/")[0] in ids}
-        named = (_with_copies(named) if other.is_shared else named) - other.read_index().purged
+        named = _named_in(other, source, stones) - other.read_index().purged
+        # One answer covers a record wherever it lies.
+        home.agreed_to_purge |= _named_in(other, source, stones & home.agreed_to_purge)
         if named and (named <= other.awaited or _holds(other, named)):
             try:
                 require_consent(other, named)
@@ -141,6 +142,20 @@ def retire_if_empty(brain: Brain) -> Brain | None:
     return husk
 
 
+def _named_in(other: Brain, source: Brain, stones: set[str]) -> set[str]:
+    if collected(source):
+        absorbers = {id: project.id for project in other.read_index().projects for id in project.absorbed}
+        pairs = (stone.partition("/") for stone in stones)
+        named = {f"{area}/{id}" for key, _, id in pairs if id and key in absorbers for area in (key, absorbers[key])}
+    elif other.is_shared != source.is_shared:
+        own = source if other.is_shared else other
+        ids = {id for project in own.read_index().projects for id in project.ids}
+        named = {stone for stone in stones if stone.partition("/")[0] in ids}
+    else:
+        named = set()
+    return with_copies(named) if other.is_shared else named
+
+
 def _holds(brain: Brain, tombstones: set[str]) -> bool:
     def holds_any(area: Area) -> bool:
         ids = [stone.partition("/")[2] for stone in tombstones if stone.startswith(area.key + "/")]
@@ -149,50 +164,11 @@ def _holds(brain: Brain, tombstones: set[str]) -> bool:
     return any(area.key in tombstones or holds_any(area) for area in brain.areas())
 
 
-def _with_copies(tombstones: set[str]) -> set[str]:
-    """A copy's id follows from its original's, so one that another machine published is named too."""
-    pairs = (stone.partition("/") for stone in tombstones)
-    return tombstones | {f"{GLOBAL}/{derived_id(key, id)}" for key, _, id in pairs if id and is_valid_id(key)}
-
-
-def require_consent(brain: Brain, tombstones: set[str]) -> None:
-    """Hide what a remote's tombstones name, and go on only if a person has agreed to lose it."""
-    listed = json.dumps(sorted(tombstones))
-    if brain.mark(AWAITING) != listed:
-        brain.set_mark(AWAITING, listed)
-        _drop_caches(brain, tombstones)
-    if not _with_copies(brain.home.agreed_to_purge) >= tombstones:
-        raise Waiting(
-            "purge-waiting",
-            "Another machine purged records. They are hidden here, and sync waits: erasing cannot be undone.",
-            "Run `gitbrain sync` at a terminal to see which, and to confirm.",
-        )
-    _require_one_branch(brain)
-
-
-def ask_consent(brain: Brain, confirm: Callable[[str, str], None]) -> None:
-    """Call with no write lock held, since a person may take their time."""
-    tombstones = brain.awaited
-    # The ids of copies that may exist elsewhere would only puzzle.
-    inferred = {copy for stone in tombstones for copy in _with_copies({stone}) - {stone}}
-    named = sorted({stone.partition("/")[2] for stone in tombstones - inferred if "/" in stone})
-    named += (f"all of project {project.name}" for project in brain.read_index().projects if project.id in tombstones)
-    consequence = f"This removes them here too, from all history. Until then their files are in {brain.path}."
-    confirm(f"Another machine purged {', '.join(named)}. {consequence}", "purge")
-    brain.home.agreed_to_purge |= tombstones
-
-
 def clear_the_way(brain: Brain, tombstones: set[str]) -> None:
     """Call before a brain moves to its rewritten history."""
     brain.set_mark(PRUNE)
-    _clear_leftovers(brain.home, tombstones)
-    _drop_caches(brain, tombstones)
-
-
-def stop_waiting(brain: Brain) -> None:
-    if (listed := brain.mark(AWAITING)) and brain.awaited <= brain.read_index().purged:
-        brain.clear_mark(AWAITING)
-        _drop_caches(brain, set(json.loads(listed)))
+    _clear_leftovers(brain.home, tombstones, sparing=brain)
+    drop_caches(brain, tombstones)
 
 
 def _purge_brain(brain: Brain, tombstones: set[str], *, leave_tombstone: bool = True) -> bool:
@@ -218,7 +194,7 @@ def _purge_brain(brain: Brain, tombstones: set[str], *, leave_tombstone: bool = 
             )
             brain.set_mark(PRUNE)
             brain.set_mark(PURGE_UNSENT)
-            _drop_caches(brain, tombstones)
+            drop_caches(brain, tombstones)
             opened.advance(tip, discarding=True)
         packing.finish_pruning(brain)
     return True
@@ -226,7 +202,6 @@ def _purge_brain(brain: Brain, tombstones: set[str], *, leave_tombstone: bool = 
 
 def _remove_uncommitted(brain: Brain, tombstones: set[str]) -> bool:
     """A file that holds a secret was never committed, and is the likeliest thing to be purged."""
-    from gitbrain.projects.moving import files_in
     from gitbrain.store import recordfile
 
     removed = False
@@ -239,16 +214,19 @@ def _remove_uncommitted(brain: Brain, tombstones: set[str]) -> bool:
                 if f"{area.key}/{id}" in tombstones:
                     os.remove(area.file(path))
                     removed = True
-    _drop_caches(brain, tombstones)
+    drop_caches(brain, tombstones)
     return removed
 
 
-def _clear_leftovers(home: Home, tombstones: set[str]) -> None:
-    for path in sorted(glob.glob(os.path.join(glob.escape(home.path), "set-aside", "*"))):
-        aside = Brain(home, os.path.relpath(path, home.path))
+def _clear_leftovers(home: Home, tombstones: set[str], sparing: Brain | None = None) -> None:
+    for aside in home.set_aside():
+        path = aside.path
+        if aside == sparing:
+            continue
         with suppress(GitbrainError):
             ids = {id for project in aside.read_index().projects for id in project.ids} if aside.exists else set()
-            if aside.has_remote and ids & {stone.partition("/")[0] for stone in tombstones}:
+            still_syncs = collected(aside) and not ids & tombstones
+            if aside.has_remote and not still_syncs and ids & {stone.partition("/")[0] for stone in tombstones}:
                 home.warn(f"{path} once synced with a remote of its own. The purge does not reach that remote.")
             if aside.exists and any(project.id in tombstones for project in aside.read_index().projects):
                 shutil.rmtree(path)
@@ -264,21 +242,6 @@ def _clear_leftovers(home: Home, tombstones: set[str]) -> None:
             durable.remove(draft)
 
 
-def _drop_caches(brain: Brain, tombstones: set[str]) -> None:
-    """Deleted whole: SQLite keeps removed rows in its free pages."""
-    keys = {stone.partition("/")[0] for stone in tombstones}
-    is_project = any("/" not in stone for stone in tombstones)
-    for key in keys:
-        # Named by key, since the area itself may be gone.
-        for name in (key, f"notes-{key}") if key in tombstones else (key,):
-            cache.discard(brain.global_area()._replace(key=name))
-    for area in brain.areas():
-        if is_project and not area.is_project:
-            cache.discard(area)
-    if is_project:
-        brain.home.parsed.forget()
-
-
 def _keep_superseded_down(view: View, stored: Stored) -> None:
     """With its correction gone, an old fact would come back to life."""
     if stored.record.fields.get("supersedes"):
@@ -288,10 +251,3 @@ def _keep_superseded_down(view: View, stored: Stored) -> None:
             ended = partial(writer.retracted, why="superseded by a record that was purged")
             if records := [writer.revise(old, ended) for old in older if old.superseded_by == [stored.record.id]]:
                 writer.finish_all("retract", records)
-
-
-def _require_one_branch(brain: Brain) -> None:
-    with Git(brain.git_dir) as git:
-        if others := [ref for ref in git.ref_names() if ref != git.branch and not ref.startswith("refs/remotes/")]:
-            message = f"The brain's {others[0]} would keep the old history, so nothing was purged."
-            raise Refused("other-refs", message, f'Delete it first: git -C "{brain.path}" update-ref -d {others[0]}')

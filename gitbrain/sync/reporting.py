@@ -13,7 +13,9 @@ Report = dict[str, Any]
 
 
 def brains_in_use(view: View, every: bool) -> list[Brain]:
-    mine = [view.member.brain] if not every and view.member else []
+    # A project that another machine absorbed may still have its brain here, with changes to send.
+    absorbed = [m.brain for m in view.resolution.registry.members if m.project.id in view.ids[1:]]
+    mine = [*absorbed, view.member.brain] if not every and view.member else []
     return view.home.brains() if every else [b for b in dict.fromkeys([*mine, view.home.shared]) if b.exists]
 
 

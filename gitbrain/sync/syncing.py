@@ -14,7 +14,7 @@ from gitbrain.store.merge import incoming, trees
 from gitbrain.store.rewrite import Rewriter
 from gitbrain.store.snapshot import Snapshot
 from gitbrain.store.transaction import Transaction, transaction
-from gitbrain.sync import purging, remotes
+from gitbrain.sync import collecting, consent, purging, remotes
 from gitbrain.sync.network import Link
 
 _ATTEMPTS = 12
@@ -43,6 +43,8 @@ def sync(brain: Brain, options: Options) -> list[Outcome]:
     """One outcome for each remote, or one with no URL."""
     brain.home.is_syncing = True
     try:
+        if not options.dry_run:
+            _collect_from_absorbed(brain, options)
         with brain.sync_lock():
             outcomes = _sync(brain, options)
         if not options.dry_run:
@@ -54,6 +56,18 @@ def sync(brain: Brain, options: Options) -> list[Outcome]:
     if not options.dry_run:
         brain.clear_mark(SYNC_FAILED)
     return outcomes
+
+
+def _collect_from_absorbed(brain: Brain, options: Options) -> None:
+    for aside, absorber_id in collecting.feeders(brain):
+        try:
+            sync(aside, Options(push=options.push, confirm=options.confirm))
+            collecting.collect(aside, brain, absorber_id)
+        except consent.Waiting:
+            raise
+        except GitbrainError as error:
+            advice = "If no machine writes there any more, delete that folder."
+            brain.home.warn(f"An absorbed project's brain, {aside.path}, did not sync: {error.message} {advice}")
 
 
 def _sync(brain: Brain, options: Options) -> list[Outcome]:
@@ -76,7 +90,7 @@ def _sync(brain: Brain, options: Options) -> list[Outcome]:
 def _with_remote(link: Link, options: Options) -> Outcome:
     brain = link.brain
     came: Flow = {}
-    has_pushed = brain.mark(f"pushed-{link.name}") == remotes.shown(link.url)
+    has_pushed = link.has_pushed
     for attempt in range(_ATTEMPTS):
         tips = link.fetch(every_branch=not brain.read_index().purged or brain.mark(PURGE_UNSENT) is not None)
         theirs = tips.get(brain.branch)
@@ -86,10 +100,10 @@ def _with_remote(link: Link, options: Options) -> Outcome:
                 merged, must_force = _take_in(opened, theirs, tips, options)
                 _add(came, flow(opened.git, before, merged))
                 went = flow(opened.git, theirs, merged)
-        except purging.Waiting:
+        except consent.Waiting:
             if options.dry_run or options.confirm is None:
                 raise
-            purging.ask_consent(brain, options.confirm)
+            consent.ask_consent(brain, options.confirm)
             continue
         if not options.dry_run and merged != before:
             arrivals.check(brain)
@@ -101,7 +115,7 @@ def _with_remote(link: Link, options: Options) -> Outcome:
             return Outcome(link.url, 0, came, went if options.push else {})
         if merged == theirs or link.push(merged, replacing=theirs if must_force else None):
             if merged != theirs:
-                brain.set_mark(f"pushed-{link.name}", remotes.shown(link.url))
+                link.note_push()
             if brain.head == merged:
                 brain.clear_mark(UNSENT)
             if must_force:
@@ -141,7 +155,7 @@ def _take_in(opened: Transaction, theirs: str | None, tips: dict[str, str], opti
             for known, tip in ((theirs, ours), (ours, theirs))
         )
         if ours != opened.head and (news := tombstones - mine.index.purged):
-            purging.require_consent(brain, news)
+            consent.require_consent(brain, news)
         if (ours, theirs) != (opened.head, fetched):
             git.save()
             bases = gitprogram.merge_bases(git.git_dir, ours, theirs)
@@ -153,7 +167,8 @@ def _take_in(opened: Transaction, theirs: str | None, tips: dict[str, str], opti
     elif bases == [ours] and not was_emptied:
         merged = theirs
     else:
-        tree = trees.merge_commits(git, ours, theirs, [] if was_emptied else bases)
+        sides = git.tree_of(ours), git.tree_of(theirs)
+        tree = trees.merge_trees(git, None, *sides) if was_emptied else trees.merge_commits(git, ours, theirs, bases)
         count = counted(len(dict(git.differences(git.tree_of(ours), tree))), "file")
         merged = git.commit_tree(tree, [ours, theirs], f"merge [brain] {count} from the remote\n", brain.home.author)
     if not options.dry_run and merged != opened.head:
@@ -161,7 +176,7 @@ def _take_in(opened: Transaction, theirs: str | None, tips: dict[str, str], opti
         if is_purge:
             purging.clear_the_way(brain, tombstones - mine.index.purged)
         opened.advance(merged, discarding=is_purge)
-        purging.stop_waiting(brain)
+        consent.stop_waiting(brain)
     return merged, theirs != fetched
 
 

@@ -4,13 +4,13 @@ A record is known by its project and its id, so an edit follows it through a ren
 project or an absorbed one. Only what differs from the base is ever read.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gitbrain.store import gitprogram, layout, recordfile, scan
 from gitbrain.store.git import Git
 from gitbrain.store.index import Index
-from gitbrain.store.merge import indexes, records
+from gitbrain.store.merge import ancestors, indexes, records
 from gitbrain.store.snapshot import Snapshot
 
 
@@ -28,11 +28,15 @@ _Entity = list[_Version | None]
 
 def merge_commits(git: Git, ours: str, theirs: str, bases: Sequence[str]) -> str:
     """The merged tree. Its new objects are queued in `git`."""
-    base = _common_tree(git, bases)
-    return merge_trees(git, base, git.tree_of(ours), git.tree_of(theirs))
+    sides = git.tree_of(ours), git.tree_of(theirs)
+    if not bases and all(git.tree_in(tree, "projects") for tree in sides):
+        in_common = ancestors.in_common(*(ancestors.past(git.git_dir, [tip]) for tip in (ours, theirs)))
+        return merge_trees(git, None, *sides, in_common=in_common)
+    return merge_trees(git, _common_tree(git, bases), *sides)
 
 
-def merge_trees(git: Git, base_tree: str | None, *side_trees: str) -> str:
+def merge_trees(git: Git, base_tree: str | None, *side_trees: str, in_common: Mapping[str, str] | None = None) -> str:
+    """`in_common` stands in for a base where there is none: a blob for each file name."""
     # Which side is first decides every tie, so it is chosen by content: not by machine, and not by clock.
     first, second = (Snapshot(git, tree) for tree in sorted(side_trees))
     base = Snapshot(git, base_tree)
@@ -50,6 +54,9 @@ def merge_trees(git: Git, base_tree: str | None, *side_trees: str) -> str:
         _gather(entities, number, base, side, changed, index)
     edits: dict[str, str | None] = {entity[1].path: None for entity in entities.values() if entity[1]}
     for _, entity in sorted(entities.items()):
+        some = entity[1] or entity[2]
+        if in_common and some and (ancestor := in_common.get(ancestors.name_of(some.path))):
+            entity[0] = some._replace(blob=ancestor)
         for path, blob in _settle(git, *entity):
             taken = edits[path] if path in edits else first.blob_at(path)
             edits[path if taken in (None, blob) else layout.conflict_path(path, blob)] = blob
