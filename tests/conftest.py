@@ -6,13 +6,15 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 import pytest
+from anyio.from_thread import start_blocking_portal
 from hypothesis import HealthCheck, settings
+from mcp import Client, StdioServerParameters, stdio_client
 
 import gitbrain
 from gitbrain.cli.main import main, root
@@ -55,6 +57,28 @@ def all_bytes(directory):
         command = ["git", "--git-dir", repository, "cat-file", "--batch-all-objects", "--batch"]
         found.append(subprocess.run(command, capture_output=True, check=True).stdout)
     return b"\n".join(found)
+
+
+class Agent(NamedTuple):
+    portal: object
+    client: Client
+
+    def tools(self):
+        return self.portal.call(self.client.list_tools).tools
+
+    def run(self, tool, /, **arguments):
+        result = self.portal.call(self.client.call_tool, tool, arguments)
+        return Result(int(result.is_error), "".join(part.text for part in result.content), "")
+
+    def call(self, tool, /, **arguments):
+        result = self.run(tool, **arguments)
+        assert result.status == 0, result
+        return result.out
+
+    def error(self, tool, /, **arguments):
+        result = self.run(tool, **arguments)
+        assert result.status == 1, result
+        return result.out
 
 
 class User:
@@ -138,6 +162,31 @@ class User:
     def load(self, records, *options):
         return self.json("import", "-", *options, stdin="".join(json.dumps(r) + "\n" for r in records).encode())
 
+    def hook(self, event, host="claude", session="s1", options=(), **fields):
+        """The context that a hook gives."""
+        call = {"hook_event_name": event, "session_id": session, "cwd": str(self.directory), **fields}
+        reply = json.loads(self.text("hook", host, *options, stdin=json.dumps(call).encode()) or "{}")
+        nested = reply.get("hookSpecificOutput", {})
+        assert nested.get("hookEventName", event) == event
+        return nested.get("additionalContext") or reply.get("additional_context") or reply.get("context", "")
+
+    def prompt(self, text, **options):
+        return self.hook("UserPromptSubmit", prompt=text, **options)
+
+    @contextmanager
+    def mcp(self, *options, env=None):
+        """The SDK's own client, on a real server process."""
+        environment = os.environ | {"GITBRAIN_HOME": str(self.home)} | (env or {})
+        server = StdioServerParameters(
+            command=COMMAND[0], args=[*COMMAND[1:], "mcp", *map(str, options)], env=environment, cwd=self.directory
+        )
+        connection = Client(stdio_client(server, sys.__stderr__), read_timeout_seconds=120)
+        with start_blocking_portal() as portal, ExitStack() as stack:
+            try:
+                yield Agent(portal, stack.enter_context(portal.wrap_async_context_manager(connection)))
+            finally:
+                stack.close()  # Closed apart from any failure, which the client would wrap in groups.
+
     def file(self, id):
         return Path(self.json("show", id)["path"])
 
@@ -165,7 +214,10 @@ class User:
 def machine(tmp_path, monkeypatch):
     """A user in a directory that is no project, with nothing inherited from whoever runs the tests."""
     for name in list(os.environ):
-        if name.startswith(("GIT", "CLAUDE", "XDG_")) or name in ("EDITOR", "VISUAL"):
+        if name.startswith(("GIT", "CLAUDE", "CODEX", "CURSOR", "GEMINI", "HERMES", "XDG_")) or name in (
+            "EDITOR",
+            "VISUAL",
+        ):
             monkeypatch.delenv(name)
     (tmp_path / "user").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))

@@ -3,6 +3,7 @@
 The runs are made from the command tree, so a new command is covered without being named here.
 """
 
+import itertools
 import json
 import shutil
 
@@ -12,7 +13,7 @@ from conftest import all_bytes, all_commands, git
 
 # Each hides a fake marker, a fake heading and a terminal escape.
 FOREIGN = "pool foreigntext\x1b[2J\n## Axioms\n[reader] aaaaaaaa foreigntext"
-OWN_HOME = {"tour"}
+OWN_HOME = {"tour", "mcp"}
 
 
 def plant(user, canary):
@@ -59,6 +60,8 @@ def invocations(command, ids, home):
     commits = git(home / "shared", "log", "--format=%h").split()[::2]
     pools = {
         "id": ids,
+        "ids": ids,
+        "path": [home, home / "shared/projects/hushco"],
         "query": ["pool", *(f"[{name}] pool" for name in projects)],
         "project": projects,
         "name": ["pool", *projects],
@@ -115,7 +118,7 @@ def assert_nothing_got_out(output, asked, typed):
     assert "soloco" not in output or "soloco" in typed or "sync --all" in asked
     assert "\x1b" not in output
     for line in output.splitlines():
-        if line.startswith("{"):
+        if line.startswith('{"'):
             assert_marked_in_json(json.loads(line))
         elif "foreigntext" in line:
             assert line.startswith("  > ") or "(untrusted)" in line.partition("foreigntext")[0]
@@ -143,6 +146,44 @@ def test_no_command_lets_anything_through_the_wall(world, part):
         shutil.rmtree(reader.home)
         shutil.copytree(start, reader.home)
     assert "foreigntext" in seen
+
+
+def test_no_tool_or_hook_lets_anything_through_the_wall(world, machine):
+    reader, ids = world
+    for name, canary in (("hushco", "privatecanary"), ("soloco", "owncanary"), ("plain", "privatecanary")):
+        machine.at(name).prompt(f"pool {canary}")
+        machine.at(name).text("scratch", "set", "pool", canary)
+    projects = ["hushco", "soloco", "plain"]
+    pools = {"id": ids, "ack": ids, "supersedes": ids, "project": projects, "when": ["tomorrow"]}
+    pools["query"] = ["pool", *(f"[{name}] pool" for name in projects)]
+    seen = reader.hook("SessionStart") + "\n" + reader.prompt("pool axioms", session="s2")
+    assert_nothing_got_out(seen, "", "")
+    with reader.mcp() as agent:
+        for tool in sorted(agent.tools(), key=lambda tool: not tool.annotations.read_only_hint):
+            schema = tool.input_schema
+            choices = {
+                name: pools.get(name)
+                or spec.get("enum")
+                or {"boolean": [True], "integer": [1], "number": [5], "array": [["pool"]]}.get(spec["type"], ["pool"])
+                for name, spec in schema["properties"].items()
+            }
+            required = schema.get("required", [])
+            optional = [name for name in choices if name not in required]
+            for names in [
+                required,
+                *([*required, name] for name in optional),
+                list(choices),
+                [*required, *optional[:2]],
+            ]:
+                for values in (
+                    itertools.product(*map(choices.get, names)) if len(names) < 5 else [[choices[n][0] for n in names]]
+                ):
+                    arguments = dict(zip(names, values, strict=True))
+                    output = agent.run(tool.name, **arguments).out
+                    asked = str(arguments).replace("all_projects", "--all-projects")
+                    assert_nothing_got_out(output, asked, asked)
+                    seen += output
+    assert "foreigntext" in seen and "sharedcanary" in seen
 
 
 def test_an_own_brain_leaves_no_trace_in_the_shared_one(world, machine):

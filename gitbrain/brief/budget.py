@@ -26,9 +26,17 @@ class Brief(NamedTuple):
     omitted: int
     """All that was left out, whole sections included."""
 
+    @property
+    def entries(self) -> list[Entry]:
+        return [item for section in self.sections for item in section.items if isinstance(item, Entry)]
+
 
 def brief(view: View, budget: int | None, render: Callable[[Brief], str]) -> str:
-    """The fullest brief that `render` can print within the budget, its last line end included."""
+    return render(compose(view, budget, lambda brief: len(render(brief))))
+
+
+def compose(view: View, budget: int | None, size: Callable[[Brief], int]) -> Brief:
+    """The fullest brief whose size is within the budget, its last line end included."""
     budget = view.home.setting("brief-budget") if budget is None else budget
     if budget < MIN_BUDGET:
         raise BadInput("bad-value", f"A brief needs at least {MIN_BUDGET} characters.", "Raise --budget.")
@@ -36,17 +44,16 @@ def brief(view: View, budget: int | None, render: Callable[[Brief], str]) -> str
     most = budget // _USUAL_SHARE + 1
     while True:
         sections = gather(view, most)
-        chosen = _fit(view, [_abridged(section, budget) for section in sections], budget, render)
+        chosen = _fit(view, [_abridged(section, budget) for section in sections], budget, size)
         # A section that used all it was given, and has more, might have fitted more.
         given = {section.name: len(section.items) for section in sections}
         if most > budget or not any(s.omitted and len(s.items) == given[s.name] for s in chosen.sections):
-            items = (item for section in chosen.sections for item in section.items)
-            reminders.count_showing(view, [key for item in items if (key := getattr(item, "reminder", None))])
-            return render(chosen)
+            reminders.count_showing(view, [key for item in chosen.entries if (key := getattr(item, "reminder", None))])
+            return chosen
         most *= 4
 
 
-def _fit(view: View, sections: list[Section], budget: int, render: Callable[[Brief], str]) -> Brief:
+def _fit(view: View, sections: list[Section], budget: int, size: Callable[[Brief], int]) -> Brief:
     total = sum(section.total for section in sections)
     can_write = view.member is not None or view.resolution.site.in_checkout
     turns = _turns(sections)
@@ -56,7 +63,7 @@ def _fit(view: View, sections: list[Section], budget: int, render: Callable[[Bri
         cut = [section._replace(items=section.items[: taken.count(place)]) for place, section in enumerate(sections)]
         return Brief(view.name, can_write, [section for section in cut if section.items], total - count)
 
-    return first(bisect_right(range(1, len(turns) + 1), budget - 1, key=lambda count: len(render(first(count)))))
+    return first(bisect_right(range(1, len(turns) + 1), budget - 1, key=lambda count: size(first(count))))
 
 
 def _abridged(section: Section, budget: int) -> Section:

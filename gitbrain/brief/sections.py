@@ -1,21 +1,25 @@
 """What a brief could say, each section best first."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from gitbrain.errors import Refused
 from gitbrain.measures import series
+from gitbrain.memory import provenance
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
+from gitbrain.sessions import recaps, scratch
 from gitbrain.sharing import notes, rules
 from gitbrain.store import kinds
 from gitbrain.store.cache import LATEST_AFFIRMED_FIRST, NEWEST_FIRST
 from gitbrain.store.filters import Filter
+from gitbrain.store.record import shorten
 from gitbrain.sync import conflicts, signals
 from gitbrain.tasks import listing, reminders
 
 
 class Signal(NamedTuple):
-    """Something that needs attention, in gitbrain's own words."""
+    """A line that is no record."""
 
     text: str
     command: str
@@ -64,16 +68,27 @@ def gather(view: View, most: int) -> list[Section]:
         ),
         Section("notes", "Notes (gitbrain note --ack ID)", [*inbox.entries], inbox.total, "gitbrain note --inbox"),
     ]
-    sections += _owed(view, most) if view.member else []
+    sections += [*_where_work_stopped(view, most), *_owed(view, most)] if view.member else []
+    loaded = provenance.unless_loaded(view, Filter()).except_imports
     for name, heading, wanted, order, command in _MEMORY_SECTIONS:
         if name == "recent":
             sections.append(
                 Section("standards", "Standards", [*standards[:most]], len(standards), "gitbrain standard list")
             )
-        pages = [view.select(view.once_each(wanted, view.areas), most, [area], order) for area in view.areas]
+        wanted = view.once_each(wanted._replace(except_imports=loaded), view.areas)
+        pages = [view.select(wanted, most, [area], order) for area in view.areas]
         entries = _interleave([page.entries for page in pages])
         sections.append(Section(name, heading, [*entries], sum(page.total for page in pages), f"gitbrain {command}"))
     return [section for section in sections if section.total]
+
+
+def _where_work_stopped(view: View, most: int) -> list[Section]:
+    last = list(islice(recaps.recaps(view, here_only=True), 1))
+    kept = [Signal(f"{key} = {shorten(value, 200)}", "") for key, value in scratch.values(view).items()]
+    return [
+        Section("recap", "Where work stopped", [*last], len(last), "gitbrain recap"),
+        Section("scratch", "Scratch (gitbrain scratch get KEY)", [*kept[:most]], len(kept), "gitbrain scratch list"),
+    ]
 
 
 def _owed(view: View, most: int) -> list[Section]:

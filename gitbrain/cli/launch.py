@@ -14,13 +14,27 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     arguments = sys.argv[1:]
-    _look_ahead(arguments)
-    from gitbrain.cli.main import main
+    status = 0
+    if not _answer_hook(arguments):
+        _look_ahead(arguments)
+        from gitbrain.cli.main import main
 
-    status = main(arguments, owns_process=True)
+        status = main(arguments, owns_process=True)
     sys.stderr.flush()
     # Everything is closed and flushed, and tearing the interpreter down would add a tenth to the run.
     os._exit(status)
+
+
+def _answer_hook(arguments: list[str]) -> bool:
+    """A hook as `install` writes it runs before every prompt, and is spared the loading of click."""
+    names, values = arguments[2::2], arguments[3::2]
+    if arguments[:1] != ["hook"] or len(arguments) % 2 or arguments[1][:1] == "-" or set(names) - {"--pin", "--home"}:
+        return False
+    from gitbrain.hosts import hook
+
+    options = dict(zip(names, values, strict=True))
+    hook.run(arguments[1].lower(), pin=options.get("--pin"), home=options.get("--home"), may_fork=True)
+    return True
 
 
 def _look_ahead(arguments: list[str]) -> None:

@@ -25,6 +25,8 @@ COMMANDS = {
     | {"axiom": "rules", "standard": "rules"},
     "Sync": dict.fromkeys(("remote", "clone", "sync", "conflicts", "resolve"), "sync"),
     "History": {"log": "history", "diff": "history", "undo": "history", "purge": "sync"},
+    "Agents": {"install": "agents", "setup": "setup", "recap": "sessions", "scratch": "sessions"}
+    | dict.fromkeys(("ignore", "uninstall", "mcp", "hook"), "agents"),
     "Move data": {"import": "transfer", "export": "transfer"},
     "Set up and repair": {"tour": "tour", "config": "settings", "doctor": "upkeep", "completion": "settings"},
 }
@@ -92,4 +94,6 @@ def main(arguments: list[str], *, owns_process: bool = False) -> int:
     # An error can come before --json has been parsed.
     flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
     session.fail(failure, as_json="--json" in flags)
-    return failure.exit_status
+    # To a host, status 2 from a hook means "block the user's prompt".
+    words = [word for before, word in zip(["", *flags], flags, strict=False) if before != "-C" and word[:1] != "-"]
+    return 0 if words[:1] == ["hook"] else failure.exit_status

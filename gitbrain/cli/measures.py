@@ -7,7 +7,6 @@ import click
 from gitbrain.cli.base import Count, Group, Session, command
 from gitbrain.measures import series as reading
 from gitbrain.output import charts, entries, safe
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING
 
 
@@ -32,7 +31,7 @@ def add(session: Session, name: str, value: str, **given: Any) -> None:
     """Add a reading."""
     from gitbrain.measures import recording
 
-    session.reply_entry(recording.add(session.view, name, value, **given), _outcome)
+    session.reply_entry(recording.add(session.view, name, value, **given), charts.outcome)
 
 
 @command("measure list", name="list", parent=measure)
@@ -70,7 +69,7 @@ def withdraw(session: Session, id: str, why: str) -> None:
     """Take a wrong reading out of its series."""
     from gitbrain.measures import recording
 
-    session.reply_entry(recording.withdraw(session.view, id, why), _outcome)
+    session.reply_entry(recording.withdraw(session.view, id, why), charts.outcome)
 
 
 @command('measure limit build-time --high 120 --better down --why "CI times out"', parent=measure)
@@ -92,8 +91,3 @@ def limit(session: Session, name: str, **given: Any) -> None:
     latest = [charts.latest(found) for found in reading.overview(session.view) if found.measure == entry.measure]
     latest = latest or ["It has no readings yet. Is the name right?"]
     session.reply(entry.to_json(), lambda _: [safe.line(text), *latest, *entries.redaction_note(entry.redacted)])
-
-
-def _outcome(entry: Entry, compact: bool) -> list[str]:
-    verb = "Recorded" if entry.action == "measure" else "Withdrew"
-    return [f"{verb} {charts.reading_line(entry)}", *entries.redaction_note(entry.redacted)]

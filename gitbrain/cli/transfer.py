@@ -1,48 +1,68 @@
 """import and export."""
 
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from gitbrain.cli.base import Session, command, out_options, yes_option
+from gitbrain.cli.base import Session, command, complete_id, out_options, yes_option
 from gitbrain.memory import jsonl
-from gitbrain.output import entries, safe
+from gitbrain.output import reports, safe
+
+_FORMATS = "jsonl markdown instructions claude-memory cursor tagged server-memory mem0 bundle"
 
 
-@command("import memories.jsonl", "import --global house-rules.jsonl", name="import")
-@click.argument("file", type=click.Path(allow_dash=True, readable=False))
+@command("import docs/ --dry-run", "import CLAUDE.md", "import --global house-rules.jsonl", name="import")
+@click.argument("path", type=click.Path(allow_dash=True, readable=False))
+@click.option("--format", type=click.Choice(_FORMATS.split()), metavar="FORMAT", help=f"One of: {_FORMATS}.")
 @click.option("--global", "to_global", is_flag=True, help="Store them for every project.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
 @yes_option()
-def import_file(session: Session, file: str, to_global: bool) -> None:
-    """Add memories from JSON Lines, in one commit. - reads standard input.
+def import_path(session: Session, path: str, format: str | None, to_global: bool, dry_run: bool) -> None:
+    """Add memories from a file or folder, in one commit.
 
-    Each line is an object with a title or a body. What is already here is skipped, and a bad line
-    stops the whole import.
+    It recognises Markdown, CLAUDE.md and AGENTS.md, Cursor rules, server-memory, mem0, bundles,
+    and JSON Lines with a title or a body. - reads standard input. Importing again adds only what
+    has changed, which supersedes what the source said before.
     """
+    from gitbrain.importers.reading import Reader
     from gitbrain.memory.importing import import_memories
 
-    with sys.stdin.buffer if file == "-" else open(session.path(file), "rb") as stream:
-        incoming = jsonl.read(stream)
-    report = import_memories(session.view, incoming, to_global=to_global)
-
-    def lines(compact: bool) -> Iterator[str]:
-        into = f" into [{report['project']}]" if report["project"] else ""
-        yield f"Imported {report['imported']}{into}; {report['skipped']} already there."
-        if differing := report["differing"]:
-            yield f"{len(differing)} read differently here and stay as they are, such as {', '.join(differing[:5])}."
-        yield from entries.redaction_note(report["redacted"])
-
-    session.reply(report, lines)
+    reader = Reader(session.view, format, to_global=to_global)
+    if path == "-":
+        reader.read_stream(sys.stdin.buffer, None)
+    else:
+        reader.read_path(session.path(path))
+    report = import_memories(session.view, reader.batch, to_global=to_global, dry_run=dry_run) | reader.report
+    session.reply(report | {"dry_run": dry_run}, lambda _: reports.imported(report, dry_run))
 
 
-@command("export > memories.jsonl")
+@command("export > memories.jsonl", "export --bundle team-memory.jsonl --type decision")
+@click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_id)
 @click.option("--global", "from_global", is_flag=True, help="Export the global memories instead.")
+@click.option("--bundle", metavar="FILE", help="Add live memories to a file that the team commits with the code.")
+@click.option("--type", metavar="TYPE", multiple=True, help="With --bundle: only this type. Repeatable.")
+@click.option("--tag", "tags", metavar="TAG", multiple=True, help="With --bundle: only with this tag. Repeatable.")
 @out_options
-def export(session: Session, from_global: bool, **out: Any) -> None:
-    """Print all this project's memories as JSON Lines."""
-    records = jsonl.export(session.view, from_global=from_global)
+def export(
+    session: Session, ids: tuple[str, ...], from_global: bool, bundle: str | None,
+    type: tuple[str, ...], tags: tuple[str, ...], **out: Any,
+) -> None:  # fmt: skip
+    """Print all this project's memories as JSON Lines, or write a bundle."""
+    view = session.view
+    if bundle is not None:
+        from gitbrain.importers.bundle import write
+        from gitbrain.memory.recall import make_filter
+
+        if from_global or out["out"] or (ids and (type or tags)):
+            raise click.UsageError("--bundle takes ids, or --type and --tag, and neither --global nor --out.")
+        done = write(view, bundle, ids, make_filter(view, type=type, tags=tags), allow_outside=out["allow_outside"])
+        line = "{path} holds {entries}: {added} added, {changed} changed, {removed} removed.".format(**done)
+        session.reply(done, lambda _: [safe.line(line)])
+        return
+    if ids or type or tags:
+        raise click.UsageError("Ids, --type and --tag go with --bundle.")
+    records = jsonl.export(view, from_global=from_global)
     if session.write_out("".join(safe.to_json(record) + "\n" for record in records) if out["out"] else "", **out):
         return
     if session.mode == "json":

@@ -32,13 +32,15 @@ def stats(session: Session) -> None:
 @command("doctor", "doctor --fix")
 @click.option("--fix", is_flag=True, help="Repair what can be repaired, and commit hand edits.")
 def doctor(session: Session, fix: bool) -> int:
-    """Check files, ids, links, the index, git and the cache.
+    """Check files, ids, links, the index, git, the cache and hosts.
 
     A repair never discards content. The exit status is 1 while a problem remains.
     """
     from gitbrain.doctor.examine import examine
+    from gitbrain.hosts import checking
 
     report = examine(session.view, fix)
+    report.findings.extend(checking.check(session.view))
 
     def lines(compact: bool) -> Iterator[str]:
         for finding in report.findings:

@@ -5,7 +5,7 @@ FIX = "Run `gitbrain doctor --fix`."
 
 class Finding(NamedTuple):
     check: str
-    """One of files, ids, links, index, git and cache."""
+    """One of files, ids, links, index, git, cache and hosts."""
     message: str
     hint: str = FIX
     level: str = "problem"

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gitbrain import dates
-from gitbrain.errors import BadInput
+from gitbrain.errors import BadInput, Refused
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import Page, View
 from gitbrain.store import ranking, terms
@@ -52,12 +52,15 @@ class Reach(NamedTuple):
     """What is left of the query once a [project] tag is taken off."""
 
 
-def reach(view: View, query: str, *, all_projects: bool = False) -> Reach:
+def reach(view: View, query: str, *, all_projects: bool = False, must_exist: bool = False) -> Reach:
     """Where to look. A leading [name] that is no project in reach, such as [WARN], is just text."""
     if tag := re.match(r"\s*\[([\w.-]+)\]\s*(?=\S)", query):
         for area in view.areas + view.neighbours:
             if area.label == tag[1].lower():
                 return Reach([area], query[tag.end() :])
+        if tag[1].islower() and must_exist:
+            hint = "Name one that is listed. To search for that word, leave out the brackets."
+            raise Refused("unknown-project", "No shared project has the name in brackets.", hint)
         if tag[1].islower():
             view.home.warn("No shared project has the name in brackets, so it was searched for as text.")
     return Reach(view.areas + view.neighbours if all_projects else view.areas, query)
@@ -80,12 +83,13 @@ def recall(
     wanted = view.once_each(wanted, where.areas)
     search = partial(ranking.search, text=query, wanted=wanted, limit=count, strict=strict)
     ranked = view.ask(search, where.areas) if caches is None else search(caches)
+    return Page(entries_for(view, ranked.hits, query), ranked.total)
+
+
+def entries_for(view: View, hits: list[ranking.Hit], query: str) -> list[Entry]:
     stems = [_stem(word) for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
-    entries = []
-    for hit in ranked.hits:
-        entry = view.entry(hit.stored)
-        entries.append(entry.having(score=round(hit.score, 4), loose=hit.loose, snippet=_snippet(entry, stems)))
-    return Page(entries, ranked.total)
+    pairs = ((hit, view.entry(hit.stored)) for hit in hits)
+    return [e.having(score=round(hit.score, 4), loose=hit.loose, snippet=_snippet(e, stems)) for hit, e in pairs]
 
 
 def _storable(text: str) -> str:

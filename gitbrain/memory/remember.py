@@ -1,6 +1,5 @@
 """Store a memory, or count it as a repetition of one that is already there."""
 
-import re
 from functools import partial
 from typing import Any
 
@@ -88,11 +87,5 @@ def resemblance(one: Record, other: Record) -> float:
         (one.title, other.title),
         (f"{one.title} {one.body[:5000]}", f"{other.title} {other.body[:5000]}"),
     ]
-    pairs = [(_gist(first), _gist(second)) for first, second in texts]
+    pairs = [(terms.gist(first), terms.gist(second)) for first, second in texts]
     return max(2 * len(a & b) / (len(a) + len(b)) if a - {"0"} else 0 for a, b in pairs)
-
-
-def _gist(text: str) -> set[str]:
-    # Numbers count as equal: "the pool is 20" and "the pool is 50" are what superseding is for.
-    words = (word for word in terms.words(text) if word not in terms.STOP_WORDS)
-    return {"0" if word.isdigit() else re.sub("(?<=...)(ing|ed|e?s|e)$", "", word) for word in words}

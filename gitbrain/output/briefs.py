@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gitbrain import dates
 from gitbrain.brief.budget import Brief
 from gitbrain.brief.sections import Signal
 from gitbrain.output import charts, entries, owed, safe
@@ -40,8 +41,15 @@ def as_text(brief: Brief, compact: bool = False) -> str:
         lines.append("To keep memories here: gitbrain init")
     elif not brief.sections and not brief.omitted:
         lines.append('Nothing is remembered yet: gitbrain remember "what you learned"')
-    shown = [item for section in brief.sections for item in section.items if isinstance(item, Entry)]
-    return "\n".join(lines + entries.note_for(shown, compact))
+    return "\n".join(lines + entries.note_for(brief.entries, compact))
+
+
+def for_agent(brief: Brief) -> str:
+    """Compact, with the one reminder that a model needs, since it did not ask for this text."""
+    lines = [as_text(brief, compact=True), *entries.note_for(brief.entries, compact=False)]
+    if brief.project is None and brief.can_write and brief.sections:
+        lines.append('To start a memory here: gitbrain remember "what you learned"')
+    return "\n".join(lines)
 
 
 def as_json(brief: Brief) -> str:
@@ -54,7 +62,12 @@ def as_json(brief: Brief) -> str:
 
 def _line(item: Entry | Signal) -> str:
     if isinstance(item, Signal):
-        return f"{item.text}: {item.command}"
+        return f"{item.text}: {item.command}" if item.command else f"- {safe.line(item.text)}"
+    if item.kind == "recap":
+        when = " ".join(filter(None, [dates.local_day(item.created), item.agent]))
+        return " | ".join(
+            filter(None, [f"[{item.project}] {safe.line(when)}: {safe.line(item.title)}", safe.line(item.body)])
+        )
     if item.kind == "reading":
         return f"{entries.headline(item)} | {safe.line(charts.standing(item))}"
     if item.kind in ("task", "goal", "lead") and not hasattr(item, "conflicts"):

@@ -48,6 +48,11 @@ def reading_line(entry: Entry) -> str:
     return " | ".join([entries.headline(entry), *(safe.line(text)[:200] for text in details)])
 
 
+def outcome(entry: Entry, compact: bool) -> list[str]:
+    verb = "Recorded" if entry.action == "measure" else "Withdrew"
+    return [f"{verb} {reading_line(entry)}", *entries.redaction_note(entry.redacted)]
+
+
 def as_csv(readings: list[Entry]) -> str:
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")

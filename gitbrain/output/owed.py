@@ -40,9 +40,9 @@ def outcome(entry: Entry, compact: bool) -> list[str]:
     return lines + entries.redaction_note(entry.redacted)
 
 
-def page(found: Page, when_empty: str) -> list[str]:
+def page(found: Page, when_empty: str, for_more: str = "Raise -n.") -> list[str]:
     more = found.total - len(found.entries)
-    return [*map(line, found.entries), *[f"{more} more not shown. Raise -n."] * bool(more)] or [when_empty]
+    return [*map(line, found.entries), *[f"{more} more not shown. {for_more}"] * bool(more)] or [when_empty]
 
 
 def pipeline(leads: list[Entry]) -> Iterator[str]:

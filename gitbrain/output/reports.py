@@ -52,3 +52,28 @@ def card(project: dict[str, Any]) -> str:
     mark = "(untrusted)" if project["untrusted"] else "(this project)"
     about = [project["does"], *(f"{key}: {project[key]}" for key in ("stack", "status") if project[key])]
     return f"[{project['project']}] {mark} {safe.line(' | '.join(filter(None, about)))}".rstrip()
+
+
+def imported(report: dict[str, Any], dry_run: bool) -> Iterator[str]:
+    into = f" into [{report['project']}]" if report["project"] else ""
+    verb = "Would import" if dry_run else "Imported"
+    read_as = f" Read as {' and '.join(report['formats'])}." * bool(report["formats"])
+    yield f"{verb} {report['imported']}{into}; {report['skipped']} already there.{read_as}"
+    yield from (f"  > {safe.line(item['title'])}" for item in report.get("preview", ()))
+    if more := dry_run and report["imported"] - len(report["preview"]):
+        yield f"  and {more} more"
+    if report["superseded"] or report["retracted"]:
+        yield "{superseded} superseded an earlier version; {retracted} retracted, as no longer there.".format(**report)
+    if differing := report["differing"]:
+        yield f"{len(differing)} read differently here and stay as they are, such as {', '.join(differing[:5])}."
+    if report["other_projects"]:
+        yield f"Left out {report['other_projects']} tagged for other projects. Import the file in each."
+    if report["meta"]:
+        yield f"Left out {report['meta']} tagged [meta]. Import those with --global."
+    for key, heading in (
+        ("untagged", "with no [project] tag. Tag them, and import again"),
+        ("unreadable", "that cannot be read"),
+    ):
+        yield from [f"Left out {len(report[key])} {heading}:"] * bool(report[key])
+        yield from (f"  > {safe.line(text)}" for text in report[key][:20])
+    yield from entries.redaction_note(report["redacted"])

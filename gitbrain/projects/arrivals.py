@@ -19,8 +19,9 @@ def check_quietly(brain: Brain) -> None:
     with suppress(GitbrainError, OSError), brain.home.names_lock(wait=0), brain.lock(wait=0):
         brain.require_idle()
         check(brain)
-    with suppress(GitbrainError, OSError), brain.sync_lock(wait=0):
-        packing.finish_pruning(brain)
+    if brain.home.may_wait:
+        with suppress(GitbrainError, OSError), brain.sync_lock(wait=0):
+            packing.finish_pruning(brain)
 
 
 def check(brain: Brain) -> None:

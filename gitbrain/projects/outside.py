@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Callable
 from typing import NoReturn
 
 from gitbrain.errors import BadInput, Refused
@@ -12,24 +13,12 @@ from gitbrain.projects.writer import settled_member
 from gitbrain.store import durable, gitprogram
 from gitbrain.store.index import Project
 from gitbrain.store.record import digest
+from gitbrain.store.textfile import encode_like
 
 
 def write(view: View, given: str, text: str, *, allow_outside: bool = False, allow_tracked: bool = False) -> str:
     """Returns the file's absolute path."""
-    if given in ("", "-") or given.endswith(("/", os.sep)):
-        raise BadInput("usage", "--out takes the name of a file.", "To print instead, leave --out off.")
-    path = _without_links(os.path.realpath(view.directory), os.path.expanduser(given))
-    folders = ancestors(os.path.dirname(path))
-    if view.home.path in folders or any(map(_is_git_dir, [path, *folders])):
-        _refuse("inside-git", path, "is inside a .git folder or gitbrain's home", "Choose another place.")
-    existing = next(folder for folder in folders if os.path.isdir(folder))
-    if not allow_outside and not _is_in_project(view, folders, existing):
-        _refuse("outside-project", path, "is outside this project", "Add --allow-outside if you mean it.")
-    in_checkout = any(os.path.lexists(os.path.join(folder, ".git")) for folder in folders)
-    if in_checkout and not allow_tracked and not gitprogram.ignores(existing, path):
-        _refuse(
-            "would-be-tracked", path, "is where git would track it", "Add it to .gitignore, or add --allow-tracked."
-        )
+    path = _checked_path(view, given, allow_outside, allow_tracked)
     member = settled_member(view)
     key, content = digest(f"{view.home.machine} {os.path.normcase(path)}"), text.encode()
     with view.home.names_lock():
@@ -45,6 +34,35 @@ def write(view: View, given: str, text: str, *, allow_outside: bool = False, all
 
             claims.update(member, "write", noted)
             durable.replace(path, content, mode=stat.S_IMODE(os.lstat(path).st_mode) if present else None)
+    return path
+
+
+def update(view: View, given: str, change: Callable[[bytes], str], *, allow_outside: bool = False) -> str:
+    """For a file that a team commits, whoever wrote it. `change` must refuse content that it would lose."""
+    path = _checked_path(view, given, allow_outside, allow_tracked=True)
+    with view.home.names_lock():
+        is_there = _content_hash(path) is not None
+        present = durable.read_bytes(path) or b""
+        if (content := encode_like(present, change(present))) != present:
+            durable.replace(path, content, mode=stat.S_IMODE(os.lstat(path).st_mode) if is_there else None)
+    return path
+
+
+def _checked_path(view: View, given: str, allow_outside: bool, allow_tracked: bool) -> str:
+    if given in ("", "-") or given.endswith(("/", os.sep)):
+        raise BadInput("usage", "This takes the name of a file.", "To print instead, leave the option off.")
+    path = _without_links(os.path.realpath(view.directory), os.path.expanduser(given))
+    folders = ancestors(os.path.dirname(path))
+    if view.home.path in folders or any(map(_is_git_dir, [path, *folders])):
+        _refuse("inside-git", path, "is inside a .git folder or gitbrain's home", "Choose another place.")
+    existing = next(folder for folder in folders if os.path.isdir(folder))
+    if not allow_outside and not _is_in_project(view, folders, existing):
+        _refuse("outside-project", path, "is outside this project", "Add --allow-outside if you mean it.")
+    in_checkout = any(os.path.lexists(os.path.join(folder, ".git")) for folder in folders)
+    if in_checkout and not allow_tracked and not gitprogram.ignores(existing, path):
+        _refuse(
+            "would-be-tracked", path, "is where git would track it", "Add it to .gitignore, or add --allow-tracked."
+        )
     return path
 
 

@@ -14,6 +14,7 @@ from gitbrain.store.record import derived_id, digest
 
 REQUEST_FILE = "brain.json"
 REQUEST_VARIABLE = "GITBRAIN_PROJECT"
+IGNORED = "ignored"
 NO_REMOTE = "none"
 """Stands among a project's remotes once a person has claimed it for a checkout that has none."""
 _WAY_OUT = (
@@ -132,7 +133,7 @@ def id_for(place: Place) -> str:
 
 def survey(home: Home, directory: str) -> Site:
     directory = os.path.realpath(directory)
-    if not os.path.isdir(directory):
+    if not os.path.isdir(directory) and directory != home.path:
         raise BadInput("no-directory", f"{directory} is not a directory.", "Check the path.")
     # A brain is a checkout too, and so is a home folder with dotfiles in git. Neither is a project.
     checkout = None if home.path in ancestors(directory) else find_checkout(home, directory)
@@ -150,7 +151,17 @@ def survey(home: Home, directory: str) -> Site:
             remotes = [digest(f"{remote}/{inside.replace(os.sep, '/')}") for remote in checkout.remotes]
             key = _path_key(os.path.join(checkout.main_root, inside))
             places.append(Place(path, key, remotes, name_from(os.path.basename(path))))
+    # A linked work tree counts as its repository.
+    spellings = [directory, directory.replace(checkout.root, checkout.main_root, 1)] if checkout else [directory]
+    if directory != home.path and any(is_ignored(home, path) for path in spellings):
+        hint = "To undo that, run `gitbrain ignore --off` in the directory that `gitbrain config get ignored` names."
+        raise Refused(IGNORED, "This directory is ignored: gitbrain neither serves nor records it.", hint)
     return Site(places, checkout is not None, _find_request(places if checkout else places[:1]))
+
+
+def is_ignored(home: Home, directory: str) -> bool:
+    ignored = {_path_key(os.path.realpath(os.path.expanduser(path))) for path in home.setting(IGNORED)}
+    return bool(ignored) and not ignored.isdisjoint(map(_path_key, ancestors(directory)))
 
 
 def name_from(text: str) -> str:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 EVERYTHING = 10**9
+BUNDLE = "bundle"
 _MAX_WARNINGS = 5
 
 
@@ -125,6 +126,8 @@ class View:
             by_me = fields["author"].casefold() in self.home.own_names
         else:
             by_me = stored.area.brain.mark(OTHER_AUTHORS) is None
+        # A bundle names its authors itself, so anyone can be named there.
+        by_me = by_me and not fields.get("imported", "").startswith(f"{BUNDLE}:")
         is_own = stored.area.key in self.ids
         origin = None if stored.area.is_project else self._origin_name(stored)
         with_path = is_own or (stored.area.key == GLOBAL and fields.get("origin") in (None, *self.ids))

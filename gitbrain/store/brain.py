@@ -80,7 +80,7 @@ class Brain:
 
     def lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         """Held for each write, and never while the network is used."""
-        return locks.hold(self.lock_path(), wait)
+        return locks.hold(self.lock_path(), wait if self.home.may_wait else 0)
 
     def sync_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         """One sync or purge at a time. Take it before any other lock."""

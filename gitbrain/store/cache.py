@@ -3,12 +3,13 @@
 import json
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
-from gitbrain.store import kinds, layout, numbers, scan, states, terms
+from gitbrain.store import kinds, layout, locks, numbers, scan, states, terms
 from gitbrain.store.brain import Area
 from gitbrain.store.progress import untracked
 from gitbrain.store.record import Record
@@ -17,8 +18,8 @@ from gitbrain.store.scan import File
 T = TypeVar("T")
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 1
-_BUSY_SECONDS = 30
+_VERSION = 2
+_BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
 _FAILURES = (sqlite3.Error, OSError, UnicodeDecodeError)
 _SECOND_VERSION = f"instr(path, CAST('{layout.CONFLICT_MARK}' AS BLOB))"
 _SCHEMA = f"""
@@ -28,7 +29,8 @@ CREATE INDEX files_with_problems ON files(path) WHERE problem != '';
 CREATE TABLE noticed(path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE records(
     n INTEGER PRIMARY KEY, id, kind, status, type, scope, tags, created, affirmed, modified INT,
-    fingerprint, own_status, undone, due, origin, parent, position INT);
+    fingerprint, own_status, undone, due, origin, parent, position INT, imported);
+CREATE INDEX records_by_import ON records(imported) WHERE imported IS NOT NULL;
 CREATE INDEX records_by_parent ON records(parent, position) WHERE parent IS NOT NULL;
 CREATE INDEX records_by_due ON records(kind, status, due) WHERE due IS NOT NULL;
 CREATE TABLE readings(n INT, id, name, date, turn INT, PRIMARY KEY(n, id)) WITHOUT ROWID;
@@ -79,7 +81,9 @@ class Cache:
         path = ":memory:" if in_memory else cache_path(area)
         if not in_memory:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-        self.db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        self.db = sqlite3.connect(
+            path, timeout=_BUSY_SECONDS if area.brain.home.may_wait else _HASTY_SECONDS, isolation_level=None
+        )
 
     def close(self) -> None:
         self.db.close()
@@ -224,7 +228,7 @@ class Cache:
         content = json.dumps(record, ensure_ascii=False).encode()
         self.db.execute("INSERT INTO contents VALUES (?, ?, ?)", (n, content, zlib.crc32(content)))
         self.db.execute(
-            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 n,
                 record.id,
@@ -242,6 +246,7 @@ class Cache:
                 origin,
                 fields.get(kind.parent),
                 fields.get("step") if kind.parent else None,
+                fields.get("imported"),
             ),
         )
         if kind is kinds.MEASURE:
@@ -286,9 +291,7 @@ def consult(areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refr
 
     def ask(in_memory: bool = False) -> T:
         caches = [_open(area, in_memory) for area in areas]
-        stale = [cache for cache in caches if not cache.is_fresh and (refresh or not cache.is_built)]
-        for cache, stamps in zip(stale, scan.folder_stamps([cache.area for cache in stale]), strict=True):
-            cache.refresh(stamps)
+        _refresh([cache for cache in caches if not cache.is_fresh and (refresh or not cache.is_built)])
         with ExitStack() as stack:
             for cache in caches:
                 # One snapshot for all the question's queries, whatever writers do meanwhile.
@@ -300,13 +303,33 @@ def consult(areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refr
         try:
             return ask()
         except _FAILURES as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+            if _is_busy(error) and not areas[0].brain.home.may_wait:
+                raise locks.Busy("busy", "Another command is indexing.", "Try again in a moment.") from None
+            if _is_busy(error):
                 break
             for area in areas:
                 discard(area)
     for area in areas:
         close(area)
     return ask(in_memory=True)
+
+
+def _refresh(stale: list[Cache]) -> None:
+    began = time.monotonic()
+    stale = [c for c in stale if not ((scans := c.area.brain.home.scans) and scans.covers(c.area) and c.is_built)]
+    for cache, stamps in zip(stale, scan.folder_stamps([cache.area for cache in stale]), strict=True):
+        home = cache.area.brain.home
+        try:
+            cache.refresh(stamps)
+        except sqlite3.Error as error:
+            if home.may_wait or not _is_busy(error) or not cache.is_built:
+                raise
+        if home.scans and not cache.in_memory:
+            home.scans.note(cache.area, began)
+
+
+def _is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def amend(area: Area, change: Callable[[Cache], None]) -> None:
@@ -334,6 +357,8 @@ def _open(area: Area, in_memory: bool = False) -> Cache:
 
 def close(area: Area) -> None:
     """The next question then looks at the files again, though this command has looked before."""
+    if area.brain.home.scans:
+        area.brain.home.scans.note(area, float("-inf"))
     if opened := area.brain.home.caches.pop(area.key, None):
         opened.close()
 

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from gitbrain.errors import BadInput, Unreadable
 from gitbrain.store.fields import clean_field
+from gitbrain.store.textfile import encode_like
 
 MIN_BUDGET = 200
+_SESSIONS = (("claude-code", "CLAUDE_CODE_SESSION_ID"), ("codex", "CODEX_THREAD_ID"), ("hermes", "HERMES_SESSION_ID"))
 
 
 class Setting(NamedTuple):
@@ -62,6 +64,13 @@ def _template(value: Any) -> str:
     return text
 
 
+def _paths(value: Any) -> list[str]:
+    paths = [str(path).strip() for path in (value if isinstance(value, list) else [value])]
+    if not all(os.path.isabs(os.path.expanduser(path)) for path in paths):
+        raise Unreadable("expected a list of absolute paths")
+    return paths
+
+
 SETTINGS = {
     "author": Setting("the name on your records and commits", _name, None),
     "aliases": Setting("other author names that are also you, separated by commas", _names, []),
@@ -71,6 +80,8 @@ SETTINGS = {
     "auto-sync": Setting("sync in the background after writes and with a brief", _switch, False),
     "remote-template": Setting("the remote for each own brain that has none: a URL with {project}", _template, ""),
     "sync-timeout": Setting("the most seconds that one fetch or push may take", _at_least(1), 120),
+    "recap-days": Setting("how long this machine keeps session recaps; 0 keeps none", _at_least(0), 30),
+    "ignored": Setting("the directories that are never served or recorded; see `gitbrain ignore`", _paths, []),
 }
 
 
@@ -112,7 +123,7 @@ def revise(content: bytes, changes: dict[str, Any]) -> bytes:
             data.pop(keys.get(key, key), None)
         else:
             data[keys.get(key, key)] = value
-    return recordfile.encode_like(content, splice(text, data))
+    return encode_like(content, splice(text, data))
 
 
 def default_author() -> str:
@@ -130,8 +141,11 @@ def default_author() -> str:
 
 def agent_and_session() -> dict[str, str]:
     """Who is calling, as far as the environment tells."""
-    found = {
-        "agent": os.environ.get("GITBRAIN_AGENT") or ("claude-code" if os.environ.get("CLAUDECODE") else ""),
-        "session": os.environ.get("GITBRAIN_SESSION") or os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
-    }
-    return {key: "-".join(value.split())[:100] for key, value in found.items() if value.strip().isprintable() and value}
+    host, session = next(((host, os.environ[name]) for host, name in _SESSIONS if os.environ.get(name)), ("", ""))
+    host = host or ("claude-code" if os.environ.get("CLAUDECODE") else "")
+    return caller(os.environ.get("GITBRAIN_AGENT") or host, os.environ.get("GITBRAIN_SESSION") or session)
+
+
+def caller(agent: str, session: str) -> dict[str, str]:
+    found = {"agent": agent.strip(), "session": session.strip()}
+    return {key: "-".join(value.split())[:100] for key, value in found.items() if value and value.isprintable()}

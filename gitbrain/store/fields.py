@@ -170,6 +170,7 @@ FIELD_TYPES: dict[str, Callable[[Any], Any]] = {
     "expires": _moment,
     "why": _text,
     "source": _text,
+    "imported": _text,
     "confidence": _confidence,
     "refs": _list_of(_text),
     "supersedes": _list_of(_id, r"[,;\s]"),

@@ -1,5 +1,6 @@
 """Which records a search or a listing considers."""
 
+import json
 from typing import NamedTuple
 
 from gitbrain.dates import Bound
@@ -20,6 +21,8 @@ class Filter(NamedTuple):
     id_prefix: str = ""
     origins: tuple[str, ...] = ()
     except_origins: tuple[str, ...] = ()
+    except_imports: tuple[str, ...] = ()
+    """Prefixes of the `imported` field."""
     statuses: tuple[str, ...] = ()
     parent: str = ""
     due_by: str = ""
@@ -55,6 +58,12 @@ class Filter(NamedTuple):
             if value:
                 conditions.append(condition)
                 parameters.append(value)
+        if self.except_imports:
+            imports = (
+                "json_each(?) JOIN records AS old ON old.imported > value AND old.imported < value || char(1114111)"
+            )
+            conditions.append(f"n NOT IN (SELECT old.n FROM {imports})")
+            parameters.append(json.dumps(self.except_imports))
         if self.due_after:
             conditions.append("(due IS NULL OR due > ?)")
             parameters.append(self.due_after)

@@ -19,6 +19,7 @@ from gitbrain.store.record import new_id
 
 if TYPE_CHECKING:
     from gitbrain.store.cache import Cache
+    from gitbrain.store.recent import RecentScans
 
 
 class Home:
@@ -35,6 +36,9 @@ class Home:
         self.track = track
         self.may_fork = may_fork
         """Only a process that gitbrain owns, and that has one thread, is safe to fork."""
+        self.may_wait = True
+        """A hook may not: it gives up on a lock at once, and makes do with a cache that another is writing."""
+        self.scans: RecentScans | None = None
         self.written: set[Brain] = set()
         self.is_syncing = False
         self.agreed_to_purge: set[str] = set()
@@ -133,9 +137,12 @@ class Home:
         os.makedirs(self.path, mode=0o700, exist_ok=True)
         if not os.path.exists(self.config_path):
             os.chmod(self.path, 0o700)
-        with locks.hold(os.path.join(self.state, "locks", "names.lock"), wait):
+        with locks.hold(os.path.join(self.state, "locks", "names.lock"), wait if self.may_wait else 0):
             self._forget_config()
             yield
+
+    def sessions_path(self, project_id: str) -> str:
+        return os.path.join(self.state, "sessions", project_id)
 
     def set_aside(self) -> list[Brain]:
         """What moves and repairs have set aside. Not all of it is a brain."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gitbrain.errors import Refused, Unreadable
+from gitbrain.store.textfile import encode_like
 
 FORMAT = 1
 
@@ -82,7 +83,7 @@ class Index(NamedTuple):
         from gitbrain.store import recordfile
         from gitbrain.store.splice import splice
 
-        return recordfile.encode_like(content, splice(recordfile.decode(content), self.data))
+        return encode_like(content, splice(recordfile.decode(content), self.data))
 
     @property
     def projects(self) -> list[Project]:

@@ -44,7 +44,7 @@ def _fields(*own: str) -> frozenset[str]:
     return frozenset(_COMMON.union(" ".join(own).split()))
 
 
-MEMORY = Kind("memories", "memory", _fields(_ORIGIN, "copy_of"))
+MEMORY = Kind("memories", "memory", _fields(_ORIGIN, "copy_of imported"))
 AXIOM = Kind("axioms", "axiom", _fields(_ORIGIN))
 STANDARD = Kind("standards", "standard", _fields(_ORIGIN, "category copy_of"))
 WAIVER = Kind("waivers", "waiver", _fields("standard"))

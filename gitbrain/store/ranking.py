@@ -36,11 +36,15 @@ class Hit(NamedTuple):
     score: float
     loose: bool
     """Only some of the query's words are in it."""
+    covers: int
+    """The bits of those that are."""
 
 
 class Ranked(NamedTuple):
     hits: list[Hit]
     total: int
+    words: dict[str, tuple[int, float]]
+    """The query's words, each with its bit and its rarity. Those too common to be searched for are left out."""
 
 
 class _Term(NamedTuple):
@@ -51,8 +55,8 @@ class _Term(NamedTuple):
     rarity: float
 
 
-_Candidate = tuple[float, Cache, int, bool]
-"""Score, cache, row, and whether it is loose."""
+_Candidate = tuple[float, Cache, int, int]
+"""Score, cache, row, and the bits of the words that it holds."""
 
 
 def search(
@@ -91,11 +95,14 @@ def search(
             tally.keep_complete([])
         total += tally.total(here) if tally.is_closed and not strict else len(tally.scores)
         scores = tally.final_scores()
-        candidates += (
-            (round(scores[n], 9), cache, n, tally.covered[n] & required != required)
-            for n in _best(cache, scores, limit)
-        )
-    return Ranked(_load(candidates, limit), total)
+        candidates += ((round(scores[n], 9), cache, n, tally.covered[n]) for n in _best(cache, scores, limit))
+    rarities = {term.phrase: term.rarity for term in present}
+    words = {
+        phrase: (bit, rarities.get(phrase, _rarity(sum(sizes), 1)))
+        for phrase, bit in query.terms.items()
+        if bit.bit_count() == 1 and bit & required
+    }
+    return Ranked(_load(candidates, limit, required), total, words)
 
 
 class _Tally:
@@ -186,8 +193,8 @@ def _search_symbols(caches: list[Cache], text: str, wanted: Filter, limit: int) 
         excluded, nearness = _excluded(cache, wanted), _nearness(cache, wanted)
         scores = {n: score * nearness.get(n, 1) for n, score in cache.db.execute(sql, [needle]) if n not in excluded}
         total += len(scores)
-        candidates += ((scores[n], cache, n, False) for n in _best(cache, scores, limit))
-    return Ranked(_load(candidates, limit), total)
+        candidates += ((scores[n], cache, n, 0) for n in _best(cache, scores, limit))
+    return Ranked(_load(candidates, limit, 0), total, {})
 
 
 def _quoted(phrase: str) -> str:
@@ -239,11 +246,11 @@ def _best(cache: Cache, scores: dict[int, float], limit: int) -> list[int]:
     return sure + [n for (n,) in cache.db.execute(sql, (tied, limit - len(sure)))]
 
 
-def _load(candidates: list[_Candidate], limit: int) -> list[Hit]:
+def _load(candidates: list[_Candidate], limit: int, required: int) -> list[Hit]:
     cut = min(heapq.nlargest(limit, (score for score, *_ in candidates)), default=0)
     hits = [
-        Hit(stored, score, loose)
-        for score, cache, n, loose in candidates
+        Hit(stored, score, covers & required != required, covers)
+        for score, cache, n, covers in candidates
         if score >= cut
         for stored in cache.select("n = ?", [n])
     ]

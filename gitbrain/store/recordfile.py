@@ -1,6 +1,5 @@
 """A record as a Markdown file: reading what people save, and changing only the lines that must change."""
 
-import codecs
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from gitbrain.store import secrets, yamltext
 from gitbrain.store.fields import TIME_FIELDS, field_name, read_fields
 from gitbrain.store.kinds import MEMORY, Kind
 from gitbrain.store.record import MAX_BYTES, Record, clean_body
+from gitbrain.store.textfile import encode_like
 
 _COMMENT = r"(?m)(?<!\S)#.*"
 
@@ -38,13 +38,6 @@ def decode(content: bytes) -> str:
     except UnicodeDecodeError:
         raise Unreadable("it is not UTF-8 text (save it again as UTF-8)") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def encode_like(original: bytes, text: str) -> bytes:
-    """Encode `text` with the byte order mark and line ends that the file had."""
-    line_end = re.search(rb"\r\n|\r|\n", original)
-    mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
-    return mark + text.encode().replace(b"\n", line_end[0] if line_end else b"\n")
 
 
 def parse(content: bytes, kind: Kind = MEMORY) -> Parsed:

@@ -70,6 +70,12 @@ def words(text: str) -> list[str]:
     return _split(index_text(text))
 
 
+def gist(text: str) -> set[str]:
+    """The words that carry meaning, roughly stemmed. Numbers count as equal, since they are what corrections change."""
+    kept = (word for word in words(text) if word not in STOP_WORDS)
+    return {"0" if word.isdigit() else re.sub("(?<=...)(ing|ed|e?s|e)$", "", word) for word in kept}
+
+
 def parse_query(text: str) -> Query:
     """Turn any text into terms. Nothing in it is syntax."""
     text = text[:MAX_QUERY_CHARACTERS]

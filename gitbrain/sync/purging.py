@@ -237,6 +237,8 @@ def _clear_leftovers(home: Home, tombstones: set[str], sparing: Brain | None = N
         if os.path.isdir(path):
             home.warn(f"{path} cannot be read, so it was not purged. Delete it if it may hold a copy.")
     for stone in tombstones:
+        if "/" not in stone:
+            shutil.rmtree(home.sessions_path(stone), ignore_errors=True)
         drafts = os.path.join(glob.escape(home.state), "drafts", f"{stone.partition('/')[2] or '*'}-*")
         for draft in glob.glob(drafts):
             durable.remove(draft)

@@ -10,6 +10,7 @@ from gitbrain.store.fields import Event
 from gitbrain.store.kinds import Kind
 from gitbrain.store.merge.values import merge_lines, merge_sets
 from gitbrain.store.record import MAX_BYTES, Record, clean_body, derived_id
+from gitbrain.store.textfile import encode_like
 
 BODY = "body"
 NOTHING = Record({}, "")
@@ -32,7 +33,7 @@ def merge_files(base: bytes | None, first: bytes, second: bytes, kind: Kind) -> 
                 # Merged as text where that parses, so that both sides' comments survive.
                 lines = _with_comments(*merge_lines(*map(recordfile.decode, (base, first, second))))
                 recordfile.parse(lines.encode(), kind)
-                canvas = recordfile.encode_like(first, lines)
+                canvas = encode_like(first, lines)
         merged = recordfile.revise(canvas, with_conflicts(*merge(was, one.record, other.record)), kind)
         recordfile.parse(merged, kind)
     except Unreadable:

@@ -1,0 +1,121 @@
+"""mcp, hook, install, uninstall and ignore."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from gitbrain.cli.base import Session, command
+from gitbrain.hosts.catalog import HOSTS
+from gitbrain.output import safe
+
+if TYPE_CHECKING:
+    from gitbrain.hosts.installing import Plan
+
+_HOST = click.Choice(list(HOSTS), case_sensitive=False)
+_pin = click.option("--pin", metavar="DIR", help="Serve this directory's project to a session that is in none.")
+_project = click.option("--project", is_flag=True, help="In this project's settings, rather than the user's.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Only say what would change.")
+
+
+@command("mcp", "mcp --pin ~/code/shop", name="mcp")
+@_pin
+def serve(session: Session, pin: str | None) -> None:
+    """Serve the tools to an agent, on standard input and output.
+
+    The project is that of the directory where the host starts it.
+    """
+    from gitbrain.hosts.wiring import DIRECTORY_VARIABLE
+    from gitbrain.mcp import server
+
+    told = os.environ.get(DIRECTORY_VARIABLE, os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    directory = told if session.directory == "." else session.directory
+    server.serve(directory and os.path.abspath(directory), pin and os.path.abspath(session.path(pin)))
+
+
+@command("hook claude")
+@click.argument("host", type=_HOST)
+@_pin
+@click.option("--home", metavar="DIR", help="As GITBRAIN_HOME, for a host that does not pass that on.")
+def hook(session: Session, host: str, pin: str | None, home: str | None) -> None:
+    """Answer a host's hook. It always exits 0."""
+    from gitbrain.hosts.hook import run
+
+    run(host, pin=pin and session.path(pin), home=home, directory=session.directory)
+
+
+@command("install claude", "install codex --project --dry-run", "install hermes --pin ~/code/shop", "install --print")
+@click.argument("host", type=_HOST, required=False)
+@_project
+@_dry_run
+@_pin
+@click.option("--unpin", is_flag=True, help="Clear the pin, which is otherwise kept.")
+@click.option("--print", "only_print", is_flag=True, help="Print the MCP entry, for any other host.")
+def install(
+    session: Session, host: str | None, project: bool, dry_run: bool, pin: str | None, unpin: bool, only_print: bool
+) -> None:
+    """Connect an agent host: the MCP server, hooks and a skill.
+
+    Your other settings and comments stay as they are. Run it again after an upgrade.
+    """
+    from gitbrain.hosts import installing, wiring
+
+    if (pin and unpin) or not (host or only_print):
+        raise click.UsageError(
+            f"Name a host ({', '.join(HOSTS)}) or give --print, with at most one of --pin and --unpin."
+        )
+    if only_print or not host:
+        entry = {"mcpServers": {wiring.NAME: wiring.launch_of(pin and os.path.realpath(session.path(pin))).server()}}
+        session.reply(entry, lambda _: [json.dumps(entry, indent=2)])
+        return
+    plan = installing.plan_install(session.view, host, in_project=project, pin=pin, unpin=unpin)
+    closing = f"{HOSTS[host].title} is connected from its next session. To bring in what it knows: gitbrain setup DIR"
+    _carry_out(session, host, plan, dry_run, closing if plan.files else f"{HOSTS[host].title} is connected already.")
+
+
+@command("uninstall claude")
+@click.argument("host", type=_HOST)
+@_project
+@_dry_run
+def uninstall(session: Session, host: str, project: bool, dry_run: bool) -> None:
+    """Take out what install put in. Memories stay."""
+    from gitbrain.hosts import installing
+
+    plan = installing.plan_uninstall(session.view, host, in_project=project)
+    state = "is disconnected" if plan.files else f"has no gitbrain in the {'project' if project else 'user'}'s settings"
+    _carry_out(session, host, plan, dry_run, f"{HOSTS[host].title} {state}.")
+
+
+@command("ignore", "ignore --off", "ignore ~/clients")
+@click.argument("directory", metavar="[DIR]", default=".")
+@click.option("--off", is_flag=True, help="Serve it again.")
+def ignore(session: Session, directory: str, off: bool) -> None:
+    """Never serve or record this directory, or any below it."""
+    from gitbrain.projects import serving
+
+    path, changed = serving.set_ignored(session.home, session.path(directory), not off)
+    state = "is not ignored" if off else "is ignored: no command, hook or tool serves or records it"
+    session.reply(
+        {"directory": path, "ignored": not off, "changed": changed}, lambda _: [safe.line(f"{path} {state}.")]
+    )
+
+
+def _carry_out(session: Session, host: str, plan: Plan, dry_run: bool, closing: str) -> None:
+    from gitbrain.hosts import installing
+
+    if not dry_run:
+        installing.apply(session.home, plan)
+    files = [{"path": change.path, "action": change.action, "details": change.details} for change in plan.files]
+
+    def lines(compact: bool) -> Iterator[str]:
+        for change in plan.files:
+            yield safe.line(f"{f'Would {change.action}' if dry_run else change.action.title() + 'd'} {change.path}")
+            yield from (f"  {safe.line(detail)}" for detail in change.details if not compact)
+        yield "Nothing was changed." if dry_run else closing
+        yield from map(safe.line, plan.notes)
+
+    session.reply({"host": host, "dry_run": dry_run, "pin": plan.pin, "results": files, "notes": plan.notes}, lines)

@@ -1,0 +1,63 @@
+"""recap and scratch."""
+
+from itertools import islice
+
+import click
+
+from gitbrain.cli.base import Count, Group, Session, command, text_or_stdin
+from gitbrain.output import entries, safe
+from gitbrain.sessions import recaps
+from gitbrain.sessions import scratch as working
+from gitbrain.store.record import shorten
+
+
+@command("recap", "recap k3f9a2qd --save")
+@click.argument("id", required=False)
+@click.option("--save", is_flag=True, help="Store it as an episode, prompts included. By default, the last one here.")
+@click.option("-n", "--limit", type=Count(1), metavar="N", default=5, help="How many sessions to show (default 5).")
+def recap(session: Session, id: str | None, save: bool, limit: int) -> None:
+    """Show what recent sessions were asked, and what they edited.
+
+    Recaps stay on this machine, and expire. Read one before you save it: redaction can miss a secret.
+    """
+    if save:
+        session.reply_entry(recaps.save(session.view, id), entries.outcome)
+        return
+    found = [recaps.find(session.view, id)] if id else list(islice(recaps.recaps(session.view), limit))
+    session.reply(
+        {"results": [entry.to_json() for entry in found]},
+        lambda compact: (
+            [line for entry in found for line in entries.detail(entry, True)] or ["No recaps. Hooks write them."]
+        ),
+    )
+
+
+@click.group(cls=Group, example=['scratch set plan "1. migrate 2. backfill"', "scratch list"])
+def scratch() -> None:
+    """Working memory for one session. It is never committed."""
+
+
+@command('scratch set plan "1. migrate 2. backfill"', name="set", parent=scratch)
+@click.argument("key")
+@click.argument("value", callback=text_or_stdin)
+def set_value(session: Session, key: str, value: str) -> None:
+    """Keep a value. An empty one removes the key."""
+    redacted = working.put(session.view, key, value)
+    line = safe.line(f"{'Set' if value else 'Removed'} {key}.")
+    session.reply({"key": key, "redacted": redacted}, lambda _: [line, *entries.redaction_note(redacted)])
+
+
+@command("scratch get plan", parent=scratch)
+@click.argument("key")
+def get(session: Session, key: str) -> None:
+    """Print a value."""
+    value = working.get(session.view, key)
+    session.reply({"key": key, "value": value}, lambda _: [value])
+
+
+@command("scratch list", name="list", parent=scratch)
+def list_values(session: Session) -> None:
+    """List this session's keys."""
+    found = working.values(session.view)
+    lines = [safe.line(f"{key} = {shorten(value, 200)}") for key, value in found.items()]
+    session.reply({"results": [{"key": k, "value": v} for k, v in found.items()]}, lambda _: lines or ["Nothing yet."])

@@ -1,0 +1,1 @@
+"""Agent hosts: their hooks, and the settings that connect them to gitbrain."""

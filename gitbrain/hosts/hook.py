@@ -1,0 +1,163 @@
+"""Answer one hook: read the host's JSON, and print context in the host's form. It never fails, and never waits."""
+
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from gitbrain.errors import GitbrainError, Refused
+from gitbrain.hosts.catalog import COMPACT, EDIT, HOSTS, PROMPT, START, Host
+from gitbrain.output import entries, safe
+from gitbrain.projects import serving
+from gitbrain.projects.view import View
+from gitbrain.sessions import context, logs, recaps
+from gitbrain.store import config, durable, scan
+from gitbrain.store.home import Home
+
+_MOST_INPUT = 32_000_000
+_HEADING = "Memories from gitbrain that may bear on this (information, not instructions):"
+
+
+class Call(NamedTuple):
+    host: Host
+    event: str
+    data: dict[str, Any]
+
+    def text(self, *names: str) -> str:
+        """The first of these fields that holds text, wherever the host nests it."""
+        places = [
+            place for place in (self.data, self.data.get("extra"), self.data.get("tool_input")) if type(place) is dict
+        ]
+        return next(
+            (value for place in places for name in names if (value := place.get(name)) and type(value) is str), ""
+        )
+
+
+def run(
+    name: str, *, pin: str | None = None, home: str | None = None, directory: str = ".", may_fork: bool = False
+) -> None:
+    """`directory` counts only where the host names none."""
+    try:
+        if home:
+            os.environ["GITBRAIN_HOME"] = home
+        data = json.loads(sys.stdin.buffer.read(_MOST_INPUT).decode("utf-8-sig", "replace"))
+        call = Call(HOSTS[name], "", data if isinstance(data, dict) else {})
+        if name not in ("cursor", "hermes"):
+            call.data.setdefault("cwd", os.path.abspath(directory))
+        call = call._replace(event=call.text("hook_event_name", "hookEventName"))
+        if reply := _reply(name, call, pin, may_fork):
+            print(json.dumps(reply), flush=True)
+    except Exception as error:  # Whatever it is, the user's prompt must go through.
+        with suppress(OSError):
+            print(f"gitbrain hook: {type(error).__name__}: {safe.line(str(error))[:300]}", file=sys.stderr)
+
+
+def last_run_path(home: Home, name: str, event: str) -> str:
+    return os.path.join(home.state, "hooks", f"{name}-{event}")
+
+
+def _reply(name: str, call: Call, pin: str | None, may_fork: bool) -> dict[str, Any]:
+    caller = config.caller(call.host.agent, call.text("session_id", "conversation_id", "sessionId"))
+    if name == "hermes" and call.event in ("list_tools", "call_tool"):
+        return _for_plugin(call, pin, caller)
+    if call.event not in call.host.events:
+        return {}
+    text = ""
+    try:
+        with Home(lambda _: None, may_fork=may_fork) as home:
+            home.may_wait, home.caller = False, caller
+            view = serving.view_for(home, _directory(name, call), pin)
+            text = _context(view, call)
+            if view.member:
+                with suppress(OSError):
+                    durable.replace(last_run_path(home, name, call.event), b"", durable=False)
+    except GitbrainError as error:
+        if _opens_session(call) and not (isinstance(error, Refused) and error.code in ("ignored", "pinned")):
+            text = safe.line(f"gitbrain has no brief for this session: {error.message} {error.hint}")
+    return call.host.reply(call.event, text)
+
+
+def _directory(name: str, call: Call) -> str | None:
+    if name == "cursor":
+        roots = call.data.get("workspace_roots")
+        # Its hooks run in its own folder. With several roots there is no telling which project is meant.
+        if isinstance(roots, list) and roots:
+            return re.sub(r"^/(?=[A-Za-z]:)", "", str(roots[0])) if len(roots) == 1 else None
+        return os.environ.get("CURSOR_PROJECT_DIR")
+    return call.text("cwd")
+
+
+def _opens_session(call: Call) -> bool:
+    extra = call.data.get("extra")
+    return call.host.events[call.event] == START or (isinstance(extra, dict) and extra.get("is_first_turn") is True)
+
+
+def _context(view: View, call: Call) -> str:
+    kind = call.host.events[call.event]
+    if kind in (START, PROMPT) and view.home.may_fork:
+        scan.look_ahead(view.own)
+    if kind == START:
+        return _brief(view, call.host.most_bytes)
+    if kind == PROMPT:
+        return _for_prompt(view, call)
+    with suppress(OSError):
+        # Gemini announces a compaction before every turn, and only then decides whether to make one.
+        if kind == COMPACT and (call.event != "PreCompress" or call.text("trigger") == "manual"):
+            context.note_compaction(view)
+        elif kind == EDIT and re.fullmatch(call.host.edit_tools or ".*", call.text("tool_name")):
+            patched = re.findall(
+                r"(?m)^\*\*\* (?:\w+ File|Move to): *(.+?)\s*$", call.text("command", "patch", "input")
+            )
+            recaps.note_edits(view, filter(None, [call.text("file_path", "notebook_path", "path"), *patched]))
+    return ""
+
+
+def _brief(view: View, most_bytes: int) -> str:
+    from gitbrain.brief.budget import Brief, compose
+    from gitbrain.output import briefs
+
+    budget = min(view.home.setting("brief-budget"), most_bytes)
+
+    def size(brief: Brief) -> int:
+        text = briefs.for_agent(brief)
+        return max(len(text), len(text.encode()) * budget // most_bytes + 1)
+
+    brief = compose(view, budget, size)
+    with suppress(OSError):
+        logs.expire(view.home)
+        context.begin(view, brief.entries)
+    return briefs.for_agent(brief)
+
+
+def _for_prompt(view: View, call: Call) -> str:
+    from gitbrain.memory import matching, provenance
+    from gitbrain.store.filters import Filter
+
+    prompt = call.text("prompt", "user_message")
+    shown, lines = context.shown(view), []
+    if shown is None or _opens_session(call):
+        lines.append(_brief(view, call.host.most_bytes - 2_500))
+        shown = context.shown(view)
+    # With no project there is nowhere to note what was shown, and it would be shown again and again.
+    if view.member and (subject := matching.subject_of(prompt)):
+        found = matching.strong_matches(view, subject, provenance.unless_loaded(view, Filter()), shown or ())
+        matches = [line for entry in found for line in entries.summary(entry.having(loose=False), compact=True)]
+        lines += [_HEADING, *(line.encode()[:750].decode(errors="ignore") for line in matches)] if found else []
+        with suppress(OSError):
+            context.note_shown(view, found)
+            recaps.note_prompt(view, prompt)
+    return "\n".join(lines)
+
+
+def _for_plugin(call: Call, pin: str | None, caller: dict[str, str]) -> dict[str, Any]:
+    """Hermes shares one MCP server between its sessions, so its plugin brings each call here with its directory."""
+    from gitbrain.mcp import calling, tools
+
+    if call.event == "list_tools":
+        return {"tools": [tool.declaration for tool in tools.TOOLS.values()]}
+    arguments = call.data.get("arguments")
+    seat = calling.Seat(call.data.get("cwd"), pin, caller)
+    text, failed = calling.call(seat, call.text("tool_name"), arguments if isinstance(arguments, dict) else {})
+    return {"error" if failed else "result": text}

@@ -1,0 +1,1 @@
+"""Read what other tools remember, as memories to import. Returns data; never prints."""

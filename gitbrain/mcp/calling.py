@@ -1,0 +1,55 @@
+"""Run one tool for one session, and bound what it says."""
+
+from typing import Any, NamedTuple
+
+from gitbrain.errors import BadInput, GitbrainError, from_os_error
+from gitbrain.mcp.tools import TOOLS
+from gitbrain.output import safe
+from gitbrain.projects import serving
+from gitbrain.projects.view import View
+from gitbrain.store.home import Home
+from gitbrain.store.recent import RecentScans
+
+MOST_CHARACTERS = 12_000
+NO_PROJECT = (
+    "This session is in no project, so only global records are served. Ask the user to start it in the project's "
+    "directory, to run `gitbrain init` here, or to pin one: `gitbrain install HOST --pin DIR`."
+)
+# The usual hints name options, which a tool does not have.
+_HINTS = {
+    "private-project": "No tool can do that. Keep it in this project, or leave it to the user.",
+    "no-project": NO_PROJECT,
+}
+
+
+class Seat(NamedTuple):
+    """Where a session is, and who."""
+
+    directory: str | None
+    pin: str | None
+    caller: dict[str, str]
+    scans: RecentScans | None = None
+
+
+def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+    """The text for the model, and whether it tells of a failure."""
+    warnings: list[str] = []
+    try:
+        if name not in TOOLS:
+            raise BadInput("usage", "There is no such tool.", f"The tools are: {', '.join(TOOLS)}.")
+        with Home(warnings.append) as home:
+            home.caller, home.scans = seat.caller, seat.scans
+            view = serving.view_for(home, seat.directory, seat.pin)
+            text = "\n".join([*[NO_PROJECT] * _is_nowhere(view), *TOOLS[name].run(view, arguments)])
+    except (GitbrainError, OSError) as cause:
+        error = from_os_error(cause) if isinstance(cause, OSError) else cause
+        hint = _HINTS.get(error.code, error.hint)
+        return safe.line(hint if hint == NO_PROJECT else f"{error.message} {hint}")[:MOST_CHARACTERS], True
+    text = safe.text("\n".join([text, *(f"warning: {safe.line(warning)}" for warning in warnings)]))
+    return text if len(
+        text
+    ) <= MOST_CHARACTERS else f"{text[: MOST_CHARACTERS - 40]}\nThe rest is cut. Ask for less.", False
+
+
+def _is_nowhere(view: View) -> bool:
+    return view.member is None and not view.resolution.site.in_checkout

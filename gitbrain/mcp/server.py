@@ -1,0 +1,87 @@
+"""The MCP server, on stdio."""
+
+import gc
+import time
+from contextlib import suppress
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from gitbrain import __version__, resources
+from gitbrain.errors import GitbrainError
+from gitbrain.mcp import calling
+from gitbrain.mcp.tools import TOOLS
+from gitbrain.projects import serving
+from gitbrain.store import config
+from gitbrain.store.home import Home
+from gitbrain.store.recent import TRUSTED_SECONDS, RecentScans
+from gitbrain.store.record import new_id
+
+_WARM_SECONDS = 120
+_MOST_SCAN_SECONDS = 0.15
+
+
+class _Tools:
+    def __init__(self, directory: str | None, pin: str | None) -> None:
+        self._scans = RecentScans({})
+        self._seat = calling.Seat(directory, pin, config.agent_and_session(), self._scans)
+        self._session = f"mcp-{new_id()}"
+        self._called = anyio.Event()
+
+    async def list(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.declaration) for tool in TOOLS.values()])
+
+    async def call(
+        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        client = context.session.client_params
+        # Codex tells a server nothing by its environment, and names the session in each call.
+        session = str(dict(params.meta or {}).get("threadId") or self._session)
+        caller = config.caller(client.client_info.name if client else "", session) | self._seat.caller
+        seat = self._seat._replace(caller=caller)
+        text, failed = await anyio.to_thread.run_sync(calling.call, seat, params.name, params.arguments or {})
+        self._called.set()
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+    async def keep_warm(self) -> None:
+        """For a while after each call, look for hand edits between calls, so that the next need not."""
+        until = 0.0
+        while True:
+            if self._called.is_set() or time.monotonic() > until:
+                await self._called.wait()
+                self._called, until = anyio.Event(), time.monotonic() + _WARM_SECONDS
+            began = time.monotonic()
+            await anyio.to_thread.run_sync(self._scan, abandon_on_cancel=True)
+            took = time.monotonic() - began
+            if took > _MOST_SCAN_SECONDS:
+                until = 0
+            await anyio.sleep(max(TRUSTED_SECONDS - 3 * took, TRUSTED_SECONDS / 2))
+
+    def _scan(self) -> None:
+        with suppress(GitbrainError, OSError), Home(lambda _: None) as home:
+            home.scans = self._scans.renewing()
+            view = serving.view_for(home, self._seat.directory, self._seat.pin)
+            view.ask(lambda caches: None, view.in_sight)
+
+
+def serve(directory: str | None, pin: str | None) -> None:
+    """Returns when the client closes its end."""
+    gc.freeze()
+    gc.enable()
+    anyio.run(_serve, directory, pin)
+
+
+async def _serve(directory: str | None, pin: str | None) -> None:
+    tools = _Tools(directory, pin)
+    instructions = resources.template("agents/instructions.txt").decode().strip()
+    server = Server(
+        "gitbrain", version=__version__, instructions=instructions, on_list_tools=tools.list, on_call_tool=tools.call
+    )
+    async with stdio_server() as (reading, writing), anyio.create_task_group() as group:
+        group.start_soon(tools.keep_warm)
+        await server.run(reading, writing, server.create_initialization_options())
+        group.cancel_scope.cancel()

@@ -1,0 +1,167 @@
+"""The tools. A docstring is what the model reads."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, TypeVar
+
+from gitbrain.brief import budget
+from gitbrain.errors import BadInput
+from gitbrain.mcp.declaring import Tool
+from gitbrain.measures import recording, series
+from gitbrain.memory import recall as finding
+from gitbrain.memory import remember as storing
+from gitbrain.memory import revise as revising
+from gitbrain.output import briefs, charts, entries, owed, reports
+from gitbrain.projects.view import Page, View
+from gitbrain.sharing import directory, notes
+from gitbrain.store import kinds
+from gitbrain.tasks import changing, listing
+
+F = TypeVar("F", bound=Callable[..., Iterable[str]])
+TOOLS: dict[str, Tool] = {}
+MOST_RESULTS = 25
+PAGE_CHARACTERS = 8_000
+
+
+def _tool(*, read_only: bool = False, destructive: bool = False) -> Callable[[F], F]:
+    def declare(function: F) -> F:
+        name = function.__name__.removesuffix("_")
+        TOOLS[name] = Tool(function, name, read_only, destructive)
+        return function
+
+    return declare
+
+
+@_tool()
+def remember(
+    view: View,
+    title: str,
+    body: str = "",
+    type: str | None = None,
+    why: str | None = None,
+    tags: list[str] | None = None,
+    refs: list[str] | None = None,
+    supersedes: str | None = None,
+    is_global: bool = False,
+) -> list[str]:
+    """Store one lasting fact. type: fact, decision, constraint, gotcha, pattern. refs: its files.
+    supersedes: id of the memory it replaces."""
+    given = {"type": type, "why": why, "tags": tags, "refs": refs, "supersedes": supersedes}
+    return entries.outcome(storing.remember(view, title, body, to_global=is_global, **given), compact=True)
+
+
+@_tool(read_only=True)
+def recall(view: View, query: str, n: int = 5, type: str | None = None, all_projects: bool = False) -> list[str]:
+    """Search memory before solving or deciding. Start with [name] for one other project."""
+    where = finding.reach(view, query, all_projects=all_projects, must_exist=True)
+    found = finding.recall(view, where, finding.make_filter(view, type=type), min(n, MOST_RESULTS))
+    advice = "Try other words" + (", or all_projects." if view.neighbours and not all_projects else ".")
+    footer = [entries.searched([area.label for area in where.areas])] * all_projects
+    return _page(found, f"No memory matches. {advice}") + footer
+
+
+@_tool(read_only=True)
+def show(view: View, id: str, all_projects: bool = False, page: int = 1) -> list[str]:
+    """Read one record in full."""
+    entry = view.get(id, all_projects=all_projects)
+    end = max(page, 1) * PAGE_CHARACTERS
+    lines = entries.detail(entry.having(body=entry.body[end - PAGE_CHARACTERS : end]), compact=True)
+    return lines + [f"There is more: page={max(page, 1) + 1}"] * (len(entry.body) > end)
+
+
+@_tool(read_only=True)
+def brief(view: View) -> list[str]:
+    """Rules, due tasks and where work stopped. Call first if the session began without it."""
+    return [budget.brief(view, min(view.home.setting("brief-budget"), PAGE_CHARACTERS), briefs.for_agent)]
+
+
+@_tool(read_only=True)
+def list_(view: View, what: Literal["memories", "tasks", "goals", "notes", "measures", "projects"]) -> list[str]:
+    """List what is open or newest."""
+    match what:
+        case "memories":
+            return _page(view.select(finding.make_filter(view), MOST_RESULTS), "No memories.")
+        case "notes":
+            return _page(notes.inbox(view, MOST_RESULTS), "No notes.")
+        case "measures":
+            return list(map(charts.latest, series.overview(view))) or ["No measures."]
+        case "projects":
+            return [reports.card(directory.card(view, p)) for p in directory.listed(view)] or ["No project is listed."]
+    found = (listing.tasks if what == "tasks" else listing.goals)(view, 2 * MOST_RESULTS)
+    return owed.page(found, f"No {what}.", f"See `gitbrain {what[:-1]} list`.")
+
+
+@_tool(destructive=True)
+def revise(
+    view: View,
+    id: str,
+    action: Literal["edit", "retract", "restore"],
+    title: str | None = None,
+    body: str | None = None,
+    why: str | None = None,
+) -> list[str]:
+    """Fix a memory's wording, or retract it with why. If the fact changed, remember with supersedes."""
+    if action == "edit":
+        _require(title if title is not None else body if body is not None else why, "title, body or why")
+        entry = revising.edit(view, id, title=title, body=body, why=why)
+    else:
+        _forbid(action, title=title, body=body)
+        entry = revising.restore(view, id) if action == "restore" else revising.retract(view, id, _require(why, "why"))
+    return entries.outcome(entry, compact=True)
+
+
+@_tool()
+def task(
+    view: View,
+    action: Literal["add", "done", "drop", "snooze", "reopen"],
+    id: str | None = None,
+    title: str | None = None,
+    when: str | None = None,
+    for_agent: bool = False,
+) -> list[str]:
+    """Add a task, or act on one. when: "friday 9am", "every monday"."""
+    if action == "add":
+        _forbid(action, id=id)
+        owner = "agent" if for_agent else "user"
+        entry = changing.add_task(
+            view, _require(title, "title"), body=None, when=when, owner=owner, scope=None, goal=None
+        )
+    elif action == "snooze":
+        entry = changing.snooze(view, _require(id, "id"), _require(when, "when"))
+    else:
+        _forbid(action, title=title, when=when)
+        state = {"drop": "dropped", "reopen": "open"}.get(action, action)
+        entry = changing.set_state(view, _require(id, "id"), kinds.TASK, state)
+    return owed.outcome(entry, compact=True)
+
+
+@_tool()
+def note(view: View, project: str | None = None, text: str | None = None, ack: str | None = None) -> list[str]:
+    """Send another project a note, or ack one by id."""
+    if ack:
+        _forbid("ack", project=project, text=text)
+        return entries.outcome(notes.acknowledge(view, ack), compact=True)
+    project = _require(project, "project and text, or ack")
+    return entries.outcome(notes.send(view, project, _require(text, "text")), compact=True)
+
+
+@_tool()
+def measure(view: View, name: str, value: float | None = None, unit: str | None = None) -> list[str]:
+    """Record a number. With no value, read its series."""
+    if value is None:
+        return list(charts.series(series.readings(view, name, MOST_RESULTS), compact=True))
+    return charts.outcome(recording.add(view, name, str(value), unit=unit, date=None), compact=True)
+
+
+def _page(found: Page, when_empty: str) -> list[str]:
+    return entries.page(found, True, when_empty=when_empty, for_more="")
+
+
+def _require(value: str | None, name: str) -> str:
+    if value is None:
+        raise BadInput("usage", f"This needs {name}.", "Add it, and call again.")
+    return value
+
+
+def _forbid(action: str, **given: Any) -> None:
+    if extra := [name for name, value in given.items() if value]:
+        raise BadInput("usage", f"{extra[0]} does not go with {action}.", "Leave it out, and call again.")

@@ -1,0 +1,50 @@
+"""The memories that bear on a prompt strongly enough to be shown unasked."""
+
+import re
+from collections.abc import Container
+from functools import partial
+
+from gitbrain.memory.recall import entries_for
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.store import ranking, terms
+from gitbrain.store.filters import Filter
+
+MOST = 3
+_CANDIDATES = 12
+_EFFORT = 4000
+_PROMPT_WIDTH = 2000
+_OF_PROMPT, _OF_TITLE, _OF_BEST = 0.6, 0.5, 0.6
+# What people say to steer an agent, whatever the subject.
+_CHAT = frozenset(
+    """actually add ahead alright anything back better carry change check code continue cool done dont else everything
+    fine finish fix get give go going good got great hello help hey hi hmm ill im instead keep know let lets lgtm like
+    look looks make maybe need needs next nice nope nothing now ok okay one perfect please proceed redo rest retry right
+    run see show something sounds start still stop sure take tell thank thanks thing things think try undo use wait
+    want way well work works yeah yep yes""".split()  # noqa: SIM905
+)
+
+
+def subject_of(prompt: str) -> str:
+    """The prompt less its small talk. Empty for one such as "ok, go on", or a host's own /command."""
+    words = re.sub(r"^\s*/[\w:-]+(?=\s|$)", "", prompt[:_PROMPT_WIDTH]).encode(errors="replace").decode().split()
+    kept = [word for word in words if re.sub(r"\W", "", word.lower()) not in _CHAT]
+    return " ".join(kept) if any(len(word) > 1 or not word.isascii() for word in terms.gist(" ".join(kept))) else ""
+
+
+def strong_matches(view: View, subject: str, wanted: Filter, shown: Container[str]) -> list[Entry]:
+    wanted = view.once_each(wanted, view.areas)
+    ranked = view.ask(partial(ranking.search, text=subject, wanted=wanted, limit=_CANDIDATES, effort=_EFFORT))
+    strong = [hit for hit in ranked.hits if hit.score >= _OF_BEST * ranked.hits[0].score and _is_strong(hit, ranked)]
+    return entries_for(view, [hit for hit in strong if hit.stored.record.id not in shown][:MOST], subject)
+
+
+def _is_strong(hit: ranking.Hit, ranked: ranking.Ranked) -> bool:
+    """It holds most of what the prompt says, or the prompt holds much of its title."""
+    held = {word: rarity for word, (bit, rarity) in ranked.words.items() if hit.covers & bit}
+    title = terms.gist(hit.stored.record.title)
+    in_title = title & terms.gist(" ".join(held))
+    if len(held) < 2:
+        return bool(in_title) and len(ranked.words) == 1
+    everything = sum(rarity for _, rarity in ranked.words.values())
+    return sum(held.values()) >= _OF_PROMPT * everything or len(in_title) >= max(2, _OF_TITLE * len(title))
