@@ -96,7 +96,7 @@ def test_a_changed_source_supersedes_and_an_unchanged_one_overrules_nobody(api):
     api.text("retract", *api.recall("redis"), "--why", "wrong")
     api.text("edit", *api.recall("pool"), "--body", "21")
     assert imported("## Cache\nredis\n## Pool\n20\n") == ([0, 0, 0], ["21"])
-    assert imported("") == ([0, 0, 1], [])
+    assert imported("") == ([0, 0, 0], ["21"]) and imported("# Empty\n") == ([0, 0, 1], [])
 
 
 def test_a_folder_gives_only_its_own_markdown(api, tmp_path):

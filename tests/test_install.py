@@ -219,9 +219,10 @@ def test_a_pin_is_kept_until_it_is_cleared(api, hermes, user):
 
 
 @pytest.mark.parametrize(("host", "expected"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected")])
-def test_the_hosts_own_command_lists_the_server(api, host, expected):
+def test_the_hosts_own_command_lists_the_server(api, user, host, expected):
     if not shutil.which(host):
         pytest.skip(f"{host} is not on PATH")
+    (user / ".claude.json").write_text(json.dumps({"projects": {str(api.directory): {"hasTrustDialogAccepted": True}}}))
     api.text("install", host)
     quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
     done = api.process("mcp", "list", command=[host], env=quiet)

@@ -109,7 +109,8 @@ class Reader:
         if not self._format and format in _PROSE and self._is_tagged_prose(source):
             format = tagged.TAGGED
         self._take((_PROSE | _DATA)[format](source, self._view.home.warn), format)
-        if is_file and format != stores.MEM0:
+        # An empty file is more often a failed export than a change of mind.
+        if is_file and text.strip() and format != stores.MEM0:
             self.batch.files.update(source.prefix(name) for name in (_PROSE if format in _PROSE else [format]))
 
     def _take(self, items: list[Incoming], format: str) -> None:
@@ -170,7 +171,7 @@ def _by_name(path: str) -> str | None:
 
 def _by_content(start: bytes) -> str:
     text = start.decode("utf-8-sig", "replace").lstrip().lower()
-    first = text.partition("\n")[0]
+    first = re.split("[\r\n]", text, maxsplit=1)[0]
     has_own_fields = re.search(r'"\s*(title|body)\s*"\s*:', re.sub(r'"metadata"\s*:\s*\{[^}]*\}', "", first))
     if f'"{bundle.MARK}"' in first and not has_own_fields:
         return BUNDLE

@@ -54,13 +54,13 @@ def mem0(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
     found = []
     for number, item in enumerate(items if isinstance(items, list) else [None], 1):
         item = {key.strip().lower(): value for key, value in item.items()} if isinstance(item, dict) else {}
-        if not isinstance(text := item.get("memory"), str):
+        if not isinstance(text := item.get("memory", 0), str | None):
             raise Unreadable(f'entry {number} has no "memory"')
         try:
             created = read_date(item.get("created_at") or item.get("updated_at"))
         except Unreadable as error:
             raise Unreadable(f"entry {number}: {error}") from None
-        title, _, body = text.strip().partition("\n")
+        title, _, body = (text or "").strip().partition("\n")
         tags = (
             [tag for tag in item.get("categories") or () if isinstance(tag, str)]
             if type(item.get("categories")) is list

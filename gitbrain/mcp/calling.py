@@ -8,7 +8,7 @@ from gitbrain.output import safe
 from gitbrain.projects import serving
 from gitbrain.projects.view import View
 from gitbrain.store.home import Home
-from gitbrain.store.recent import RecentScans
+from gitbrain.store.warm import Warm
 
 MOST_CHARACTERS = 12_000
 NO_PROJECT = (
@@ -28,7 +28,7 @@ class Seat(NamedTuple):
     directory: str | None
     pin: str | None
     caller: dict[str, str]
-    scans: RecentScans | None = None
+    warm: Warm | None = None
 
 
 def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
@@ -38,7 +38,7 @@ def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         if name not in TOOLS:
             raise BadInput("usage", "There is no such tool.", f"The tools are: {', '.join(TOOLS)}.")
         with Home(warnings.append) as home:
-            home.caller, home.scans = seat.caller, seat.scans
+            home.caller, home.warm = seat.caller, seat.warm
             view = serving.view_for(home, seat.directory, seat.pin)
             text = "\n".join([*[NO_PROJECT] * _is_nowhere(view), *TOOLS[name].run(view, arguments)])
     except (GitbrainError, OSError) as cause:

@@ -18,8 +18,8 @@ from gitbrain.mcp.tools import TOOLS
 from gitbrain.projects import serving
 from gitbrain.store import config
 from gitbrain.store.home import Home
-from gitbrain.store.recent import TRUSTED_SECONDS, RecentScans
 from gitbrain.store.record import new_id
+from gitbrain.store.warm import TRUSTED_SECONDS, Warm
 
 _WARM_SECONDS = 120
 _MOST_SCAN_SECONDS = 0.15
@@ -27,8 +27,8 @@ _MOST_SCAN_SECONDS = 0.15
 
 class _Tools:
     def __init__(self, directory: str | None, pin: str | None) -> None:
-        self._scans = RecentScans({})
-        self._seat = calling.Seat(directory, pin, config.agent_and_session(), self._scans)
+        self._warm = Warm()
+        self._seat = calling.Seat(directory, pin, config.agent_and_session(), self._warm)
         self._session = f"mcp-{new_id()}"
         self._called = anyio.Event()
 
@@ -51,6 +51,8 @@ class _Tools:
         """For a while after each call, look for hand edits between calls, so that the next need not."""
         until = 0.0
         while True:
+            if not self._called.is_set() and time.monotonic() > until:
+                self._warm.cool()
             if self._called.is_set() or time.monotonic() > until:
                 await self._called.wait()
                 self._called, until = anyio.Event(), time.monotonic() + _WARM_SECONDS
@@ -63,7 +65,7 @@ class _Tools:
 
     def _scan(self) -> None:
         with suppress(GitbrainError, OSError), Home(lambda _: None) as home:
-            home.scans = self._scans.renewing()
+            home.warm = self._warm.rescanning()
             view = serving.view_for(home, self._seat.directory, self._seat.pin)
             view.ask(lambda caches: None, view.in_sight)
 

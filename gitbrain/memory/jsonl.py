@@ -71,7 +71,7 @@ def nothing_imported(faults: list[str]) -> GitbrainError:
     return GitbrainError(
         "bad-import",
         secrets.redact(f"Nothing was imported: {'; '.join(faults)}.", set()),
-        'Each line must be one JSON object with a "title" or a "body". Correct the file and import it again.',
+        'Each line must be one JSON object with a "title" or a "body". Correct the file, or give its --format.',
     )
 
 

@@ -17,11 +17,11 @@ _PROMPT_WIDTH = 2000
 _OF_PROMPT, _OF_TITLE, _OF_BEST = 0.6, 0.5, 0.6
 # What people say to steer an agent, whatever the subject.
 _CHAT = frozenset(
-    """actually add ahead alright anything back better carry change check code continue cool done dont else everything
-    fine finish fix get give go going good got great hello help hey hi hmm ill im instead keep know let lets lgtm like
-    look looks make maybe need needs next nice nope nothing now ok okay one perfect please proceed redo rest retry right
-    run see show something sounds start still stop sure take tell thank thanks thing things think try undo use wait
-    want way well work works yeah yep yes""".split()  # noqa: SIM905
+    """actually add ahead alright anything back better carry change changes check code continue cool done dont else
+    everything explain fine finish fix get give go going good got great hello help hey hi hmm ill im instead keep
+    know let lets lgtm like look looks make maybe need needs next nice nope nothing now ok okay one perfect please
+    proceed redo rest retry right run see show something sounds start still stop sure take tell thank thanks thing
+    things think try undo use wait want way well work works write yeah yep yes""".split()  # noqa: SIM905
 )
 
 
@@ -44,7 +44,9 @@ def _is_strong(hit: ranking.Hit, ranked: ranking.Ranked) -> bool:
     held = {word: rarity for word, (bit, rarity) in ranked.words.items() if hit.covers & bit}
     title = terms.gist(hit.stored.record.title)
     in_title = title & terms.gist(" ".join(held))
-    if len(held) < 2:
-        return bool(in_title) and len(ranked.words) == 1
+    # Words that more than a few memories would hold together by chance single none out.
+    if not (in_title or len(held) > 2) or sum(held.values()) < ranking.rarity_of(ranked.searched, MOST) - 1e-9:
+        return False
     everything = sum(rarity for _, rarity in ranked.words.values())
-    return sum(held.values()) >= _OF_PROMPT * everything or len(in_title) >= max(2, _OF_TITLE * len(title))
+    is_most = sum(held.values()) >= _OF_PROMPT * everything and len(held) >= min(2, len(ranked.words))
+    return is_most or len(in_title) >= max(2, _OF_TITLE * len(title))

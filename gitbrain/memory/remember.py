@@ -1,6 +1,6 @@
 """Store a memory, or count it as a repetition of one that is already there."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from gitbrain.memory import lessons
@@ -19,7 +19,8 @@ MAX_REPEATS = 100
 
 _SIMILAR_FROM = 0.7
 _SIMILAR_CANDIDATES = 8
-_SIMILAR_EFFORT = 1000
+_SIMILAR_WORDS = 10
+_SIMILAR_EFFORT = 400
 
 
 def remember(view: View, title: str, body: str = "", *, to_global: bool = False, **given: Any) -> Entry:
@@ -73,7 +74,8 @@ def _repeat(writer: Writer, said: Fields, record: Record) -> Record:
 
 
 def _similar(writer: Writer, record: Record) -> list[str]:
-    text = f"{record.title} {record.body[:200]}"
+    opening = f"{record.title[:400]} {record.body[:400]}".split()
+    text = " ".join([word for word in opening if word.lower() not in terms.STOP_WORDS][:_SIMILAR_WORDS])
     ranked = writer.ask(
         lambda cache: ranking.search([cache], text, Filter(), _SIMILAR_CANDIDATES, effort=_SIMILAR_EFFORT)
     )
@@ -83,9 +85,10 @@ def _similar(writer: Writer, record: Record) -> list[str]:
 
 def resemblance(one: Record, other: Record) -> float:
     """From 0 to 1: the share of words that the titles, or the whole texts, have in common."""
-    texts = [
-        (one.title, other.title),
-        (f"{one.title} {one.body[:5000]}", f"{other.title} {other.body[:5000]}"),
-    ]
-    pairs = [(terms.gist(first), terms.gist(second)) for first, second in texts]
+    pairs = zip(_gists(one.title, one.body[:5000]), _gists(other.title, other.body[:5000]), strict=True)
     return max(2 * len(a & b) / (len(a) + len(b)) if a - {"0"} else 0 for a, b in pairs)
+
+
+@lru_cache(64)
+def _gists(title: str, body: str) -> tuple[set[str], set[str]]:
+    return (in_title := terms.gist(title)), in_title | terms.gist(body)

@@ -81,12 +81,21 @@ class Cache:
         path = ":memory:" if in_memory else cache_path(area)
         if not in_memory:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-        self.db = sqlite3.connect(
-            path, timeout=_BUSY_SECONDS if area.brain.home.may_wait else _HASTY_SECONDS, isolation_level=None
-        )
+        timeout = _BUSY_SECONDS if area.brain.home.may_wait else _HASTY_SECONDS
+        # A server hands a connection from one call's thread to the next's, never to two at once.
+        self.db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+        self.inode = 0 if in_memory else os.stat(path).st_ino
+        self._counts: dict[tuple[Any, ...], int] = {}
+        self._counts_at = (0, -1)
 
     def close(self) -> None:
         self.db.close()
+
+    def release(self) -> None:
+        if warm := self.area.brain.home.warm:
+            warm.give_back(cache_path(self.area), self)
+        else:
+            self.close()
 
     @property
     def is_built(self) -> bool:
@@ -110,6 +119,14 @@ class Cache:
                 raise sqlite3.DatabaseError("a cached record is damaged")
             record = Record(*json.loads(content))
             yield Stored(self.area, os.fsdecode(path), record, status, sorted((successors or "").split()), blob)
+
+    def counted(self, sql: str, *parameters: Any) -> int:
+        """A count, remembered until the cache changes."""
+        if self._counts_at != (version := (self.value("PRAGMA data_version"), self.db.total_changes)):
+            self._counts, self._counts_at = {}, version
+        if (key := (sql, *parameters)) not in self._counts:
+            self._counts[key] = int(self.value(sql, *parameters))
+        return self._counts[key]
 
     def count(self, where: str, parameters: Sequence[Any]) -> int:
         return int(self.value(f"SELECT count(*) FROM records WHERE {where}", *parameters))
@@ -316,7 +333,7 @@ def consult(areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refr
 
 def _refresh(stale: list[Cache]) -> None:
     began = time.monotonic()
-    stale = [c for c in stale if not ((scans := c.area.brain.home.scans) and scans.covers(c.area) and c.is_built)]
+    stale = [c for c in stale if not ((warm := c.area.brain.home.warm) and warm.is_scanned(c.area) and c.is_built)]
     for cache, stamps in zip(stale, scan.folder_stamps([cache.area for cache in stale]), strict=True):
         home = cache.area.brain.home
         try:
@@ -324,8 +341,8 @@ def _refresh(stale: list[Cache]) -> None:
         except sqlite3.Error as error:
             if home.may_wait or not _is_busy(error) or not cache.is_built:
                 raise
-        if home.scans and not cache.in_memory:
-            home.scans.note(cache.area, began)
+        if home.warm and not cache.in_memory:
+            home.warm.note_scan(cache.area, began)
 
 
 def _is_busy(error: Exception) -> bool:
@@ -348,7 +365,8 @@ def amend(area: Area, change: Callable[[Cache], None]) -> None:
 def _open(area: Area, in_memory: bool = False) -> Cache:
     caches = area.brain.home.caches
     if area.key not in caches:
-        caches[area.key] = Cache(area, in_memory)
+        spare = area.brain.home.warm.take(cache_path(area)) if area.brain.home.warm and not in_memory else None
+        caches[area.key] = spare or Cache(area, in_memory)
     # One project can lie in two brains, on a machine that has its own while another shared it.
     caches[area.key].is_fresh &= caches[area.key].area[:2] == area[:2]
     caches[area.key].area = area
@@ -357,8 +375,8 @@ def _open(area: Area, in_memory: bool = False) -> Cache:
 
 def close(area: Area) -> None:
     """The next question then looks at the files again, though this command has looked before."""
-    if area.brain.home.scans:
-        area.brain.home.scans.note(area, float("-inf"))
+    if area.brain.home.warm:
+        area.brain.home.warm.note_scan(area, float("-inf"))
     if opened := area.brain.home.caches.pop(area.key, None):
         opened.close()
 

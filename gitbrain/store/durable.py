@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-_SYNC_THREADS = 16
+_SYNC_THREADS, _SYNC_THREADS_FROM = 16, 4
 _SYNC_ALL_FROM = 2000
 
 
@@ -73,20 +73,33 @@ def sync(paths: list[str]) -> None:
 @contextmanager
 def syncing(paths: list[str]) -> Iterator[None]:
     """The files are on disk when the block ends. Many are flushed while it runs."""
-    if len(paths) <= _SYNC_THREADS:
+    if len(paths) < _SYNC_THREADS_FROM:
         _sync_each(paths)
         yield
         return
-    from concurrent.futures import ThreadPoolExecutor
+    import threading
 
-    with ThreadPoolExecutor(_SYNC_THREADS) as pool:
-        if sys.platform == "linux" and len(paths) > _SYNC_ALL_FROM:
-            results = pool.map(_sync_file_system, paths[:1])
-        else:
-            # The file system folds flushes that arrive together into one.
-            results = pool.map(_sync_each, [paths[start::_SYNC_THREADS] for start in range(_SYNC_THREADS)])
+    failures: list[OSError] = []
+
+    def flush(some: list[str]) -> None:
+        try:
+            _sync_file_system(some[0]) if is_whole else _sync_each(some)
+        except OSError as error:
+            failures.append(error)
+
+    is_whole = sys.platform == "linux" and len(paths) > _SYNC_ALL_FROM
+    # The file system folds flushes that arrive together into one.
+    count = 1 if is_whole else min(len(paths), _SYNC_THREADS)
+    threads = [threading.Thread(target=flush, args=[paths[start::count]]) for start in range(count)]
+    for thread in threads:
+        thread.start()
+    try:
         yield
-        list(results)
+    finally:
+        for thread in threads:
+            thread.join()
+    if failures:
+        raise failures[0]
 
 
 def sync_folders(folders: Iterable[str]) -> None:

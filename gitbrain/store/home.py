@@ -19,7 +19,7 @@ from gitbrain.store.record import new_id
 
 if TYPE_CHECKING:
     from gitbrain.store.cache import Cache
-    from gitbrain.store.recent import RecentScans
+    from gitbrain.store.warm import Warm
 
 
 class Home:
@@ -38,7 +38,7 @@ class Home:
         """Only a process that gitbrain owns, and that has one thread, is safe to fork."""
         self.may_wait = True
         """A hook may not: it gives up on a lock at once, and makes do with a cache that another is writing."""
-        self.scans: RecentScans | None = None
+        self.warm: Warm | None = None
         self.written: set[Brain] = set()
         self.is_syncing = False
         self.agreed_to_purge: set[str] = set()
@@ -52,7 +52,7 @@ class Home:
 
     def __exit__(self, *_: object) -> None:
         while self.caches:
-            self.caches.popitem()[1].close()
+            self.caches.popitem()[1].release()
         self.parsed.save()
         if self.written:
             from gitbrain.store import background

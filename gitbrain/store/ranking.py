@@ -45,6 +45,8 @@ class Ranked(NamedTuple):
     total: int
     words: dict[str, tuple[int, float]]
     """The query's words, each with its bit and its rarity. Those too common to be searched for are left out."""
+    searched: int = 0
+    """How many memories there are."""
 
 
 class _Term(NamedTuple):
@@ -66,12 +68,12 @@ def search(
     query = terms.parse_query(text)
     if not query.terms:
         return _search_symbols(caches, text, wanted, limit)
-    sizes = [cache.count("kind = ?", [kinds.MEMORY.folder]) for cache in caches]
+    sizes = [cache.counted("SELECT count(*) FROM records WHERE kind = ?", kinds.MEMORY.folder) for cache in caches]
     present = []
     for phrase, covers in query.terms.items():
         counts = [_count(cache, _quoted(phrase)) for cache in caches]
         if any(counts):
-            present.append(_Term(phrase, covers, counts, _rarity(sum(sizes), sum(counts))))
+            present.append(_Term(phrase, covers, counts, rarity_of(sum(sizes), sum(counts))))
     present.sort(key=lambda term: (-term.rarity, term.phrase))
     affordable = sum(cost <= effort for cost in accumulate(sum(term.counts) for term in present))
     chosen = present if strict else present[: min(max(1, affordable), MAX_TERMS)]
@@ -98,11 +100,11 @@ def search(
         candidates += ((round(scores[n], 9), cache, n, tally.covered[n]) for n in _best(cache, scores, limit))
     rarities = {term.phrase: term.rarity for term in present}
     words = {
-        phrase: (bit, rarities.get(phrase, _rarity(sum(sizes), 1)))
+        phrase: (bit, rarities.get(phrase, rarity_of(sum(sizes), 1)))
         for phrase, bit in query.terms.items()
         if bit.bit_count() == 1 and bit & required
     }
-    return Ranked(_load(candidates, limit, required), total, words)
+    return Ranked(_load(candidates, limit, required), total, words, sum(sizes))
 
 
 class _Tally:
@@ -203,10 +205,10 @@ def _quoted(phrase: str) -> str:
 
 
 def _count(cache: Cache, match: str) -> int:
-    return int(cache.value("SELECT count(*) FROM words WHERE words MATCH ?", match))
+    return cache.counted("SELECT count(*) FROM words WHERE words MATCH ?", match)
 
 
-def _rarity(records: int, matching: int) -> float:
+def rarity_of(records: int, matching: int) -> float:
     return math.log(1 + (records - matching + 0.5) / (matching + 0.5))
 
 

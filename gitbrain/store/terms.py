@@ -72,8 +72,8 @@ def words(text: str) -> list[str]:
 
 def gist(text: str) -> set[str]:
     """The words that carry meaning, roughly stemmed. Numbers count as equal, since they are what corrections change."""
-    kept = (word for word in words(text) if word not in STOP_WORDS)
-    return {"0" if word.isdigit() else re.sub("(?<=...)(ing|ed|e?s|e)$", "", word) for word in kept}
+    kept = " ".join(["0" if word.isdigit() else word for word in set(words(text)) - STOP_WORDS])
+    return set(re.sub(r"(?<=\S{3})(?:ing|ed|e?s|e)(?!\S)", "", kept).split())
 
 
 def parse_query(text: str) -> Query:

@@ -14,7 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from anyio.from_thread import start_blocking_portal
 from corpus import Corpus
+from mcp import Client, StdioServerParameters
 
 import gitbrain
 from gitbrain.store import background
@@ -36,12 +38,12 @@ class Bench:
         self.root, self.corpus, self.runs = root, corpus, runs
         self.environment = os.environ | {"GITBRAIN_HOME": str(root / "home")}
 
-    def spawn(self, command):
-        return subprocess.run(command, env=self.environment, stdout=subprocess.PIPE, check=True).stdout
+    def spawn(self, command, given=b""):
+        return subprocess.run(command, env=self.environment, input=given, stdout=subprocess.PIPE, check=True).stdout
 
-    def measure(self, command):
+    def measure(self, command, given=b""):
         """The seconds and peak megabytes of one process."""
-        return [float(figure) for figure in self.spawn([sys.executable, "-S", "-c", METER, *command]).split()]
+        return [float(figure) for figure in self.spawn([sys.executable, "-S", "-c", METER, *command], given).split()]
 
     def call(self, project, *arguments):
         return json.loads(self.spawn([GITBRAIN, "-C", str(project), "--json", *arguments]))
@@ -59,11 +61,26 @@ class Bench:
         """Each run follows a run of the floor, so that both see the same machine."""
         floors, times, peak = [], [], 0
         for _ in range(runs or self.runs):
-            command = [GITBRAIN, "-C", str(project), *arguments()]
+            words = arguments()
+            is_hook = words[0] == "hook"
+            command = [GITBRAIN, *words[:2]] if is_hook else [GITBRAIN, "-C", str(project), *words]
             floors += (self.measure(FLOOR)[0] for _ in range(1 if runs is None else 7))
-            seconds, megabytes = self.measure(command)
+            seconds, megabytes = self.measure(command, json.dumps(words[2]).encode() if is_hook else b"")
             times.append(seconds)
             peak = max(peak, megabytes)
+        self.report(label, times, floors, peak, target)
+
+    def time_calls(self, label, call, target=None, pause=0.0, peak=lambda: 0):
+        """For a server that is running."""
+        times = []
+        for _ in range(self.runs):
+            time.sleep(pause)
+            start = time.perf_counter()
+            call()
+            times.append(time.perf_counter() - start)
+        self.report(label, times, [self.measure(FLOOR)[0] for _ in range(9)], peak(), target)
+
+    def report(self, label, times, floors, peak, target):
         median, floor = statistics.median(times), statistics.median(floors)
         verdict = "" if target is None else f"target {target:g} F {'met' if median / floor <= target else 'MISSED'}"
         figures = f"{median / floor:6.2f} F {median * 1000:7.0f} ms (F {floor * 1000:.0f}) {peak:4.0f} MB"
@@ -126,6 +143,43 @@ def huge(bench):
     projects = [bench.project(f"project-{number}", 2000, "--shared") for number in range(50)]
     bench.everyday(projects[25], 2, 4)
     bench.across(projects[25], 9)
+
+
+def agents(bench):
+    """Hooks and the MCP server, with 10,000 memories"""
+    project, corpus = bench.project("api", 10_000), bench.corpus
+    bench.call(project, "remember", "--global", "A lesson for every project")
+
+    def hook(event, **fields):
+        return ["hook", "claude", {"hook_event_name": event, "session_id": "s", "cwd": str(project), **fields}]
+
+    bench.time("hook, prompt", project, lambda: hook("UserPromptSubmit", prompt=corpus.title()), 2)
+    bench.time("hook, long prompt", project, lambda: hook("UserPromptSubmit", prompt=corpus.phrase(300)), 2)
+    bench.time("hook, edit", project, lambda: hook("PostToolUse", tool_name="Edit", tool_input={"file_path": "a"}), 2)
+    bench.time("hook, session start", project, lambda: hook("SessionStart"), 2)
+    server = StdioServerParameters(command=GITBRAIN, args=["mcp"], env=bench.environment, cwd=project)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
+
+        def tool(name, **arguments):
+            result = portal.call(client.call_tool, name, arguments)
+            assert not result.is_error, result
+            return result.content[0].text
+
+        def peak():
+            lines = subprocess.check_output(["ps", "-eo", "rss=,args="], text=True).splitlines()
+            return max(int(line.split()[0]) for line in lines if line.endswith(f"{GITBRAIN} mcp")) / 1024
+
+        id = tool("remember", title="first").split()[2]
+        for label, call, target, pause in (
+            ("recall", lambda: tool("recall", query=corpus.title()), 0.15, 0),
+            ("recall, 1.5 s apart", lambda: tool("recall", query=corpus.title()), 0.15, 1.5),
+            ("remember", lambda: tool("remember", title=corpus.title(), body=corpus.phrase(40)), 0.4, 0),
+            ("show", lambda: tool("show", id=id), None, 0),
+            ("brief", lambda: tool("brief"), None, 0),
+            ("revise", lambda: tool("revise", id=id, action="edit", body=corpus.phrase(9)), None, 0),
+            ("task", lambda: tool("task", action="add", title=corpus.title(), when="friday"), None, 0),
+        ):
+            bench.time_calls(f"MCP {label}", call, target, pause, peak)
 
 
 def sync(bench):
@@ -199,7 +253,7 @@ def tasks(bench):
     bench.time("measure series", project, lambda: ["measure", "series", "load"])
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, many, huge, sync, history, tasks)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, many, huge, agents, sync, history, tasks)}
 
 
 def main():
