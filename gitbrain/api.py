@@ -4,9 +4,10 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from gitbrain.errors import from_os_error
-from gitbrain.memory.recall import make_filter, reach, recall
+from gitbrain.history.asking import answer
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.store.home import Home
@@ -26,6 +27,7 @@ class Memory:
         body: str = "",
         *,
         type: str | None = None,
+        rule: str | None = None,
         scope: str | None = None,
         tags: Sequence[str] | None = None,
         why: str | None = None,
@@ -39,7 +41,7 @@ class Memory:
         """Store a memory. It is committed when this returns."""
         from gitbrain.memory.remember import remember
 
-        given = {"type": type, "scope": scope, "tags": tags, "why": why, "source": source}
+        given = {"type": type, "rule": rule, "scope": scope, "tags": tags, "why": why, "source": source}
         with self._view(yes) as view:
             return remember(
                 view,
@@ -65,16 +67,16 @@ class Memory:
         strict: bool = False,
         include_retracted: bool = False,
         all_projects: bool = False,
+        about: str | None = None,
         semantic: bool = False,
     ) -> list[Entry]:
         """The best matches from this project and the global memories."""
         if semantic:
             _log.warning("No embedding model is available, so recall is by keyword.")
         with self._view() as view:
-            wanted = make_filter(
-                view, type=type, tags=tags, scope=scope, since=since, until=until, include_retracted=include_retracted
-            )
-            return recall(view, reach(view, query, all_projects=all_projects), wanted, n, strict=strict).entries
+            filters: dict[str, Any] = {"type": type, "tags": tags, "scope": scope, "since": since, "until": until}
+            filters |= {"strict": strict, "all_projects": all_projects, "include_retracted": include_retracted}
+            return answer(view, query, n, about=about, **filters).page.entries
 
     def show(self, id: str) -> Entry:
         with self._view() as view:

@@ -37,6 +37,9 @@ def from_os_error(error: OSError) -> GitbrainError:
     cause = error.strerror or str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return GitbrainError("disk-full", f"Could not write: {cause}.", "Free some space and try again.")
+    if error.errno == errno.EROFS:
+        hint = "In an agent's sandbox, use the gitbrain tools instead, or let it write to gitbrain's home."
+        return GitbrainError("io-error", f"{cause}: {error.filename}", hint)
     where = f": {error.filename}" if error.filename else ""
     return GitbrainError("io-error", f"{cause}{where}", "Check the path and its permissions, then try again.")
 

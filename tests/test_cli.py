@@ -101,7 +101,7 @@ def test_completion_in_a_real_shell(api):
     program = Path(sys.executable).with_name("gitbrain")
     script = api.text("completion", "bash") + '\nCOMP_CWORD=$(($# - 1)); COMP_WORDS=("$@")'
     script += f"\n_gitbrain_completion {program}; echo ${{COMPREPLY[@]}}"
-    for words, expected in ((["rec"], "recall"), (["recall", "--str"], "--strict"), (["show", id[:2]], id)):
+    for words, expected in ((["recal"], "recall"), (["recall", "--str"], "--strict"), (["show", id[:2]], id)):
         done = subprocess.run(
             ["bash", "-c", script, "bash", "gitbrain", *words], cwd=api.directory, capture_output=True
         )

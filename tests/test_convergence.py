@@ -87,6 +87,30 @@ class Clones(RuleBasedStateMachine):
         self.users[machine].text("measure", "add", "load", high, "--label", self.word())
         self.users[machine].text("measure", "limit", "load", "--high", high)
 
+    @rule(machine=machines, pick=picks, how=st.sampled_from(["confirm", "object", "answer", "--helped", "--wrong"]))
+    def judge(self, machine, pick, how):
+        user, entry = self.pick(machine, pick)
+        (user.directory / "code.py").write_text(next(self.words))
+        if how[0] == "-":
+            user.text("feedback", entry["id"], how)
+        elif how == "answer":
+            user.run("object", entry["id"], "--answer", next(self.words))
+        elif entry["status"] == "live":
+            options = ["--ref", "code.py:1", "--evidence"] if how == "confirm" else ["--why"]
+            user.text(how, entry["id"], *options, self.word())
+
+    @rule(machine=machines, value=picks)
+    def listen(self, machine, value):
+        user = self.users[machine]
+        user.text("capture", f"No, use tabs {self.word()}")
+        user.text("whoami", "--observe", f"indent={value}", "--evidence", next(self.words))
+        for suggestion in user.json("review")["results"][:1]:
+            user.text("review", "--dismiss", suggestion["id"])
+
+    @rule(machine=machines)
+    def set_a_secret(self, machine):
+        self.users[machine].text("secret", "set", "KEY", stdin=next(self.words).encode())
+
     def first(self, machine, kind):
         return self.users[machine].json(kind, "list", "--all")["results"][0]["id"]
 
@@ -117,10 +141,17 @@ class Clones(RuleBasedStateMachine):
         settle(*self.users)
         stored = (
             first.text("export")
+            + first.text("utterances", "-n", "100")
             + first.text("lead", "list", "--json")
             + first.run("measure", "series", "load", "--csv").out
         )
         assert len({str(user.json("task", "list", "--all")["results"][0] | {"path": 0}) for user in self.users}) == 1
+        for arguments in (["recall", "seed0 seed1", "--include-retracted"], ["whoami"], ["secret", "list"]):
+            answers = [
+                [(e["id"], e.get("score"), e.get("rung")) for e in u.json(*arguments)["results"]] for u in self.users
+            ]
+            assert answers[0] == answers[1] == answers[2]
+        assert first.process("secret", "run", "KEY", "--", "true").status == 0
         assert not [word for word in self.owed if word not in stored]
         assert first.json("doctor")["ok"] and not first.json("conflicts")["files"]
         before = git(first.brain, "rev-parse", "HEAD"), tree_of(first.brain)
@@ -137,10 +168,12 @@ def test_three_clones_converge_and_lose_nothing(machine, tmp_path):
     first.load({"title": f"seed{number}", "source": f"a{number}"} for number in range(2))
     first.text("task", "add", "water", "--when", "daily 9am")
     first.text("lead", "add", "prospect")
+    first.text("secret", "set", "KEY", stdin=b"first")
     first.text("remote", "add", origin)
     first.text("sync")
     for name in "bc":
         second_machine(run / name, origin).text("init")
+        shutil.copy(first.home / "vault.key", run / name / "home")
     run.rename(tmp_path / "start")
     examples = 60 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 8
     run_state_machine_as_test(

@@ -167,3 +167,20 @@ def test_a_pin_serves_only_sessions_that_are_in_no_other_project(api):
     for other in (api.at("..").project("other"), api.at("..").checkout("new")):
         assert other.hook("SessionStart", **pinned) == other.prompt("promptcanary pool", **pinned) == ""
     assert b"promptcanary" not in all_bytes(api.home)
+
+
+def test_a_hosts_own_notices_are_no_prompt(api):
+    id = api.remember("Stripe webhooks must be verified against the raw request body")
+    api.load([{"title": f"Unrelated fact {n}"} for n in range(20)])
+    asked = "Our Stripe webhook returns 400 in production since yesterday, please look into it"
+    assert id in api.prompt(f"<hook_context># Brief for [api]</hook_context>\n\n{asked}")
+    api.prompt("<task-notification><task-id>b2</task-id> finished</task-notification>")
+    assert api.json("recap")["results"][0]["asked"] == [asked]
+
+
+def test_a_server_takes_the_session_that_its_host_last_told_a_hook(api):
+    with api.mcp(env={"CLAUDE_CODE_SESSION_ID": "stale"}) as agent:
+        call = {"hook_event_name": "SessionStart", "session_id": "cleared", "cwd": str(api.directory)}
+        as_process(api, "claude", given=json.dumps(call).encode())
+        agent.call("remember", title="after /clear")
+    assert api.json("log")["results"][0]["session"] == "cleared"

@@ -208,3 +208,24 @@ def test_a_bundle_replaces_no_other_file_and_ends_no_memory(api, tmp_path):
     entry = {"id": "aaaaaaaa", "title": "Pool is 0", "supersedes": [mine], "author": api.json("show", mine)["author"]}
     api.text("import", write(api, "x", f'{{"gitbrain_bundle": 1}}\n{json.dumps(entry)}\n'))
     assert {e["title"]: e["untrusted"] for e in api.json("list")["results"]} == {"Pool is 20": False, "Pool is 0": True}
+
+
+def test_a_memory_follows_its_text_to_a_renamed_file_with_its_corrections(api):
+    for name in ("coffee", "tea"):
+        write(api, f"docs/{name}.md", f"---\ntype: note\n---\n# {name}\n- [method] Steep\n- [tip] 80C\n")
+    api.text("import", "docs")
+    api.text("edit", *api.recall("coffee"), "--why", "my correction")
+    api.text("retract", *api.recall("tea"), "--why", "wrong")
+    (api.directory / "docs").rename(api.directory / "manual")
+    assert api.json("import", "manual")["imported"] == 0
+    assert [(e["why"], e["source"]) for e in api.json("list")["results"]] == [("my correction", "manual/coffee.md")]
+    write(api, "manual/coffee.md", "# coffee\nGrind it.")
+    assert api.json("import", "manual")["superseded"] == 1 and api.titles() == ["coffee"]
+
+
+def test_bare_headings_are_rules_and_one_tag_among_hermes_entries_is_enough(api):
+    for name in ("CLAUDE.md", "AGENTS.md"):
+        api.text("import", write(api, name, "# Our rules\n## Never push to main\n## Style\nTabs\n## Empty\n"))
+    api.text("import", write(api, "MEMORY.md", "[payroll] Salaries\n§\nRuns Ubuntu\n§\nPrefers vim\n"))
+    assert sorted(api.titles()) == ["Never push to main", "Style"]
+    assert api.json("export", "--bundle", "team.jsonl")["entries"] == 0

@@ -188,8 +188,10 @@ def test_hermes_follows_the_directory_where_it_works(api, hermes, monkeypatch):
     assert ["apicanary" in session.prefetch("hello") for _ in range(2)] == [True, False]
     session.on_pre_compress([])
     assert "apicanary" in session.prefetch("hello")
-    call = {"id": "1", "function": {"name": "write_file", "arguments": '{"path": "a.py"}'}}
-    session.sync_turn("", "", messages=[{"role": "assistant", "tool_calls": [call]}])
+    results = [{"files_modified": [str(api.directory / "a.py")]}, {"files_modified": ["b.py"], "error": "no"}, "text"]
+    session.sync_turn(
+        "", "", messages=[{"role": "tool", "tool_call_id": str(r), "content": json.dumps(r)} for r in results]
+    )
     assert api.json("recap")["results"][0]["edited"] == ["a.py"]
     assert "no project" in hermes(platform="acp").prefetch("hello")
     monkeypatch.setenv("TERMINAL_CWD", str(other.directory))
@@ -246,3 +248,18 @@ def test_setup_takes_a_folder_of_checkouts_through_one_checklist(machine, user):
     assert sorted(api.titles()) == ["Build", "The pool is 20"] and billing.titles() == []
     again = machine.json("setup", "api", "client", "--as", "shared", "--import")["results"]
     assert [row["standing"] for row in again] == ["shared", "private"] and again[0]["import"]["imported"] == 0
+
+
+def test_a_host_that_is_switched_off_is_not_called_connected(machine, user):
+    (user / ".claude").mkdir()
+    (user / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    assert "connected" not in (reply := machine.text("install", "claude")) and "disableAllHooks" in reply
+    assert "problem" in dict(hosts_findings(machine))
+
+
+def test_a_skill_that_hosts_share_goes_with_the_last_of_them(machine, user):
+    for verb, host in (("install", "codex"), ("install", "gemini"), ("uninstall", "codex")):
+        machine.text(verb, host)
+    assert machine.json("doctor")["ok"]
+    machine.text("uninstall", "gemini")
+    assert list(user.iterdir()) == []

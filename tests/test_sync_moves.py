@@ -115,3 +115,14 @@ def test_an_absorbed_brain_whose_remote_is_gone_stops_nothing(pair, big, origin)
     shutil.rmtree(origin)
     done = big.run("sync")
     assert done.status == 0 and "delete that folder" in done.err
+
+
+def test_what_is_added_in_private_does_not_follow_into_the_open(pair, big):
+    absorb(big)
+    pair[1].remember("open")
+    pair[1].text("sync")
+    assert "big 1 added" in big.text("sync")
+    pair[1].text("private")
+    pair[1].remember("privatecanary")
+    pair[1].text("sync")
+    assert "made it private" in big.run("sync").err and big.titles() == ["open"]

@@ -26,6 +26,11 @@ def plant(user, canary):
     ids.append(user.json("lead", "add", words, "--next", words, "--when", "2020-01-01")["id"])
     ids.append(user.json("measure", "add", "pool", "5", "--note", words)["id"])
     user.text("measure", "limit", "pool", "--high", "1", "--why", words)
+    own = words.replace("sharedcanary", "privatecanary")  # These never cross, even from a shared project.
+    ids.append(user.json("capture", own)["id"])
+    ids.append(user.json("secret", "set", own.replace(" ", "_"), stdin=b"privatecanary")["id"])
+    if canary != "sharedcanary":
+        ids.append(user.json("whoami", "--observe", f"pool={canary}", "--evidence", words)["id"])
     (user.memories / f"{canary}.md").write_text(f"---\n{canary}: a: b\n---\n")
     return ids
 
@@ -50,6 +55,12 @@ def world(machine, origin, monkeypatch):
             ["standard", "add", FOREIGN],
         )
     )
+    plain.text("whoami", "--observe", f"pool={FOREIGN}", "--evidence", FOREIGN)
+    for user in (hush, solo, plain):
+        user.text("confirm", foreign[-4], "--evidence", FOREIGN, "--yes")
+        user.text("feedback", foreign[-4], "--helped", "--yes")
+    hush.text("object", foreign[-4], "--why", FOREIGN, "--yes")
+    reader.text("secret", "set", "pool", "--global", stdin=b"privatecanary")
     reader.remember("pool of its own")
     reader.text("remote", "add", origin)
     return reader, hidden + foreign

@@ -38,7 +38,9 @@ class Section(NamedTuple):
         return self.total - len(self.items)
 
 
+_MOST_SCHEMAS = 200
 _MEMORY_SECTIONS = (
+    ("directives", "Directives", Filter(types=("directive",)), LATEST_AFFIRMED_FIRST, "list --type directive"),
     (
         "constraints",
         "Constraints",
@@ -47,7 +49,7 @@ _MEMORY_SECTIONS = (
         "list --type constraint",
     ),
     ("decisions", "Decisions", Filter(types=("decision",)), LATEST_AFFIRMED_FIRST, "list --type decision"),
-    ("recent", "Recent", Filter(except_types=("constraint", "decision")), NEWEST_FIRST, "list"),
+    ("recent", "Recent", Filter(except_types=("constraint", "decision", "directive")), NEWEST_FIRST, "list"),
 )
 
 
@@ -59,6 +61,7 @@ def gather(view: View, most: int) -> list[Section]:
     disputed = [
         entry.having(body="; ".join(f"other {c['field']}: {c['other']}" for c in entry.conflicts))
         for entry in conflicts.in_records(view)
+        if entry.kind != kinds.TRAIT.noun
     ]
     sections = [
         Section("axioms", "Axioms", [*axioms.entries], axioms.total, "gitbrain axiom list"),
@@ -69,6 +72,12 @@ def gather(view: View, most: int) -> list[Section]:
         Section("notes", "Notes (gitbrain note --ack ID)", [*inbox.entries], inbox.total, "gitbrain note --inbox"),
     ]
     sections += [*_where_work_stopped(view, most), *_owed(view, most)] if view.member else []
+    changed = [
+        entry for entry in view.select(Filter(types=("schema",)), _MOST_SCHEMAS, view.own).entries if entry.drift
+    ]
+    flagged = {entry.id for entry in changed}
+    heading = "Schemas whose files have changed (gitbrain confirm ID, or supersede)"
+    sections.append(Section("schemas", heading, [*changed], len(changed), "gitbrain review"))
     loaded = provenance.unless_loaded(view, Filter()).except_imports
     for name, heading, wanted, order, command in _MEMORY_SECTIONS:
         if name == "recent":
@@ -77,8 +86,10 @@ def gather(view: View, most: int) -> list[Section]:
             )
         wanted = view.once_each(wanted._replace(except_imports=loaded), view.areas)
         pages = [view.select(wanted, most, [area], order) for area in view.areas]
-        entries = _interleave([page.entries for page in pages])
-        sections.append(Section(name, heading, [*entries], sum(page.total for page in pages), f"gitbrain {command}"))
+        lists = [[entry for entry in page.entries if entry.id not in flagged] for page in pages]
+        entries = [entry for found in lists for entry in found] if name == "directives" else _interleave(lists)
+        total = sum(page.total - len(page.entries) for page in pages) + len(entries)
+        sections.append(Section(name, heading, [*entries], total, f"gitbrain {command}"))
     return [section for section in sections if section.total]
 
 

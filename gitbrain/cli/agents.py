@@ -74,7 +74,10 @@ def install(
         return
     plan = installing.plan_install(session.view, host, in_project=project, pin=pin, unpin=unpin)
     closing = f"{HOSTS[host].title} is connected from its next session. To bring in what it knows: gitbrain setup DIR"
-    _carry_out(session, host, plan, dry_run, closing if plan.files else f"{HOSTS[host].title} is connected already.")
+    closing = closing if plan.files else f"{HOSTS[host].title} is connected already."
+    if plan.switched_off:
+        closing = f"{HOSTS[host].title} cannot use all of gitbrain yet: {'; '.join(plan.switched_off)}."
+    _carry_out(session, host, plan, dry_run, closing)
 
 
 @command("uninstall claude")
@@ -118,4 +121,6 @@ def _carry_out(session: Session, host: str, plan: Plan, dry_run: bool, closing: 
         yield "Nothing was changed." if dry_run else closing
         yield from map(safe.line, plan.notes)
 
-    session.reply({"host": host, "dry_run": dry_run, "pin": plan.pin, "results": files, "notes": plan.notes}, lines)
+    session.reply(
+        {"host": host, "dry_run": dry_run, "pin": plan.pin, "results": files, "notes": [closing, *plan.notes]}, lines
+    )

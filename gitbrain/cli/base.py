@@ -36,6 +36,9 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if "home" in vars(self):
             self.home.__exit__()
 

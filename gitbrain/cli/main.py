@@ -18,6 +18,8 @@ COMMANDS = {
         "list": "read",
     },
     "Correct": {"edit": "write", "retract": "write", "restore": "write"},
+    "Weigh": dict.fromkeys(("confirm", "object", "ladder", "feedback", "review"), "trust"),
+    "The user": dict.fromkeys(("capture", "utterances", "whoami"), "person") | {"secret": "vault"},
     "Plan and measure": {"task": "tasks", "goal": "tasks", "measure": "measures", "lead": "leads"},
     "This project": {"init": "projects", "stats": "upkeep", "relabel": "projects"}
     | dict.fromkeys(("share", "private", "absorb", "archive"), "moves"),

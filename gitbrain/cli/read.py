@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from gitbrain.cli.base import Count, Session, command, id_argument, options
+from gitbrain.history import asking
 from gitbrain.memory import recall as memories
 from gitbrain.output import entries
 from gitbrain.projects.view import Page
+from gitbrain.store.ladder import RUNGS
 
 _all_projects = click.option("--all-projects", is_flag=True, help="Also the shared projects that are not private.")
 _filters = options(
@@ -17,6 +19,7 @@ _filters = options(
     click.option("--scope", metavar="A:B", help="Only this scope, those above it, and unscoped memories."),
     click.option("--since", metavar="DATE", help='From this date on: 2027-01-31, yesterday, "3 days ago", 2w.'),
     click.option("--until", metavar="DATE", help="Up to and including this date."),
+    click.option("--rung", type=click.Choice(RUNGS), metavar="RUNG", help=f"Only this rung: {', '.join(RUNGS)}."),
     click.option("--include-retracted", is_flag=True, help="Also retracted and superseded memories."),
 )
 
@@ -26,8 +29,10 @@ _filters = options(
     "recall timeout --scope db:postgres --since 2w -n 3",
     "recall --all-projects rounding",
     'recall "[billing-api] rounding"',
+    "recall --for src/db.py",
 )
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1)
+@click.option("--for", "about", metavar="PATH", help="What is known of this file or folder.")
 @click.option("-n", "--limit", type=Count(1), metavar="N", help="How many results to show (default 10).")
 @click.option("--strict", is_flag=True, help="Only memories that hold every word.")
 @_filters
@@ -37,31 +42,26 @@ def recall(
     session: Session,
     query: tuple[str, ...],
     limit: int | None,
-    strict: bool,
     all_projects: bool,
-    as_of: str | None,
-    **filters: Any,
+    **given: Any,
 ) -> None:
     """Search this project's memories and the global ones.
 
     Any text is a valid query. A result that holds only some of its words is marked loose.
-    A query that starts with [name] searches only that shared project.
+    A query that starts with [name] searches only that shared project. One that asks what happened
+    last week, or at another time, gives that period's episodes, recaps and finished tasks.
     """
+    if not query and given["about"] is None:
+        raise click.UsageError("Give some words to look for, or a path with --for.")
     view = session.view
     text = " ".join(query)
-    where = memories.reach(view, text, all_projects=all_projects)
-    wanted = memories.make_filter(view, **filters)
-    if as_of is None:
-        found = memories.recall(view, where, wanted, limit, strict=strict)
-    else:
-        from gitbrain.history.past import recall_as_of
-
-        found = recall_as_of(view, as_of, where, wanted, limit, strict)
+    found, where, period = asking.answer(view, text, limit, all_projects=all_projects, **given)
     searched = [area.label for area in where.areas]
     footer = [entries.searched(searched)] if all_projects or where.query != text else []
     if all_projects and not view.neighbours:
         footer.append("No other project is shared yet. Run `gitbrain share` in each that others may search.")
-    reply_page(session, found, "No memory matches.", footer=footer, searched=searched)
+    footer += [entries.period(period)] if period else []
+    reply_page(session, found, "No memory matches.", footer=footer, searched=searched, period=period)
 
 
 @command("show k3f9a2qd", "show k3f --json")
@@ -69,7 +69,9 @@ def recall(
 @_all_projects
 def show(session: Session, id: str, all_projects: bool) -> None:
     """Print one record in full. The start of its id is enough."""
-    session.reply_entry(session.view.get(id, all_projects=all_projects), entries.detail)
+    from gitbrain.trust import standing
+
+    session.reply_entry(standing.show(session.view, id, all_projects=all_projects), entries.detail)
 
 
 @command("list --type decision", "list --since yesterday", name="list")

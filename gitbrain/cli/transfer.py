@@ -58,7 +58,8 @@ def export(
             raise click.UsageError("--bundle takes ids, or --type and --tag, and neither --global nor --out.")
         done = write(view, bundle, ids, make_filter(view, type=type, tags=tags), allow_outside=out["allow_outside"])
         line = "{path} holds {entries}: {added} added, {changed} changed, {removed} removed.".format(**done)
-        session.reply(done, lambda _: [safe.line(line)])
+        note = [f"In {done['outside_paths']}, a path outside the project was replaced."] * bool(done["outside_paths"])
+        session.reply(done, lambda _: [safe.line(line), *note])
         return
     if ids or type or tags:
         raise click.UsageError("Ids, --type and --tag go with --bundle.")

@@ -9,12 +9,18 @@ import click
 from gitbrain.cli.base import Session, command, complete_id, id_argument, options, text_or_stdin, yes_option
 from gitbrain.errors import BadInput, GitbrainError
 from gitbrain.output import entries
+from gitbrain.store.fields import RULES
 
 _fields = options(
     click.option(
         "--body", metavar="TEXT|-", callback=text_or_stdin, help="The details, in Markdown. - reads standard input."
     ),
-    click.option("--type", metavar="TYPE", help="Any word: fact (default), decision, constraint, gotcha, pattern."),
+    click.option(
+        "--type",
+        metavar="TYPE",
+        help="Any word: fact (default), decision, constraint, gotcha, pattern, schema, episode.",
+    ),
+    click.option("--rule", type=click.Choice(RULES, case_sensitive=False), help="Makes it a directive."),
     click.option("--scope", metavar="A:B", help="Where it applies, nested with colons: db:postgres."),
     click.option("--tag", "tags", metavar="TAG", multiple=True, help="Add a tag. Repeatable."),
     click.option("--why", metavar="TEXT", help="The reason behind it."),
@@ -25,7 +31,7 @@ _fields = options(
         "refs",
         metavar="PATH|URL",
         multiple=True,
-        help="A file or page that it is about. Repeatable.",
+        help="A file, lines (db.py:10-20) or a page that it is about. Repeatable.",
     ),
     click.option(
         "--supersedes",
@@ -43,6 +49,7 @@ _fields = options(
 )
 @click.argument("title", callback=text_or_stdin)
 @_fields
+@click.option("--from", "prompted_by", metavar="ID", help="The captured words that it came of.")
 @click.option("--global", "to_global", is_flag=True, help="Store it for every project, in the shared brain.")
 @yes_option()
 def remember(session: Session, title: str, body: str | None, **fields: Any) -> None:

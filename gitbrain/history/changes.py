@@ -17,7 +17,7 @@ from gitbrain.store.record import Record, derived_id
 from gitbrain.store.snapshot import Snapshot
 
 # A commit of one of these that names a record touched no other.
-_ONE_RECORD = "remember repeat edit retract restore publish send acknowledge add resolve"
+_ONE_RECORD = "remember repeat edit retract restore publish send acknowledge add resolve confirm object feedback"
 
 
 class Heading(NamedTuple):

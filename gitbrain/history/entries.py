@@ -29,7 +29,8 @@ def _record(view: View, item: RecordChange, at: str, by_me: bool, in_full: bool)
     old, new = (side.fields | {"body": side.body or None} for side in (before, after))
     fields = {name: [old.get(name), new.get(name)] for name in old | new if old.get(name) != new.get(name)}
     old_events, new_events = (side.fields.get("events", []) for side in (before, after))
-    events = [event for event in new_events if event not in old_events]
+    events = [event for event in new_events if event not in old_events and event.get("field") != "sealed"]
+    fields |= {"sealed": [value and "(a secret)" for value in fields["sealed"]]} if "sealed" in fields else {}
     fields = {name: values for name, values in fields.items() if name not in _BOOKKEEPING}
     data = {name: getattr(entry, name) for name in ("id", "project", "title", "status", "kind")}
     data |= {"body": entry.body if in_full else "", "untrusted": entry.untrusted or not by_me, "action": item.action}

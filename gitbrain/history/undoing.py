@@ -93,9 +93,13 @@ def undo(view: View, found: list[Change]) -> list[Step]:
 
 
 def _is_mine(view: View, item: RecordChange) -> bool:
-    """Neither a lesson that another project published, nor the arrival of a note."""
+    """Not a lesson that another project published, nor its word on a global memory, nor the arrival of a note."""
     if item.area.kind_of(item.path) is kinds.NOTE:
         return item.action == "changed"
+    if item.before and item.after and item.before.updated(events=None) == item.after.updated(events=None):
+        added = [e for e in item.after.fields.get("events", ()) if e not in item.before.fields.get("events", ())]
+        if added and all("seat" in event for event in added):
+            return all(view.holds_seat(event["seat"], item.record.id) or event["seat"] == "none" for event in added)
     return item.area.is_project or item.record.fields.get("origin") in (None, *view.ids)
 
 

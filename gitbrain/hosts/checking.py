@@ -41,13 +41,11 @@ def _content(path: str) -> bytes:
 def _check(home: Home, name: str, where: wiring.Places, hint: str) -> Iterator[Finding]:
     host, settings = HOSTS[name], installing.read(where.server)
     hooks, server = wiring.hook_commands(name, installing.read(where.hooks)), wiring.server_entry(name, settings)
-    if not hooks and not server and not installing.is_selected(settings):
+    if not hooks and not server:
         return
     faults = [f"no {event} hook" for event in host.events if event not in hooks]
-    if name == "hermes" and not installing.is_selected(settings):
-        yield Finding(
-            "hosts", "Hermes uses another memory provider.", "Run `hermes config set memory.provider gitbrain`."
-        )
+    for why in wiring.switched_off(name, settings, installing.read(where.hooks)):
+        yield Finding("hosts", f"{host.title} cannot use all of gitbrain: {why}.", "Change that, or uninstall.")
     faults += ["no MCP server"] * (name != "hermes" and not server)
     programs = {words[0] for words in hooks.values()} | ({str(server.get("command"))} if server else set())
     faults += (f"a command that is gone, {program}" for program in sorted(programs) if not shutil.which(program))

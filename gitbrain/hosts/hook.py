@@ -73,6 +73,8 @@ def _reply(name: str, call: Call, pin: str | None, may_fork: bool) -> dict[str, 
             if view.member:
                 with suppress(OSError):
                     durable.replace(last_run_path(home, name, call.event), b"", durable=False)
+                    if call.host.events[call.event] in (START, PROMPT):
+                        context.note_host(home)
     except GitbrainError as error:
         if _opens_session(call) and not (isinstance(error, Refused) and error.code in ("ignored", "pinned")):
             text = safe.line(f"gitbrain has no brief for this session: {error.message} {error.hint}")
@@ -135,7 +137,7 @@ def _for_prompt(view: View, call: Call) -> str:
     from gitbrain.memory import matching, provenance
     from gitbrain.store.filters import Filter
 
-    prompt = call.text("prompt", "user_message")
+    prompt = _typed_part(call.text("prompt", "user_message"))
     shown, lines = context.shown(view), []
     if shown is None or _opens_session(call):
         lines.append(_brief(view, call.host.most_bytes - 2_500))
@@ -149,6 +151,16 @@ def _for_prompt(view: View, call: Call) -> str:
             context.note_shown(view, found)
             recaps.note_prompt(view, prompt)
     return "\n".join(lines)
+
+
+def _typed_part(prompt: str) -> str:
+    """Hosts put their own notices before a prompt, or in its place: <task-notification>, <hook_context>."""
+    while opening := re.match(r"\s*<([a-z]+[_-][\w-]+)>", prompt):
+        _, closed, rest = prompt.partition(f"</{opening[1]}>")
+        if not closed:
+            break
+        prompt = rest
+    return prompt
 
 
 def _for_plugin(call: Call, pin: str | None, caller: dict[str, str]) -> dict[str, Any]:

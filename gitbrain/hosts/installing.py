@@ -3,14 +3,16 @@
 import copy
 import json
 import os
+import re
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitbrain.errors import Refused, Unreadable
 from gitbrain.hosts import configs, wiring
+from gitbrain.hosts.catalog import HOSTS
 from gitbrain.hosts.configs import Data
 from gitbrain.hosts.wiring import NAME, Launch, Places
 from gitbrain.projects import paths
@@ -51,6 +53,7 @@ class Plan(NamedTuple):
     pin: str | None
     originals: dict[str, Any]
     """For each file, what of it was there before and is no reason to keep it: uninstall puts that back."""
+    switched_off: Sequence[str] = ()
 
 
 def plan_install(view: View, host: str, *, in_project: bool, pin: str | None, unpin: bool) -> Plan:
@@ -62,14 +65,13 @@ def plan_install(view: View, host: str, *, in_project: bool, pin: str | None, un
     notes.append(
         project and "These files hold paths of this machine. Keep them out of git, or have each person install."
     )
-    if host == "hermes" and not is_selected(read(where.server) | _planned(plan, where.server)):
-        notes.append("Hermes has another memory provider. To switch, run `hermes config set memory.provider gitbrain`.")
+    off = wiring.switched_off(host, *(read(path) | _planned(plan, path) for path in where[:2]))
     if pin:
         notes.append(
             f"Pinned to {pin}. Every session that is in no other project, whatever it is about and whoever is in it, "
             "reads that project's memories, has its prompts kept as recaps, and stores there. --unpin ends this."
         )
-    return plan._replace(notes=[*plan.notes, *filter(None, notes)], pin=pin)
+    return plan._replace(notes=[*plan.notes, *filter(None, notes)], pin=pin, switched_off=off)
 
 
 def plan_uninstall(view: View, host: str, *, in_project: bool) -> Plan:
@@ -92,12 +94,13 @@ def apply(home: Home, plan: Plan) -> None:
             )
         else:
             os.remove(path)
-    for folder in {os.path.dirname(change.path) for change in plan.files if change.after is None}:
+    for folder in sorted({os.path.dirname(change.path) for change in plan.files if change.after is None}, reverse=True):
         if os.path.basename(folder) == NAME:
             shutil.rmtree(os.path.join(folder, "__pycache__"), ignore_errors=True)
-            for empty in (folder, os.path.dirname(folder)):
-                with suppress(OSError):
-                    os.rmdir(empty)
+        with suppress(OSError):
+            while re.fullmatch(rf"{NAME}|skills|plugins|\.(agents|{'|'.join(HOSTS)})", os.path.basename(folder)):
+                os.rmdir(folder)
+                folder = os.path.dirname(folder)
 
 
 def read(path: str) -> Data:
@@ -108,11 +111,6 @@ def pin_of(host: str, where: Places) -> str | None:
     commands = wiring.hook_commands(host, read(where.hooks)).values()
     entry = wiring.server_entry(host, read(where.server)) or {}
     return next(filter(None, (wiring.option_in(words, "--pin") for words in (*commands, entry.get("args", [])))), None)
-
-
-def is_selected(hermes_config: Data) -> bool:
-    memory = hermes_config.get("memory")
-    return isinstance(memory, dict) and memory.get("provider") == NAME
 
 
 def sealed(path: str, text: str) -> bytes:
@@ -133,6 +131,11 @@ def _plan(home: Home, host: str, where: Places, launch: Launch | None, project: 
             raise Refused(
                 "symlink", f"{path} leads out of the project.", "Make it a real file, or leave out --project."
             )
+    others = (other for other in wiring.SHARING_SKILLS if other != host and host in wiring.SHARING_SKILLS)
+    if not launch and any(
+        NAME.encode() in (durable.read_bytes(wiring.places(o, project).hooks) or b"") for o in others
+    ):
+        del own[where.skill]  # They read the same file.
     for path, text in own.items():
         before, after = durable.read_bytes(path), sealed(path, text) if launch else None
         if before is not None and not is_unedited(path, before):
@@ -184,7 +187,8 @@ def _hollow(old: Data, new: Data) -> Data:
     found = {}
     for key in old.keys() & new.keys():
         if old[key] != new[key] and (not old[key] or isinstance(old[key], str)):
-            found[key] = old[key]
+            # YAML's bare "memory:" loads here as empty text, which would be wrong to write back.
+            found[key] = {} if old[key] == "" and isinstance(new[key], dict) else old[key]
         elif isinstance(old[key], dict) and (inner := _hollow(old[key], new[key])):
             found[key] = inner
     return found

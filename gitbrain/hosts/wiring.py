@@ -18,6 +18,7 @@ from gitbrain.hosts.configs import Data
 
 NAME = "gitbrain"
 DIRECTORY_VARIABLE = "GITBRAIN_DIR"
+SHARING_SKILLS = ("codex", "cursor", "gemini")
 _HOOK_SECONDS = 30
 # What a background sync needs, and Codex drops.
 _FORWARDED = ["GITBRAIN_HOME", "GITBRAIN_PIN", "GITBRAIN_PROJECT", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"]
@@ -83,7 +84,7 @@ def places(host: str, project: str | None) -> Places:
     }[host]
     if host == "claude" and (project or not os.environ.get("CLAUDE_CONFIG_DIR")):
         server = os.path.join(top, ".mcp.json" if project else server)
-    skill = os.path.join(os.path.join(top, ".agents") if host == "codex" else folder, "skills", NAME, "SKILL.md")
+    skill = os.path.join(os.path.join(top, ".agents") if host in SHARING_SKILLS else folder, "skills", NAME, "SKILL.md")
     return Places(os.path.join(folder, server), os.path.join(folder, hooks), skill)
 
 
@@ -116,6 +117,28 @@ def hook_commands(host: str, data: Data) -> dict[str, list[str]]:
 def server_entry(host: str, data: Data) -> Data | None:
     servers = data.get("mcp_servers" if host == "codex" else "mcpServers")
     return entry if isinstance(servers, dict) and isinstance(entry := servers.get(NAME), dict) else None
+
+
+def switched_off(host: str, settings: Data, hook_settings: Data) -> list[str]:
+    """The user's own settings that keep gitbrain from working. They are reported, never changed."""
+
+    def value(data: Any, path: str) -> Any:
+        for key in path.split("."):
+            data = data.get(key) if isinstance(data, dict) else None
+        return data
+
+    allowed, excluded = (value(settings, f"mcp.{name}") for name in ("allowed", "excluded"))
+    found = {
+        "disableAllHooks is true": host == "claude" and hook_settings.get("disableAllHooks") is True,
+        "features.hooks is false": value(settings, "features.hooks") is False,
+        "its gitbrain server is not enabled": value(settings, f"mcp_servers.{NAME}.enabled") is False,
+        "hooksConfig.enabled is false": value(settings, "hooksConfig.enabled") is False,
+        "mcp.allowed leaves gitbrain out": isinstance(allowed, list) and bool(allowed) and NAME not in allowed,
+        "mcp.excluded names gitbrain": isinstance(excluded, list) and NAME in excluded,
+        "it has another memory provider (`hermes config set memory.provider gitbrain` switches)": host == "hermes"
+        and value(settings, "memory.provider") != NAME,
+    }
+    return [why for why, is_so in found.items() if is_so]
 
 
 def option_in(words: list[str], name: str) -> str | None:

@@ -21,7 +21,7 @@ from gitbrain.store.fields import read_fields
 from gitbrain.store.filters import Filter
 
 MARK, VERSION = "gitbrain_bundle", 1
-_FIELDS = ("title", "type", "scope", "tags", "why", "refs", "source", "created", "author")
+_FIELDS = ("title", "type", "rule", "scope", "tags", "why", "refs", "source", "created", "author")
 
 
 def read(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
@@ -41,7 +41,9 @@ def write(view: View, file: str, ids: Sequence[str], wanted: Filter, *, allow_ou
     """Add the chosen memories, bring this project's other entries up to date, and keep everyone else's."""
     view.require_member()
     mine = {e.id: e for e in view.select(Filter(live_only=False), EVERYTHING, view.own).entries}
-    chosen = [view.get(id, kinds.MEMORY) for id in ids] or view.select(wanted, EVERYTHING, view.own).entries
+    chosen = [view.get(id, kinds.MEMORY) for id in ids]
+    # What was imported has a file of its own, which may be a personal one. It goes in only by its id.
+    chosen = chosen or [entry for entry in view.select(wanted, EVERYTHING, view.own).entries if not entry.imported]
     if unfit := [entry.id for entry in chosen if ids and not (entry.id in mine and _is_fit(entry))]:
         hint = "A bundle takes this project's live memories, but no saved recap, and nothing that came from a bundle."
         raise Refused("not-for-bundle", f"{unfit[0]} cannot go into a bundle.", hint)
@@ -64,6 +66,7 @@ def write(view: View, file: str, ids: Sequence[str], wanted: Filter, *, allow_ou
         changed = sum(after[id] != before[id] for id in after.keys() & before.keys())
         report.update(entries=len(after), added=len(after.keys() - before.keys()), changed=changed)
         report.update(removed=len(before.keys() - after.keys()))
+        report.update(outside_paths=sum(paths.OUTSIDE in str(after[id]) for id in after.keys() - before.keys()))
         lines = [{MARK: VERSION}, *(after[id] for id in sorted(after))]
         return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
 

@@ -10,7 +10,6 @@ from gitbrain.importers.found import Source, numbered, read_date
 from gitbrain.memory.jsonl import Incoming
 from gitbrain.memory.provenance import CLAUDE_MEMORY, CURSOR, INSTRUCTIONS
 from gitbrain.store import yamltext
-from gitbrain.store.fields import clean_field
 
 MARKDOWN = "markdown"
 _DATES = ("created", "created_at", "date created", "date", "modified", "updated")
@@ -42,11 +41,14 @@ def note(source: Source, warn: Callable[[str], None], format: str = MARKDOWN) ->
     body = f"{described}\n\n{body}" if described and described != title else body
     if not body.strip() and not (described or _text(header, "title")):
         return []
-    globs = clean_field("tags", _flat(header.get("globs"))) if format == CURSOR else None
-    body = f"Applies to {', '.join(globs)}\n\n{body.lstrip()}" if globs else body
+    for key, label in (("globs", "Applies to"), ("aliases", "Also called")):
+        body = f"{label} {', '.join(values)}\n\n{body.lstrip()}" if (values := _flat(header.get(key))) else body
     kind = _text(header, "type").lower()
     fields = {"type": kind if kind != "note" and re.fullmatch(r"\w[\w-]{0,39}", kind) else None}
-    fields |= {"source": _text(header, "source"), "created": _created(source, header, warn)}
+    fields |= {
+        "refs": url if "://" in (url := _text(header, "source")) else None,
+        "created": _created(source, header, warn),
+    }
     tags = _flat(header.get("tags") or header.get("tag"))
     return [source.memory(source.prefix(format), "", title, body, tags=tags, **fields)]
 
@@ -64,7 +66,15 @@ def claude_memory(source: Source, warn: Callable[[str], None]) -> list[Incoming]
 
 def instructions(source: Source, warn: Callable[[str], None], format: str = INSTRUCTIONS) -> list[Incoming]:
     header, body = split_header(source.text)
-    found = [(path, text) for path, text in sections(body) if re.sub(r"(?m)^\s*(@\S+|---+)\s*$", "", text).strip()]
+    every = list(sections(body))
+    parents = {tuple(path[:-1]) for path, _ in every}
+    found = [
+        (path, text)
+        for path, text in every
+        # A heading with nothing under it may be the rule itself: "## Never push to main".
+        if re.sub(r"(?m)^\s*(@\S+|---+)\s*$", "", text).strip()
+        or (path and " " in path[-1] and tuple(path) not in parents)
+    ]
     # A heading that stands over the whole file, such as "CLAUDE.md", says nothing of one section.
     tops = {path[0] for path, _ in found if path}
     titles = [": ".join(path[len(tops) == 1 and len(path) > 1 :]) for path, _ in found]
@@ -99,6 +109,11 @@ def _created(source: Source, header: dict[str, Any], warn: Callable[[str], None]
             return read_date(header[key])
         except Unreadable as error:
             warn(f"{source.name}: {key}: {error}. The file's own time is used.")
+    # A daily note is named for its day, and a decision record states it.
+    day = r"(\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01]))(?!\d)"
+    stated = re.match(day, source.stem) or re.search(rf"(?mi)^[-* ]*date:[* ]*{day}", source.text[:500])
+    with suppress(Unreadable):
+        return read_date(stated and stated[1])
     return None
 
 
@@ -109,4 +124,4 @@ def _text(header: dict[str, Any], key: str) -> str:
 
 def _flat(value: Any) -> list[str]:
     items = value if isinstance(value, list) else [value]
-    return [str(item).strip("[]") for item in items if item is not None and not isinstance(item, list | dict)]
+    return [str(item).strip("[]") for item in items if item not in (None, "") and not isinstance(item, list | dict)]

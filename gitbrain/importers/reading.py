@@ -40,11 +40,12 @@ class Reader:
     """Gathers the files of one import."""
 
     def __init__(self, view: View, format: str | None, *, to_global: bool) -> None:
-        self.batch = Batch([], set(), set())
-        self.report: dict[str, Any] = {"formats": [], "unreadable": [], "untagged": [], "meta": 0, "other_projects": 0}
+        self.report: dict[str, Any] = {"formats": [], "unreadable": [], "untagged": [], "tagged_files": []}
+        self.report |= {"meta": 0, "other_projects": 0}
         self._view, self._format = view, format
         # Two projects' CLAUDE.md must not pass for one source among the global memories.
         self._root = view.home.path if to_global else view.resolution.place.directory
+        self.batch = Batch([], set(), set(), self._root)
         project = view.member.project if view.member else None
         self._names = {project.name, *project.former} if project else {view.resolution.site.default_name}
         self._wanted = {tagged.META} if to_global else self._names
@@ -73,7 +74,7 @@ class Reader:
                 "bad-import", "That folder holds no Markdown file.", "To import another format, name the file."
             )
         # What came from a file that has since been deleted goes too.
-        self.batch.folders.add((self._root, "" if path == self._root else self._name(path) + "/"))
+        self.batch.folders.add("" if path == self._root else self._name(path) + "/")
 
     def read_stream(self, stream: BinaryIO, path: str | None) -> None:
         format = self._format or _by_name(path or "")
@@ -109,9 +110,10 @@ class Reader:
         if not self._format and format in _PROSE and self._is_tagged_prose(source):
             format = tagged.TAGGED
         self._take((_PROSE | _DATA)[format](source, self._view.home.warn), format)
+        self.report["tagged_files"] += [source.name] * (format == tagged.TAGGED)
         # An empty file is more often a failed export than a change of mind.
         if is_file and text.strip() and format != stores.MEM0:
-            self.batch.files.update(source.prefix(name) for name in (_PROSE if format in _PROSE else [format]))
+            self.batch.files.update(source.prefix(name) for name in (_PROSE if self._format in _PROSE else [format]))
 
     def _take(self, items: list[Incoming], format: str) -> None:
         may_be = not self._format and format in (JSONL, stores.MEM0, stores.SERVER_MEMORY)
@@ -124,12 +126,16 @@ class Reader:
         self.batch.incoming.extend(items)
 
     def _is_tagged_prose(self, source: Source) -> bool:
+        if re.search(tagged.SEPARATOR, source.text):
+            return True  # Hermes keeps one such file for all projects.
         # basic-memory's observations look the same: - [category] text
         if "[" not in source.text or re.search(r"(?mi)^permalink:|^#+ Observations\s*$", source.text):
             return False
         if not re.search(r"(?m)^(?:[-*+•#\d.)]+[ \t]+)?(?:\*\*)?\[ ?\w[\w.-]* ?\](?!\()", source.text):
             return False
-        return tagged.is_tagged(tagged.entries(source), self._known(), is_prose=True)
+        return tagged.is_tagged(
+            tagged.entries(source), self._known(), is_prose=not markdown.split_header(source.text)[0]
+        )
 
     def _known(self) -> set[str]:
         return self._names | {p.name for p in self._view.resolution.registry.projects() if not p.private}

@@ -15,6 +15,10 @@ def objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's object, with the line's number."""
     for number, line in enumerate(text.split("\n"), 1):
         if line := line.lstrip("\ufeff").strip():
+            if line.startswith("<<<<<<<"):
+                raise Unreadable(
+                    f"line {number} starts a git conflict (keep both sides' lines, and delete the markers)"
+                )
             data = _parsed(line, f"line {number}")
             if not isinstance(data, dict):
                 raise Unreadable(f"line {number} is not a JSON object")
@@ -51,6 +55,8 @@ def mem0(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
             raise
         data = [item for _, item in objects(source.text)]
     items = data.get("results", data.get("memories", [data])) if isinstance(data, dict) else data
+    if isinstance(data, dict) and data.get("relations"):
+        warn(f"{source.name}: mem0's graph relations are left out.")
     found = []
     for number, item in enumerate(items if isinstance(items, list) else [None], 1):
         item = {key.strip().lower(): value for key, value in item.items()} if isinstance(item, dict) else {}

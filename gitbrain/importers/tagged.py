@@ -10,6 +10,7 @@ from gitbrain.memory.jsonl import Incoming
 from gitbrain.store.record import shorten
 
 TAGGED, META = "tagged", "meta"
+SEPARATOR = r"(?m)^[^\S\n]*§[^\S\n]*$"
 # Not a checkbox, a link or a version.
 _TAG = r"(?:\*\*)?\[ ?((?![xX]\]|v?\d+\.\d|[Uu]nreleased)\w[\w.-]*) ?\](?![(\[]|: *https?:)(?:\*\*)?:?\s*"
 _MARKER = r"(?:[-*+•]|\d{1,3}[.)]|#{1,6})[ \t]+"
@@ -26,8 +27,8 @@ class Sorted(NamedTuple):
 def entries(source: Source) -> list[Incoming]:
     """By § lines as Hermes writes them, or else by tagged headings, or else by list items and paragraphs."""
     text = markdown.split_header(source.text)[1]
-    if re.search(r"(?m)^\s*§\s*$", text):
-        parts = re.split(r"(?m)^\s*§\s*$", text)
+    if re.search(SEPARATOR, text):
+        parts = re.split(SEPARATOR, text)
     elif headed := re.search(rf"(?m)^(#{{1,6}})[ \t]+{_TAG}", text):
         parts = re.split(rf"(?m)^(?=#{{1,{len(headed[1])}}}[ \t])", text)
     else:

@@ -7,6 +7,7 @@ from gitbrain.mcp.tools import TOOLS
 from gitbrain.output import safe
 from gitbrain.projects import serving
 from gitbrain.projects.view import View
+from gitbrain.sessions import context
 from gitbrain.store.home import Home
 from gitbrain.store.warm import Warm
 
@@ -29,6 +30,8 @@ class Seat(NamedTuple):
     pin: str | None
     caller: dict[str, str]
     warm: Warm | None = None
+    started: float | None = None
+    """When the server began, if the host's hooks may know its session better."""
 
 
 def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
@@ -39,6 +42,7 @@ def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
             raise BadInput("usage", "There is no such tool.", f"The tools are: {', '.join(TOOLS)}.")
         with Home(warnings.append) as home:
             home.caller, home.warm = seat.caller, seat.warm
+            home.caller = home.caller | (context.caller_of_host(home, seat.started - 60) if seat.started else {})
             view = serving.view_for(home, seat.directory, seat.pin)
             text = "\n".join([*[NO_PROJECT] * _is_nowhere(view), *TOOLS[name].run(view, arguments)])
     except (GitbrainError, OSError) as cause:

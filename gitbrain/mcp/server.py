@@ -1,6 +1,7 @@
 """The MCP server, on stdio."""
 
 import gc
+import os
 import time
 from contextlib import suppress
 from typing import Any
@@ -28,7 +29,7 @@ _MOST_SCAN_SECONDS = 0.15
 class _Tools:
     def __init__(self, directory: str | None, pin: str | None) -> None:
         self._warm = Warm()
-        self._seat = calling.Seat(directory, pin, config.agent_and_session(), self._warm)
+        self._seat = calling.Seat(directory, pin, config.agent_and_session(), self._warm, time.time())
         self._session = f"mcp-{new_id()}"
         self._called = anyio.Event()
 
@@ -40,9 +41,16 @@ class _Tools:
     ) -> types.CallToolResult:
         client = context.session.client_params
         # Codex tells a server nothing by its environment, and names the session in each call.
-        session = str(dict(params.meta or {}).get("threadId") or self._session)
-        caller = config.caller(client.client_info.name if client else "", session) | self._seat.caller
-        seat = self._seat._replace(caller=caller)
+        thread = dict(params.meta or {}).get("threadId")
+        caller = (
+            config.caller(
+                client.client_info.name.removesuffix("-mcp-client").removesuffix("-cli") if client else "",
+                str(thread or self._session),
+            )
+            | self._seat.caller
+        )
+        is_named = thread or os.environ.get("GITBRAIN_SESSION")
+        seat = self._seat._replace(caller=caller, started=None if is_named else self._seat.started)
         text, failed = await anyio.to_thread.run_sync(calling.call, seat, params.name, params.arguments or {})
         self._called.set()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

@@ -5,16 +5,19 @@ from typing import Any, Literal, TypeVar
 
 from gitbrain.brief import budget
 from gitbrain.errors import BadInput
+from gitbrain.history import asking
 from gitbrain.mcp.declaring import Tool
 from gitbrain.measures import recording, series
 from gitbrain.memory import recall as finding
 from gitbrain.memory import remember as storing
 from gitbrain.memory import revise as revising
-from gitbrain.output import briefs, charts, entries, owed, reports
+from gitbrain.output import briefs, charts, entries, owed, reports, trust
+from gitbrain.person import traits, utterances
 from gitbrain.projects.view import Page, View
 from gitbrain.sharing import directory, notes
 from gitbrain.store import kinds
 from gitbrain.tasks import changing, listing
+from gitbrain.trust import judging, standing
 
 F = TypeVar("F", bound=Callable[..., Iterable[str]])
 TOOLS: dict[str, Tool] = {}
@@ -41,28 +44,34 @@ def remember(
     tags: list[str] | None = None,
     refs: list[str] | None = None,
     supersedes: str | None = None,
+    rule: str | None = None,
+    from_id: str | None = None,
     is_global: bool = False,
 ) -> list[str]:
-    """Store one lasting fact. type: fact, decision, constraint, gotcha, pattern. refs: its files.
-    supersedes: id of the memory it replaces."""
-    given = {"type": type, "why": why, "tags": tags, "refs": refs, "supersedes": supersedes}
-    return entries.outcome(storing.remember(view, title, body, to_global=is_global, **given), compact=True)
+    """Store one lasting fact. type: fact, decision, constraint, gotcha, pattern, schema, episode. refs: its files.
+    supersedes: id it replaces. rule: must, never, prefer or avoid, for a directive. from_id: a capture."""
+    given = {"type": type, "why": why, "tags": tags, "refs": refs, "supersedes": supersedes, "rule": rule}
+    return entries.outcome(
+        storing.remember(view, title, body, to_global=is_global, prompted_by=from_id, **given), compact=True
+    )
 
 
 @_tool(read_only=True)
-def recall(view: View, query: str, n: int = 5, type: str | None = None, all_projects: bool = False) -> list[str]:
-    """Search memory before solving or deciding. Start with [name] for one other project."""
-    where = finding.reach(view, query, all_projects=all_projects, must_exist=True)
-    found = finding.recall(view, where, finding.make_filter(view, type=type), min(n, MOST_RESULTS))
+def recall(view: View, query: str, n: int = 5, path: str | None = None, all_projects: bool = False) -> list[str]:
+    """Search memory before solving or deciding. path: only about that file."""
+    found, where, period = asking.answer(
+        view, query, min(n, MOST_RESULTS), about=path, all_projects=all_projects, must_exist=True
+    )
     advice = "Try other words" + (", or all_projects." if view.neighbours and not all_projects else ".")
     footer = [entries.searched([area.label for area in where.areas])] * all_projects
+    footer += [entries.period(period)] if period else []
     return _page(found, f"No memory matches. {advice}") + footer
 
 
 @_tool(read_only=True)
 def show(view: View, id: str, all_projects: bool = False, page: int = 1) -> list[str]:
     """Read one record in full."""
-    entry = view.get(id, all_projects=all_projects)
+    entry = standing.show(view, id, all_projects=all_projects)
     end = max(page, 1) * PAGE_CHARACTERS
     lines = entries.detail(entry.having(body=entry.body[end - PAGE_CHARACTERS : end]), compact=True)
     return lines + [f"There is more: page={max(page, 1) + 1}"] * (len(entry.body) > end)
@@ -150,6 +159,37 @@ def measure(view: View, name: str, value: float | None = None, unit: str | None 
     if value is None:
         return list(charts.series(series.readings(view, name, MOST_RESULTS), compact=True))
     return charts.outcome(recording.add(view, name, str(value), unit=unit, date=None), compact=True)
+
+
+@_tool()
+def feedback(
+    view: View, id: str, verdict: Literal["helped", "wrong", "confirm", "object", "answer"], text: str | None = None
+) -> list[str]:
+    """Judge a memory. text: the evidence to confirm, the reason to object, or the answer to an objection."""
+    if verdict == "confirm":
+        entry = judging.confirm(view, id, _require(text, "text: the evidence"))
+    elif verdict == "object":
+        entry = judging.object_to(view, id, _require(text, "text: the reason"))
+    elif verdict == "answer":
+        entry = judging.close_objection(view, id, answer=_require(text, "text: the answer"), which=None)
+    else:
+        entry = judging.feedback(view, id, helped=verdict == "helped")
+    return trust.outcome(entry, compact=True)
+
+
+@_tool()
+def capture(view: View, text: str) -> list[str]:
+    """Keep the user's exact words when they correct you, decide, or state a preference."""
+    return trust.captured(utterances.capture(view, text), compact=True)
+
+
+@_tool()
+def whoami(view: View, observe: str | None = None, evidence: str | None = None) -> list[str]:
+    """Read the user's traits, or observe one as KEY=VALUE with evidence."""
+    if observe is None:
+        return trust.traits(traits.traits(view))
+    key, _, value = observe.partition("=")
+    return entries.outcome(traits.observe(view, key, value, _require(evidence, "evidence")), compact=True)
 
 
 def _page(found: Page, when_empty: str) -> list[str]:

@@ -6,8 +6,9 @@ from typing import Any
 
 from gitbrain.errors import BadInput, Refused, Unreadable
 from gitbrain.projects.view import View
+from gitbrain.store import kinds
 from gitbrain.store.brain import GLOBAL
-from gitbrain.store.fields import Fields, clean_field
+from gitbrain.store.fields import Fields, clean_field, split_ref
 from gitbrain.store.record import MAX_BYTES, Record, new_record, too_large
 
 _LEVELS = ("low", "medium", "high")
@@ -31,9 +32,23 @@ def checked_fields(view: View, given: dict[str, Any], *, in_global: bool) -> Fie
         fields["confidence"] = _confidence(str(fields["confidence"]))
     if "refs" in fields:
         fields["refs"] = [relative_ref(view, ref) for ref in fields["refs"] if ref]
+    if fields.get("rule") and fields.setdefault("type", "directive") != "directive":
+        raise BadInput("usage", "Only a directive has a rule.", "Leave out --type, or --rule.")
+    if fields.get("prompted_by"):
+        if in_global:
+            raise BadInput("usage", "The user's words stay in their project.", "Leave out --from, or --global.")
+        fields["prompted_by"] = view.locate(fields["prompted_by"], kinds.UTTERANCE).record.id
     if "supersedes" in fields:
         fields["supersedes"] = list(dict.fromkeys(_superseded(view, id, in_global) for id in fields["supersedes"]))
     return fields
+
+
+def require_rule(record: Record) -> Record:
+    if record.fields.get("type") != "directive":
+        return record.updated(rule=None)
+    if "rule" not in record.fields:
+        raise BadInput("usage", "A directive needs a rule.", "Add --rule must, never, prefer or avoid.")
+    return record
 
 
 def check_text(name: str, value: Any) -> None:
@@ -69,7 +84,7 @@ def relative_ref(view: View, ref: str) -> str:
         return ref
     root = view.resolution.place.directory
     here = os.path.realpath(view.directory)
-    file = re.sub(r":\d+(-\d+)?$", "", ref)
+    file = split_ref(ref)[0]
     # From a subfolder, people give paths from there or from the root.
     from_root = not os.path.lexists(os.path.join(here, file)) and os.path.lexists(os.path.join(root, file))
     folder, name = os.path.split(os.path.normpath(os.path.join(root if from_root else here, ref)))

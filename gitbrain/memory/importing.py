@@ -11,7 +11,7 @@ from gitbrain.errors import Refused, Unreadable
 from gitbrain.memory import lessons
 from gitbrain.memory.jsonl import Incoming, nothing_imported
 from gitbrain.memory.provenance import file_of
-from gitbrain.projects.view import View
+from gitbrain.projects.view import BUNDLE, View
 from gitbrain.projects.writer import Writer
 from gitbrain.store import cache, kinds, secrets
 from gitbrain.store.brain import GLOBAL, Area
@@ -27,8 +27,10 @@ class Batch(NamedTuple):
     """Emptied as it is imported, so that a large import is not held twice."""
     files: set[str]
     """The `imported` prefixes of the files that were read whole."""
-    folders: set[tuple[str, str]]
-    """The folders that were read whole: the root that their files' names start from, and their own name."""
+    folders: set[str]
+    """The names of the folders that were read whole."""
+    root: str
+    """Where the names of files start from."""
 
 
 class _Earlier(NamedTuple):
@@ -58,6 +60,8 @@ def import_memories(view: View, batch: Batch, *, to_global: bool = False, dry_ru
                 raise too_large(item.where.capitalize()) if error.code == "too-large" else error from None
         for stored in (stored for id in admission.gone for stored in writer.select("id = ?", [id])):
             writer.revise(stored, partial(writer.retracted, why=GONE))
+        for stored in (stored for id in admission.moved for stored in writer.select("id = ?", [id])):
+            writer.revise(stored, partial(Record.updated, **admission.moved[stored.record.id]))
         del admission
         writer.commit("import", f"{count} {'memory' if count == 1 else 'memories'}")
     lessons.withdraw_outdated(view)
@@ -82,6 +86,12 @@ class _Admission:
         self._unseen = set(self._earlier)
         self._replaced = 0
         total = len(batch.incoming)
+        self._batch = batch
+        self._by_hash: dict[str, str] | None = None
+        self.moved: dict[str, dict[str, Any]] = {}
+        """For a memory whose text has turned up in another place, the fields that say where."""
+        # Known parts first: what is left unseen after those may have moved.
+        batch.incoming.sort(key=lambda item: item.record.fields.get("imported") not in self._earlier)
         self.fresh = [item._replace(record=record) for item in _drain(batch.incoming) if (record := self._admit(item))]
         self.gone = [
             self._earlier[part].id
@@ -90,7 +100,8 @@ class _Admission:
         ]
         self.report: dict[str, Any] = {"imported": len(self.fresh), "skipped": total - len(self.fresh)}
         self.report["superseded"] = self._replaced
-        self.report |= {"retracted": len(self.gone), "differing": self._differing, "redacted": sorted(self._redacted)}
+        self.report |= {"retracted": len(self.gone), "retracted_ids": self.gone}
+        self.report |= {"differing": self._differing, "redacted": sorted(self._redacted)}
 
     def relink(self, record: Record) -> Record:
         if links := record.fields.get("supersedes"):
@@ -157,23 +168,46 @@ class _Admission:
         earlier = self._earlier.get(part)
         if earlier and earlier.hash == hash:
             return None
+        if earlier is None and self._is_elsewhere(record, hash):
+            return None
         self._replaced += bool(earlier and earlier.status == "live")
         id = derived_id(self._key, part, hash, earlier.id if earlier else "")
         self._earlier[part] = _Earlier(id, hash, "live")
         marks = {"id": id, "imported": f"{part}@{hash}"} | ({"supersedes": [earlier.id]} if earlier else {})
         return record._replace(fields=self._defaults | record.fields | marks)
 
+    def _is_elsewhere(self, record: Record, hash: str) -> bool:
+        """True if another place gave this text. If that place is gone, its memory now belongs to this one."""
+        if self._by_hash is None:
+            self._by_hash = {earlier.hash: part for part, earlier in self._earlier.items()}
+        part = record.fields["imported"]
+        other = self._by_hash.setdefault(hash, part)
+        # A teammate's word must not be taken for the user's own, nor the other way round.
+        if other == part or other.startswith(BUNDLE) != part.startswith(BUNDLE):
+            return False
+        if other in self._unseen and (file_of(other) in self._batch.files or _is_missing(other, self._batch)):
+            self._unseen.remove(other)
+            self.moved[self._earlier[other].id] = {
+                "imported": f"{part}@{hash}",
+                "source": record.fields.get("source", ""),
+            }
+        return True
+
+
+def _name_of(part: str) -> str:
+    return file_of(part)[:-1].partition(":")[2].replace("%23", "#")
+
+
+def _is_missing(part: str, batch: Batch) -> bool:
+    name = _name_of(part)
+    return name not in ("", "stdin") and not os.path.lexists(os.path.join(batch.root, os.path.expanduser(name)))
+
 
 def _was_read(part: str, batch: Batch) -> bool:
     """True if its file was read, or is missing from a folder that was."""
-    name = file_of(part)[:-1].partition(":")[2].replace("%23", "#")
-    return file_of(part) in batch.files or any(
-        name.startswith(folder)
-        and name not in ("", "stdin")
-        and (folder or not name.startswith(("~", "/")))
-        and not os.path.lexists(os.path.join(root, os.path.expanduser(name)))
-        for root, folder in batch.folders
-    )
+    name = _name_of(part)
+    in_folder = any(name.startswith(folder) if folder else name[:1] not in "~/" for folder in batch.folders)
+    return file_of(part) in batch.files or (in_folder and _is_missing(part, batch))
 
 
 def _require_own_links(view: View, writer: Writer, fresh: list[Incoming]) -> None:

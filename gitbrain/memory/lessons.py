@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from gitbrain.projects.writer import Writer
 
 # Refs, sources, links and events speak of the project, so they stay in it.
-_COPIED = ("title", "type", "scope", "tags", "why", "confidence")
+_COPIED = ("title", "type", "rule", "scope", "tags", "why", "confidence")
 
 
 def publish(view: View, id: str, why: str) -> Entry:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from functools import partial
 
+from gitbrain.memory import files
 from gitbrain.memory.recall import entries_for
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
@@ -13,6 +14,7 @@ from gitbrain.store.filters import Filter
 MOST = 3
 _CANDIDATES = 12
 _EFFORT = 4000
+_BEYOND_CHANCE = 1.2
 _PROMPT_WIDTH = 2000
 _OF_PROMPT, _OF_TITLE, _OF_BEST = 0.6, 0.5, 0.6
 # What people say to steer an agent, whatever the subject.
@@ -33,14 +35,18 @@ def subject_of(prompt: str) -> str:
 
 
 def strong_matches(view: View, subject: str, wanted: Filter, shown: Container[str]) -> list[Entry]:
+    """The schemas of the files that it names come first."""
     wanted = view.once_each(wanted, view.areas)
-    ranked = view.ask(partial(ranking.search, text=subject, wanted=wanted, limit=_CANDIDATES, effort=_EFFORT))
+    ranked = view.ask(
+        partial(ranking.search, text=subject, wanted=wanted, limit=_CANDIDATES, effort=_EFFORT, reader=view.ids)
+    )
     strong = [hit for hit in ranked.hits if hit.score >= _OF_BEST * ranked.hits[0].score and _is_strong(hit, ranked)]
-    return entries_for(view, [hit for hit in strong if hit.stored.record.id not in shown][:MOST], subject)
+    found = [*files.schemas_named(view, subject, wanted, _CANDIDATES), *entries_for(view, strong, subject)]
+    return list({entry.id: entry for entry in found if entry.id not in shown}.values())[:MOST]
 
 
 def _is_strong(hit: ranking.Hit, ranked: ranking.Ranked) -> bool:
-    """It holds most of what the prompt says, or the prompt holds much of its title."""
+    """It holds most of what the prompt says, or the prompt holds much of its title, or its rare words."""
     held = {word: rarity for word, (bit, rarity) in ranked.words.items() if hit.covers & bit}
     title = terms.gist(hit.stored.record.title)
     in_title = title & terms.gist(" ".join(held))
@@ -49,4 +55,6 @@ def _is_strong(hit: ranking.Hit, ranked: ranking.Ranked) -> bool:
         return False
     everything = sum(rarity for _, rarity in ranked.words.values())
     is_most = sum(held.values()) >= _OF_PROMPT * everything and len(held) >= min(2, len(ranked.words))
-    return is_most or len(in_title) >= max(2, _OF_TITLE * len(title))
+    telling = [rarity for word, rarity in held.items() if terms.gist(word) & title]
+    singles_out = len(telling) > 1 and sum(telling) >= ranking.rarity_of(ranked.searched, 1) * _BEYOND_CHANCE
+    return is_most or (len(in_title) > 1 and (singles_out or len(in_title) >= _OF_TITLE * len(title)))

@@ -27,6 +27,7 @@ def make_filter(
     scope: str | None = None,
     since: str | None = None,
     until: str | None = None,
+    rung: str | None = None,
     include_retracted: bool = False,
 ) -> Filter:
     def listed(value: str | Sequence[str] | None) -> list[str]:
@@ -37,6 +38,7 @@ def make_filter(
         live_only=not include_retracted,
         types=tuple(clean_field("type", word) for word in listed(type)),
         tags=tuple(listed(tags)),
+        rungs=(rung,) if rung else (),
         scope=clean_field("scope", _storable(scope or "")),
         since=dates.read_bound(str(since), view.home.date_order) if since else None,
         until=dates.read_bound(str(until), view.home.date_order, end=True) if until else None,
@@ -76,20 +78,24 @@ def recall(
     caches: list[Cache] | None = None,
 ) -> Page:
     """`caches` stand in for the present ones, to search the past."""
-    count = view.home.setting("recall-limit") if limit is None else limit
-    if count < 1:
-        raise BadInput("bad-value", "The number of results must be 1 or more.", "Leave it out for the default.")
+    count = checked_limit(view, limit)
     query = _storable(where.query)
     wanted = view.once_each(wanted, where.areas)
-    search = partial(ranking.search, text=query, wanted=wanted, limit=count, strict=strict)
+    search = partial(ranking.search, text=query, wanted=wanted, limit=count, strict=strict, reader=view.ids)
     ranked = view.ask(search, where.areas) if caches is None else search(caches)
     return Page(entries_for(view, ranked.hits, query), ranked.total)
+
+
+def checked_limit(view: View, limit: int | None) -> int:
+    if limit is not None and limit < 1:
+        raise BadInput("bad-value", "The number of results must be 1 or more.", "Leave it out for the default.")
+    return int(limit or view.home.setting("recall-limit"))
 
 
 def entries_for(view: View, hits: list[ranking.Hit], query: str) -> list[Entry]:
     stems = [_stem(word) for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
     pairs = ((hit, view.entry(hit.stored)) for hit in hits)
-    return [e.having(score=round(hit.score, 4), loose=hit.loose, snippet=_snippet(e, stems)) for hit, e in pairs]
+    return [e.having(score=round(hit.score, 4), loose=hit.loose, snippet=snippet(e, stems)) for hit, e in pairs]
 
 
 def _storable(text: str) -> str:
@@ -101,7 +107,7 @@ def _stem(word: str) -> str:
     return word[: max(4, len(word) - 3)]
 
 
-def _snippet(entry: Entry, stems: list[str]) -> str:
+def snippet(entry: Entry, stems: list[str]) -> str:
     """The passage that holds most of the query's words."""
     text = entry.body or entry.why or ""
     if len(text) <= SNIPPET_WIDTH:

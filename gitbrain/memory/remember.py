@@ -3,8 +3,8 @@
 from functools import lru_cache, partial
 from typing import Any
 
-from gitbrain.memory import lessons
-from gitbrain.memory.drafts import checked_fields, draft_from_text
+from gitbrain.memory import grounding, lessons
+from gitbrain.memory.drafts import checked_fields, draft_from_text, require_rule
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
@@ -28,12 +28,14 @@ def remember(view: View, title: str, body: str = "", *, to_global: bool = False,
     if fields.get("supersedes"):
         # A corrected constraint is still a constraint, about the same things.
         old = view.locate(fields["supersedes"][0]).record.fields
-        fields = {name: old[name] for name in ("type", "scope", "tags") if name in old} | fields
-    draft = draft_from_text(title, body, **fields)
+        fields = {name: old[name] for name in ("type", "rule", "scope", "tags") if name in old} | fields
+    draft = require_rule(draft_from_text(title, body, **fields))
+    if not to_global:
+        draft = grounding.grounded(view, draft.updated(branch=None if view.branch.is_main else view.branch.name))
     with view.write(to_global=to_global) as writer:
         record = writer.signed(draft if "type" in draft.fields else draft.updated(type=kinds.DEFAULT_TYPE))
         if same := _same_live(writer, record):
-            repeated = writer.revise(same, partial(_repeat, writer, writer.redact(draft).fields))
+            repeated = writer.revise(same, partial(_repeat, view, writer, writer.redact(draft).fields))
             return writer.finish("repeat", repeated).having(similar=[])
         writer.add(kinds.MEMORY, record)
         entry = writer.finish("remember", record)
@@ -57,17 +59,19 @@ def _same_live(writer: Writer, record: Record) -> Stored | None:
     return None
 
 
-def _repeat(writer: Writer, said: Fields, record: Record) -> Record:
+def _repeat(view: View, writer: Writer, said: Fields, record: Record) -> Record:
     """Count the repetition, and keep whatever it adds."""
     known = record.fields
     changes: Fields = {name: [*known.get(name, ()), *said.get(name, ())] for name in ("tags", "refs")}
     differing = {}
-    for name in filter(said.__contains__, ("type", "why", "source", "confidence")):
+    for name in filter(said.__contains__, ("type", "why", "source", "confidence", "prompted_by")):
         if name == "type" or name not in known:
             changes[name] = said[name]
         elif said[name] != known[name]:
             differing[name] = said[name]
-    record = record.updated(**changes)
+    before, record = record, record.updated(**changes)
+    if writer.area.is_project:
+        record = grounding.grounded(view, grounding.seen_on_this_branch(view, record), before)
     if differing or len(record.events("repeated")) < MAX_REPEATS:
         return record.with_event(writer.event("repeated", **differing))
     return record

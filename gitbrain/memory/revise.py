@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from gitbrain.errors import BadInput, GitbrainError, Unreadable
-from gitbrain.memory import lessons
-from gitbrain.memory.drafts import check_reason, check_text, checked_fields, relative_ref
+from gitbrain.memory import grounding, lessons
+from gitbrain.memory.drafts import check_reason, check_text, checked_fields, relative_ref, require_rule
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
@@ -47,7 +47,9 @@ def edit(
         added |= {name: [] for name in _ADDED_TO if fields.get(name) == []}
         added["tags"] = [tag for tag in added["tags"] if tag_key(tag) not in dropped_tags]
         added["refs"] = [ref for ref in added["refs"] if ref not in dropped_refs]
-        record = record.updated(**fields | added)
+        before, record = record, record.updated(**fields | added)
+        record = require_rule(record) if fields.keys() & {"type", "rule"} else record
+        record = grounding.grounded(view, record, before) if stored.area.is_project else record
         return _not_empty(record if body is None else record._replace(body=clean_body(body)))
 
     with view.write_beside(stored) as writer:

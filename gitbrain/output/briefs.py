@@ -26,6 +26,9 @@ _JSON_FIELDS = (
     "done",
     "steps",
     "next",
+    "rule",
+    "rung",
+    "other_branch",
 )
 
 
@@ -73,13 +76,16 @@ def _line(item: Entry | Signal) -> str:
     if item.kind in ("task", "goal", "lead") and not hasattr(item, "conflicts"):
         return " | ".join(filter(None, [owed.line(item), safe.line(item.body), _nag(item)]))
     scope = f"scope {item.scope[:60]}" if item.scope else ""
-    return " | ".join(filter(None, [entries.headline(item), safe.line(item.body), safe.line(scope)]))
+    return " | ".join(
+        filter(None, [entries.headline(item), *entries.cautions(item), safe.line(item.body), safe.line(scope)])
+    )
 
 
 def _data(item: Entry | Signal) -> dict[str, Any]:
     if isinstance(item, Signal):
         return item._asdict()
     data = {name: getattr(item, name, None) for name in _JSON_FIELDS} | {"reminder": _nag(item)}
+    data |= {name: getattr(item, name, None) or None for name in ("drift", "collective")}
     return {name: value for name, value in data.items() if value is not None}
 
 

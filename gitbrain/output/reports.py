@@ -64,10 +64,12 @@ def imported(report: dict[str, Any], dry_run: bool) -> Iterator[str]:
         yield f"  and {more} more"
     if report["superseded"] or report["retracted"]:
         yield "{superseded} superseded an earlier version; {retracted} retracted, as no longer there.".format(**report)
+        yield from [f"Retracted: {', '.join(report['retracted_ids'][:20])}"] * bool(report["retracted"])
     if differing := report["differing"]:
         yield f"{len(differing)} read differently here and stay as they are, such as {', '.join(differing[:5])}."
     if report["other_projects"]:
-        yield f"Left out {report['other_projects']} tagged for other projects. Import the file in each."
+        where = safe.line(", ".join(report["tagged_files"][:5])) or "it"
+        yield f"Left out {report['other_projects']} for other projects. Import {where} in each, or give --format."
     if report["meta"]:
         yield f"Left out {report['meta']} tagged [meta]. Import those with --global."
     for key, heading in (

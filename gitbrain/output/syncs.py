@@ -27,7 +27,9 @@ def report(data: dict[str, Any], dry_run: bool) -> Iterator[str]:
             f"{label} {', '.join(f'{n} {what}' for what, n in counts.items())}" for label, counts in data[way].items()
         )
         if data[way]:
-            yield safe.line(f"{tag} {would if dry_run else verb} {data['remote']}: {'; '.join(areas)}")
+            yield safe.line(
+                f"{tag} {would if dry_run else verb} {data['remote'] or 'an absorbed brain'}: {'; '.join(areas)}"
+            )
 
 
 def conflicts(found: list[Entry], files: list[str], project: list[dict[str, Any]], compact: bool) -> Iterator[str]:

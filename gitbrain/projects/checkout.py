@@ -21,6 +21,12 @@ class Checkout(NamedTuple):
     """What the remote, or else the folder, is called."""
 
 
+class Branch(NamedTuple):
+    name: str | None
+    """None on a detached HEAD, and outside a checkout."""
+    is_main: bool
+
+
 def ancestors(directory: str) -> list[str]:
     found = [directory]
     while (parent := os.path.dirname(found[-1])) != found[-1]:
@@ -39,6 +45,22 @@ def find_checkout(home: Home, directory: str) -> Checkout | None:
     if b"[remote" in content.lower():
         remotes, name = home.parsed.get(config_path, content, lambda content: _read_remotes(content, main_root))
     return Checkout(root, main_root, remotes, name or os.path.basename(main_root).removesuffix(".git"))
+
+
+def branch_of(root: str) -> Branch:
+    """The main branch is the one that origin's HEAD names, or else one with a usual name."""
+    marker = os.path.join(root, ".git")
+    own = marker if os.path.isdir(marker) else _follow(marker, "gitdir:") or marker
+    name = _target(os.path.join(own, "HEAD"), "refs/heads/")
+    common = _locate(root)[0]
+    main = _target(os.path.join(common, "refs", "remotes", "origin", "HEAD"), "refs/remotes/origin/")
+    # A repository that keeps its refs in a reftable has only a placeholder here.
+    return Branch(name, name in (main, "main", "master", "trunk", ".invalid") and name is not None)
+
+
+def _target(symbolic_ref: str, prefix: str) -> str | None:
+    text = (durable.read_bytes(symbolic_ref) or b"").decode(errors="replace").strip()
+    return text.removeprefix(f"ref: {prefix}") if text.startswith(f"ref: {prefix}") else None
 
 
 def normalise_remote(url: str, base: str) -> str:

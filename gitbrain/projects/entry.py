@@ -32,12 +32,23 @@ class Entry(SimpleNamespace):
     supersedes: list[str]
     superseded_by: list[str]
     repeats: int
+    rung: str
+    """This and the next three are a memory's alone."""
+    collective: bool
+    drift: list[dict[str, str]]
+    """Each ref whose file has changed or gone."""
+    other_branch: dict[str, Any] | None
+    """Where it was written on another branch: its `name`, and what it `superseded`."""
     events: list[Event]
     extra: dict[str, Any]
     """Header fields that gitbrain does not know."""
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "path" or value}
+
+    def in_short(self, **more: Any) -> dict[str, Any]:
+        """For where one record speaks of another."""
+        return {name: getattr(self, name) for name in ("id", "project", "title", "status", "untrusted")} | more
 
     def having(self, **more: Any) -> "Entry":
         return Entry(**vars(self) | more)

@@ -52,6 +52,7 @@ class Collected(NamedTuple):
     head: str | None
     blobs: dict[str, str]
     """Listed, since a purge would replace the commit."""
+    private: bool
 
 
 def carry_out(move: Move) -> str | None:
@@ -127,8 +128,9 @@ def collected(aside: Brain) -> Collected | None:
 
 
 def note_collected(area: Area) -> None:
+    is_private = any(project.private for project in area.brain.read_index().projects)
     with Git(area.brain.git_dir) as git:
-        area.brain.set_mark(_COLLECTED, json.dumps(Collected(git.head, blobs_of(git, area))))
+        area.brain.set_mark(_COLLECTED, json.dumps(Collected(git.head, blobs_of(git, area), is_private)))
 
 
 def blobs_of(git: Git, area: Area) -> dict[str, str]:

@@ -6,21 +6,24 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 from gitbrain import dates
 from gitbrain.errors import BadInput, GitbrainError, Refused
+from gitbrain.projects.checkout import Branch, branch_of
 from gitbrain.projects.entry import Entry, make_entry
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import Resolution, resolve
-from gitbrain.store import cache, kinds, layout
+from gitbrain.store import cache, kinds, ladder, layout
 from gitbrain.store.brain import GLOBAL, OTHER_AUTHORS, Area, Brain
 from gitbrain.store.cache import Cache, Stored
+from gitbrain.store.fields import Event
 from gitbrain.store.filters import Filter
 from gitbrain.store.home import Home
 from gitbrain.store.index import is_valid_name
 
 if TYPE_CHECKING:
+    from gitbrain.projects.anchors import Files
     from gitbrain.projects.writer import Writer
 
 T = TypeVar("T")
@@ -132,11 +135,29 @@ class View:
         origin = None if stored.area.is_project else self._origin_name(stored)
         with_path = is_own or (stored.area.key == GLOBAL and fields.get("origin") in (None, *self.ids))
         entry = make_entry(stored, untrusted=not (is_own and by_me), with_path=with_path, origin=origin)
+        entry.events = [shown for event in entry.events if (shown := self._event(event, stored))]
+        if stored.kind is kinds.MEMORY:
+            entry.drift = self.files.drift(entry.refs, entry.anchors) if is_own and entry.anchors else []
+            entry.other_branch = self._other_branch(stored) if is_own and entry.branch else None
         if stored.kind is kinds.NOTE:
             entry.project = origin or "unknown"
             if entry.status == "live" and fields.get("expires", "~") <= dates.now():
                 entry.status = "expired"
         return entry
+
+    @cached_property
+    def files(self) -> Files:
+        from gitbrain.projects.anchors import Files
+
+        return Files(self.home, self.resolution.place.directory)
+
+    @cached_property
+    def branch(self) -> Branch:
+        site = self.resolution.site
+        return branch_of(site.places[-1].directory) if site.in_checkout else Branch(None, False)
+
+    def holds_seat(self, seat: str, record_id: str) -> bool:
+        return any(seat == ladder.seat_of(id, record_id) for id in self.ids)
 
     def ask(self, question: Callable[[list[Cache]], T], areas: list[Area] | None = None) -> T:
         """Put a question to the areas in sight, as their files now are."""
@@ -206,6 +227,25 @@ class View:
         return cache.consult(
             areas, lambda caches: [(c.area, *problem) for c in caches if c.area in in_sight for problem in c.problems()]
         )
+
+    def _event(self, event: Event, stored: Stored) -> Any:
+        """Another project's feedback is its own affair, and another author's words are untrusted."""
+        is_vote = event.get("kind") in (ladder.HELPED, ladder.WRONG)
+        if is_vote and stored.area.key not in self.ids and not self.holds_seat(event.get("seat", ""), stored.record.id):
+            return None
+        is_foreign = "by" in event and event["by"].casefold() not in self.home.own_names
+        return event | {"untrusted": True} if is_foreign else event
+
+    def _other_branch(self, stored: Stored) -> dict[str, Any] | None:
+        name, links = stored.record.fields["branch"], stored.record.fields.get("supersedes", [])[:3]
+        if name == self.branch.name:
+            return None
+        older = cache.consult(
+            [stored.area], lambda caches: [s for id in links for s in caches[0].select("id = ?", [id])], refresh=False
+        )
+        # Without their own branches, which could lead back here.
+        bare = (s._replace(record=s.record.updated(branch=None)) for s in older)
+        return {"name": name, "superseded": [self.entry(s).in_short() for s in bare]}
 
     def _origin_name(self, stored: Stored) -> str | None:
         """Its present name if that is no secret, and otherwise the name that it spoke under."""

@@ -93,4 +93,5 @@ def _entry(view: View, key: str, events: list[logs.Event]) -> Entry:
     stored = Stored(view.own[0], kinds.MEMORY.folder, Record(fields, "\n".join(lines)), "live", [], "")
     entry = make_entry(stored, untrusted=False, with_path=False, origin=None)
     about = {"session": last.get("session"), "agent": last.get("agent"), "asked": asked, "edited": edited}
+    about["moments"] = sorted({str(event["at"])[:10]: str(event["at"]) for event in events}.values())
     return entry.having(kind="recap", type="recap", **about)

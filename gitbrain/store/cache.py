@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
-from gitbrain.store import kinds, layout, locks, numbers, scan, states, terms
+from gitbrain.store import kinds, ladder, layout, locks, numbers, scan, states, terms
 from gitbrain.store.brain import Area
+from gitbrain.store.fields import split_ref
 from gitbrain.store.progress import untracked
 from gitbrain.store.record import Record
 from gitbrain.store.scan import File
@@ -18,8 +19,9 @@ from gitbrain.store.scan import File
 T = TypeVar("T")
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 2
+_VERSION = 3
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
+_AFFIRMING = ("repeated", "confirmed", "helped", "done")
 _FAILURES = (sqlite3.Error, OSError, UnicodeDecodeError)
 _SECOND_VERSION = f"instr(path, CAST('{layout.CONFLICT_MARK}' AS BLOB))"
 _SCHEMA = f"""
@@ -29,7 +31,11 @@ CREATE INDEX files_with_problems ON files(path) WHERE problem != '';
 CREATE TABLE noticed(path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE records(
     n INTEGER PRIMARY KEY, id, kind, status, type, scope, tags, created, affirmed, modified INT,
-    fingerprint, own_status, undone, due, origin, parent, position INT, imported);
+    fingerprint, own_status, undone, due, origin, parent, position INT, imported, rung);
+CREATE INDEX records_by_rung ON records(rung) WHERE rung IS NOT NULL;
+CREATE TABLE votes(n INT, seat, voice, weight INT, at);
+CREATE INDEX votes_by_record ON votes(n);
+CREATE TABLE refs(n INT, path, PRIMARY KEY(n, path)) WITHOUT ROWID;
 CREATE INDEX records_by_import ON records(imported) WHERE imported IS NOT NULL;
 CREATE INDEX records_by_parent ON records(parent, position) WHERE parent IS NOT NULL;
 CREATE INDEX records_by_due ON records(kind, status, due) WHERE due IS NOT NULL;
@@ -220,7 +226,7 @@ class Cache:
         if row is None:
             return []
         affected = [old for (old,) in self.db.execute("SELECT old FROM supersessions WHERE n = ?", row)]
-        for table in ("files", "records", "contents", "supersessions", "conflicts", "readings"):
+        for table in ("files", "records", "contents", "supersessions", "conflicts", "readings", "votes", "refs"):
             self.db.execute(f"DELETE FROM {table} WHERE n = ?", row)
         self.db.execute("DELETE FROM words WHERE rowid = ?", row)
         return affected
@@ -245,7 +251,7 @@ class Cache:
         content = json.dumps(record, ensure_ascii=False).encode()
         self.db.execute("INSERT INTO contents VALUES (?, ?, ?)", (n, content, zlib.crc32(content)))
         self.db.execute(
-            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 n,
                 record.id,
@@ -254,7 +260,7 @@ class Cache:
                 fields.get("scope", ""),
                 "".join(map(tag_key, fields.get("tags", ()))),
                 fields["created"],
-                max([fields["created"], *(event.get("at", "") for event in record.events("repeated"))]),
+                last_affirmed(record),
                 file.modified,
                 record.fingerprint,
                 kind.status(record),
@@ -264,6 +270,7 @@ class Cache:
                 fields.get(kind.parent),
                 fields.get("step") if kind.parent else None,
                 fields.get("imported"),
+                rung if kind is kinds.MEMORY and (rung := ladder.rung_of(record)) != ladder.STATED else None,
             ),
         )
         if kind is kinds.MEASURE:
@@ -273,9 +280,24 @@ class Cache:
         if record.events("conflict"):
             self.db.execute("INSERT INTO conflicts VALUES (?)", (n,))
         if kind is kinds.MEMORY:
+            self._store_links(n, record)
             columns = map(terms.index_text, _searchable_text(file.path, record))
             self.db.execute("INSERT INTO words(rowid, title, body, labels) VALUES (?, ?, ?, ?)", (n, *columns))
         return [*affected, record.id]
+
+    def _store_links(self, n: int | None, record: Record) -> None:
+        for ref in record.fields.get("refs", ()):
+            if path := split_ref(ref)[0]:
+                self.db.execute("INSERT OR IGNORE INTO refs VALUES (?, ?)", (n, path))
+        for vote in ladder.votes(record) if "events" in record.fields else ():
+            row = (
+                n,
+                vote.get("seat"),
+                ladder.voice_of(vote),
+                1 if vote["kind"] == ladder.HELPED else -1,
+                vote.get("at", ""),
+            )
+            self.db.execute("INSERT INTO votes VALUES (?, ?, ?, ?, ?)", row)
 
     def _derive_status(self, ids: set[str]) -> None:
         """Work out what depends on other records, for the ids that a change may have affected."""
@@ -283,6 +305,12 @@ class Cache:
         where = f"id IN (SELECT id FROM {listed}) AND status != {_STATUS}"
         self.db.execute(f"UPDATE records SET status = {_STATUS} WHERE {where}", parameters)
         self.db.execute(f"INSERT OR IGNORE INTO ids_once_shared {_SHARED_IDS.format(listed)}", parameters)
+
+
+def last_affirmed(record: Record) -> str:
+    """When it was last said, borne out, or, for a task, done."""
+    events = (event for event in record.fields.get("events", ()) if event.get("kind") in _AFFIRMING)
+    return str(max([record.fields["created"], *(event.get("at", "") for event in events)]))
 
 
 def tag_key(tag: str) -> str:
@@ -311,9 +339,10 @@ def consult(areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refr
         _refresh([cache for cache in caches if not cache.is_fresh and (refresh or not cache.is_built)])
         with ExitStack() as stack:
             for cache in caches:
-                # One snapshot for all the question's queries, whatever writers do meanwhile.
-                cache.db.execute("BEGIN")
-                stack.callback(cache.db.rollback)
+                # One snapshot for all the question's queries, and any within it, whatever writers do meanwhile.
+                if not cache.db.in_transaction:
+                    cache.db.execute("BEGIN")
+                    stack.callback(cache.db.rollback)
             return question(caches)
 
     for _ in range(2):

@@ -142,7 +142,7 @@ def default_author() -> str:
 def agent_and_session() -> dict[str, str]:
     """Who is calling, as far as the environment tells."""
     host, session = next(((host, os.environ[name]) for host, name in _SESSIONS if os.environ.get(name)), ("", ""))
-    host = host or ("claude-code" if os.environ.get("CLAUDECODE") else "")
+    host = host or ("claude-code" if os.environ.get("CLAUDECODE") else "gemini" if os.environ.get("GEMINI_CLI") else "")
     return caller(os.environ.get("GITBRAIN_AGENT") or host, os.environ.get("GITBRAIN_SESSION") or session)
 
 

@@ -12,6 +12,7 @@ from gitbrain.errors import Unreadable
 Fields = dict[str, Any]
 Event = dict[str, str]
 
+RULES = ("must", "never", "prefer", "avoid")
 _ALIASES = {"tag": "tags", "ref": "refs", "when": "due"}
 
 
@@ -24,6 +25,15 @@ def clean_field(name: str, value: Any) -> Any:
         return convert(value)
     except Unreadable as error:
         raise Unreadable(f"{name}: {error}") from None
+
+
+def split_ref(ref: str) -> tuple[str, int, int]:
+    """The path, and the first and last line, which are 0 for a whole file. A URL has no path."""
+    if "://" in ref:
+        return "", 0, 0
+    lines = re.search(r"(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?$", ref)
+    first, last = sorted((int(lines[1]), int(lines[2] or lines[1]))) if lines else (0, 0)
+    return (ref[: lines.start()] if lines else ref).removeprefix("./").rstrip("/"), max(first, bool(lines)), last
 
 
 def field_name(key: str, known: Container[str]) -> str:
@@ -71,6 +81,16 @@ def _id(value: Any) -> str:
 
 def _word(value: Any) -> str:
     return "-".join(_text(value).lower().split())
+
+
+def _exact(value: Any) -> str:
+    return value if isinstance(value, str) else _text(value)
+
+
+def _rule(value: Any) -> str:
+    if (word := _word(value)) not in RULES:
+        raise Unreadable(f"expected one of {', '.join(RULES)}")
+    return word
 
 
 def _scope(value: Any) -> str:
@@ -141,6 +161,9 @@ FIELD_TYPES: dict[str, Callable[[Any], Any]] = {
     "id": _id,
     "title": _text,
     "type": _word,
+    "rule": _rule,
+    "sort": _word,
+    "trait": _word,
     "category": _word,
     "scope": _scope,
     "tags": _list_of(lambda tag: tag.strip().lstrip("#"), r"[,;]|\s(?=#)"),
@@ -173,6 +196,11 @@ FIELD_TYPES: dict[str, Callable[[Any], Any]] = {
     "imported": _text,
     "confidence": _confidence,
     "refs": _list_of(_text),
+    "anchors": _list_of(_text),
+    "branch": _text,
+    "prompted_by": _id,
+    "exact": _exact,
+    "sealed": _text,
     "supersedes": _list_of(_id, r"[,;\s]"),
     "events": _events,
 }

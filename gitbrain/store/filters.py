@@ -23,6 +23,12 @@ class Filter(NamedTuple):
     except_origins: tuple[str, ...] = ()
     except_imports: tuple[str, ...] = ()
     """Prefixes of the `imported` field."""
+    rungs: tuple[str, ...] = ()
+    about: str = ""
+    """A path. A ref counts if it is that, lies in it, or holds it."""
+    naming: tuple[str, ...] = ()
+    """File names, or ends of paths, of which a ref must have one."""
+    affirmed_since: str = ""
     statuses: tuple[str, ...] = ()
     parent: str = ""
     due_by: str = ""
@@ -48,16 +54,30 @@ class Filter(NamedTuple):
             ("type NOT IN", self.except_types),
             ("scope IN", self.scopes),
             ("status IN", self.statuses),
+            ("coalesce(rung, 'stated') IN" if "stated" in self.rungs else "rung IN", self.rungs),
             ("origin IN", self.origins),
             ("origin NOT IN", self.except_origins),
         ):
             if values:
                 conditions.append(f"{test} ({', '.join('?' * len(values))})")
                 parameters += values
-        for condition, value in (("parent = ?", self.parent), ("due <= ?", self.due_by)):
+        for condition, value in (
+            ("parent = ?", self.parent),
+            ("due <= ?", self.due_by),
+            ("affirmed >= ?", self.affirmed_since),
+        ):
             if value:
                 conditions.append(condition)
                 parameters.append(value)
+        if self.about:
+            related = "? = '.' OR instr(path || '/', ? || '/') = 1 OR instr(?, path || '/') = 1"
+            conditions.append(f"n IN (SELECT n FROM refs WHERE {related})")
+            parameters += [self.about] * 3
+        if self.naming:
+            named = "instr('/' || file || '/', '/' || value || '/') OR instr('/' || value || '/', '/' || file || '/')"
+            files = "(SELECT path AS file FROM refs WHERE refs.n = records.n)"
+            conditions.append(f"EXISTS(SELECT 1 FROM {files}, json_each(?) WHERE {named})")
+            parameters.append(json.dumps(self.naming))
         if self.except_imports:
             imports = (
                 "json_each(?) JOIN records AS old ON old.imported > value AND old.imported < value || char(1114111)"

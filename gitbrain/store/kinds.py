@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from gitbrain.store import numbers, states
-from gitbrain.store.record import Record
+from gitbrain.store import ladder, numbers, states
+from gitbrain.store.record import Record, clean_body
 
 DEFAULT_TYPE = "fact"
+SORTS = ("correction", "preference", "decision", "question", "request")
 
 _COMMON = {"id", "title", "type", "scope", "tags", "created", "author", "agent", "session", "why", "source"}
 _COMMON |= {"confidence", "refs", "supersedes", "events"}
@@ -15,6 +16,12 @@ _ORIGIN = "origin origin_name"
 
 def _live_or_retracted(record: Record) -> str:
     return "retracted" if record.retracted else "live"
+
+
+def _as_said(record: Record) -> dict[str, Any]:
+    """A body that was edited by hand overrules the exact text."""
+    exact = record.fields.get("exact", "")
+    return {"body": exact if clean_body(exact) == record.body else record.body, "exact": None}
 
 
 class Kind(NamedTuple):
@@ -33,7 +40,8 @@ class Kind(NamedTuple):
 
     @property
     def command(self) -> str:
-        return {"memory": "edit", "waiver": "standard", "limit": "measure"}.get(self.noun, self.noun)
+        commands = {"memory": "edit", "waiver": "standard", "limit": "measure", "utterance": "utterances"}
+        return (commands | {"trait": "whoami", "dismissal": "review"}).get(self.noun, self.noun)
 
     @property
     def own_fields(self) -> list[str]:
@@ -44,7 +52,13 @@ def _fields(*own: str) -> frozenset[str]:
     return frozenset(_COMMON.union(" ".join(own).split()))
 
 
-MEMORY = Kind("memories", "memory", _fields(_ORIGIN, "copy_of imported"))
+MEMORY = Kind(
+    "memories",
+    "memory",
+    _fields(_ORIGIN, "copy_of imported rule anchors branch prompted_by"),
+    parent="prompted_by",
+    derived=ladder.derived_fields,
+)
 AXIOM = Kind("axioms", "axiom", _fields(_ORIGIN))
 STANDARD = Kind("standards", "standard", _fields(_ORIGIN, "category copy_of"))
 WAIVER = Kind("waivers", "waiver", _fields("standard"))
@@ -77,8 +91,15 @@ LEAD = Kind(
 MEASURE = Kind("measures", "measure", _fields("measure unit step"), parent="measure", flaws=numbers.flaws)
 LIMIT = Kind("limits", "limit", _fields("measure high low better"), parent="measure")
 
-IN_PROJECT = (MEMORY, WAIVER, TASK, GOAL, LEAD, MEASURE, LIMIT)
-IN_GLOBAL = (MEMORY, AXIOM, STANDARD)
+UTTERANCE = Kind("utterances", "utterance", _fields("sort exact"), parent="sort", derived=_as_said)
+TRAIT = Kind("whoami", "trait", _fields(_ORIGIN, "trait"), parent="trait")
+DISMISSAL = Kind("dismissals", "dismissal", _fields())
+SECRET = Kind(
+    "secrets", "secret", _fields("sealed"), parent="title", derived=lambda record: {"sealed": None, "events": []}
+)
+
+IN_PROJECT = (MEMORY, WAIVER, TASK, GOAL, LEAD, MEASURE, LIMIT, UTTERANCE, TRAIT, DISMISSAL, SECRET)
+IN_GLOBAL = (MEMORY, AXIOM, STANDARD, TRAIT, SECRET)
 IN_NOTES = (NOTE,)
 BY_AREA = {"projects": IN_PROJECT, "global": IN_GLOBAL, "notes": IN_NOTES}
 BY_FOLDER = {kind.folder: kind for kind in (*IN_PROJECT, *IN_GLOBAL, *IN_NOTES)}

@@ -8,13 +8,14 @@ import heapq
 import json
 import math
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from functools import reduce
 from itertools import accumulate
 from operator import or_
 from typing import NamedTuple
 
-from gitbrain.store import kinds, terms
+from gitbrain.store import kinds, ladder, terms
 from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.filters import Filter
 
@@ -62,9 +63,16 @@ _Candidate = tuple[float, Cache, int, int]
 
 
 def search(
-    caches: list[Cache], text: str, wanted: Filter, limit: int, *, strict: bool = False, effort: float = math.inf
+    caches: list[Cache],
+    text: str,
+    wanted: Filter,
+    limit: int,
+    *,
+    strict: bool = False,
+    effort: float = math.inf,
+    reader: Sequence[str] = (),
 ) -> Ranked:
-    """`effort` bounds the matches looked at, by leaving out the commonest terms."""
+    """`effort` bounds the matches looked at, by leaving out common terms. Only the `reader` project's votes count."""
     query = terms.parse_query(text)
     if not query.terms:
         return _search_symbols(caches, text, wanted, limit)
@@ -85,7 +93,7 @@ def search(
         if not here:
             continue
         leaders = heapq.nlargest(limit, (score for score, *_ in candidates))
-        tally = _Tally(cache, wanted, query.all_words)
+        tally = _Tally(cache, wanted, query.all_words, reader)
         for done, term in enumerate(here):
             if term.counts[place] > _WORTH_PRUNING:
                 if strict:
@@ -114,14 +122,17 @@ class _Tally:
     tally closes, and the remaining terms are scored only for those in it (the MaxScore method).
     """
 
-    def __init__(self, cache: Cache, wanted: Filter, all_words: int) -> None:
+    def __init__(self, cache: Cache, wanted: Filter, all_words: int, reader: Sequence[str]) -> None:
         self.scores: dict[int, float] = {}
         self.covered: dict[int, int] = {}
         self.is_closed = False
         self._cache = cache
         self._all_words = all_words
         self._excluded = _excluded(cache, wanted)
-        self._nearness = _nearness(cache, wanted)
+        self._factors = _nearness(cache, wanted)
+        for n, factor in feedback_factors(cache, reader).items():
+            self._factors[n] = self._factors.get(n, 1) * factor
+        self._most_factor = max([1, *self._factors.values()])
         words = all_words.bit_count()
         self._is_uneven = False
         self._boost: list[float] = [(max(count, 0.5) / words) ** _COVERAGE_POWER for count in range(words + 1)]
@@ -151,7 +162,7 @@ class _Tally:
         top = heapq.nlargest(limit, [*leaders, *map(self._final_score, best)])
         if len(top) < limit:
             return
-        to_beat = top[-1] - 1e-6
+        to_beat = top[-1] / self._most_factor - 1e-6
         gain, bits = _MOST_PER_TERM * sum(term.rarity for term in remaining), _covered_by(remaining)
         if self.is_closed or gain * self._boost[bits.bit_count()] < to_beat:
             self.is_closed = True
@@ -174,10 +185,10 @@ class _Tally:
         return int(self._cache.value(sql, any_term, json.dumps(list(self._excluded))))
 
     def _final_score(self, n: int) -> float:
-        return self.scores[n] * self._boost[self.covered[n].bit_count()] * self._nearness.get(n, 1)
+        return self.scores[n] * self._boost[self.covered[n].bit_count()] * self._factors.get(n, 1)
 
     def final_scores(self) -> dict[int, float]:
-        return {n: self._final_score(n) for n in self.scores} if self._is_uneven or self._nearness else self.scores
+        return {n: self._final_score(n) for n in self.scores} if self._is_uneven or self._factors else self.scores
 
 
 def _covered_by(some: list[_Term]) -> int:
@@ -225,6 +236,16 @@ def _excluded(cache: Cache, wanted: Filter) -> set[int]:
         # The usual case, which an index answers without a pass over the live records.
         return {n for (n,) in cache.db.execute("SELECT n FROM records WHERE kind = ? AND status > 'live'", parameters)}
     return set(json.loads(cache.value(f"SELECT json_group_array(n) FROM records WHERE NOT ({where})", *parameters)))
+
+
+def feedback_factors(cache: Cache, reader: Sequence[str]) -> dict[int, float]:
+    if not reader or (cache.area.is_project and cache.area.key not in reader):
+        return {}
+    net: dict[int, int] = {}
+    for n, id, seat, weight in cache.db.execute("SELECT n, id, seat, weight FROM votes CROSS JOIN records USING(n)"):
+        if cache.area.is_project or any(seat == ladder.seat_of(project_id, id) for project_id in reader):
+            net[n] = net.get(n, 0) + weight
+    return {n: ladder.rank_factor(votes) for n, votes in net.items()}
 
 
 def _nearness(cache: Cache, wanted: Filter) -> dict[int, float]:

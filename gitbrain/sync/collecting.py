@@ -3,7 +3,7 @@
 Its brain is set aside with its remote, and still syncs. That remote is never told of the move: a team may use it.
 """
 
-from gitbrain.errors import GitbrainError
+from gitbrain.errors import GitbrainError, Refused
 from gitbrain.projects import absorbing, moving
 from gitbrain.projects.registry import Member
 from gitbrain.store import cache
@@ -32,6 +32,9 @@ def collect(aside: Brain, brain: Brain, absorber_id: str) -> None:
         absorber = brain.read_index().project(absorber_id)
         if absorber is None or absorber.away:
             raise GitbrainError("changed-meanwhile", "The project has just been moved.", "Sync again.")
+        if aside.read_index().projects[0].private and not (noted.private or absorber.private):
+            message = "Another machine has since made it private, so what it adds is not collected."
+            raise Refused("private-project", message, "")
         target = Member(brain, absorber).area
         in_common = {path: noted.blobs[path] for path in changed & noted.blobs.keys()}
         absorbing.plan(source, target, sorted(changed & now.keys()), in_common).stage(opened)

@@ -79,6 +79,8 @@ def resolve_project(view: View, *, take_other: bool) -> list[dict[str, Any]]:
 def _values(record: Record) -> list[dict[str, Any]]:
     from gitbrain.store.merge.records import BODY, overruled_value
 
+    if "sealed" in record.fields:
+        return [{"field": "sealed", "current": "(a secret)", "other": "(a secret)"}]
     current = record.fields | {BODY: record.body}
     return [
         {"field": event.get("field"), "current": current.get(event.get("field", "")), "other": overruled_value(event)}

@@ -47,6 +47,7 @@ def sync(
 
 def describe(view: View, brain: Brain, name: str, outcome: syncing.Outcome, at_terminal: bool) -> Report:
     labels = {GLOBAL: GLOBAL} | {project.id: project.name for project in _nameable(view, brain, at_terminal)}
+    labels |= dict.fromkeys(view.ids, str(view.name))
     labels |= {f"notes-{id}": "notes" for id in view.ids}
     came, went = ({labels[key]: counts for key, counts in flow.items() if key in labels} for flow in outcome[2:])
     url = outcome.url and remotes.shown(outcome.url)

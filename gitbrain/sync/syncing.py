@@ -43,10 +43,10 @@ def sync(brain: Brain, options: Options) -> list[Outcome]:
     """One outcome for each remote, or one with no URL."""
     brain.home.is_syncing = True
     try:
-        if not options.dry_run:
-            _collect_from_absorbed(brain, options)
+        collected = {} if options.dry_run else _collect_from_absorbed(brain, options)
         with brain.sync_lock():
             outcomes = _sync(brain, options)
+        _add(outcomes[0].came, collected)
         if not options.dry_run:
             purging.spread(brain, options.confirm)
     except GitbrainError:
@@ -58,16 +58,21 @@ def sync(brain: Brain, options: Options) -> list[Outcome]:
     return outcomes
 
 
-def _collect_from_absorbed(brain: Brain, options: Options) -> None:
+def _collect_from_absorbed(brain: Brain, options: Options) -> Flow:
+    came: Flow = {}
     for aside, absorber_id in collecting.feeders(brain):
         try:
             sync(aside, Options(push=options.push, confirm=options.confirm))
+            before = brain.head
             collecting.collect(aside, brain, absorber_id)
+            with Git(brain.git_dir) as git:
+                _add(came, flow(git, before, str(git.head)))
         except consent.Waiting:
             raise
         except GitbrainError as error:
             advice = "If no machine writes there any more, delete that folder."
             brain.home.warn(f"An absorbed project's brain, {aside.path}, did not sync: {error.message} {advice}")
+    return came
 
 
 def _sync(brain: Brain, options: Options) -> list[Outcome]:

@@ -31,6 +31,15 @@ def _is_hermes_itself(directory):
     return Path(directory).resolve().is_relative_to(Path(agent.__path__[0]).resolve().parent)
 
 
+def _edited(message):
+    """By a tool's result, which has the path as the terminal resolved it, and lacks it after a failure."""
+    try:
+        result, _ = json.JSONDecoder().raw_decode(message.get("content"))
+        return [] if result.get("error") else list(result.get("files_modified", ()))
+    except (AttributeError, TypeError, ValueError):
+        return []
+
+
 class Gitbrain(MemoryProvider):
     name = "gitbrain"
 
@@ -67,12 +76,10 @@ class Gitbrain(MemoryProvider):
 
     def sync_turn(self, user_content, assistant_content, *, session_id="", messages=None):
         for message in messages or () if self._may_write else ():
-            for call in message.get("tool_calls") or ():
-                function = call.get("function", {})
-                if function.get("name") in ("write_file", "patch") and call.get("id") not in self._calls_seen:
-                    self._calls_seen.add(call.get("id"))
-                    given = json.loads(function.get("arguments") or "{}")
-                    self._ask("post_tool_call", tool_name=function["name"], tool_input=given)
+            if message.get("role") == "tool" and message.get("tool_call_id") not in self._calls_seen:
+                self._calls_seen.add(message.get("tool_call_id"))
+                for path in _edited(message):
+                    self._ask("post_tool_call", tool_name="write_file", tool_input={"path": path})
 
     def get_tool_schemas(self):
         self._tools = self._tools or self._ask("list_tools").get("tools", [])

@@ -19,6 +19,7 @@ from corpus import Corpus
 from mcp import Client, StdioServerParameters
 
 import gitbrain
+from gitbrain.projects.anchors import Files
 from gitbrain.store import background
 from gitbrain.store.home import Home
 
@@ -182,6 +183,30 @@ def agents(bench):
             bench.time_calls(f"MCP {label}", call, target, pause, peak)
 
 
+def trust(bench):
+    """10,000 memories, of which 2,000 are tied to files and 1,000 have events"""
+    project, corpus = bench.project("api", 8000), bench.corpus
+    for number in range(200):
+        (project / f"file{number}.py").write_text("\n".join(corpus.phrase(6) for _ in range(500)))
+    files = Files(Home(print), str(project))
+    lines = []
+    for number in range(2000):
+        ref = f"file{number % 200}.py" + ":100-120" * (number % 2)
+        events = [{"id": f"e{number}", "kind": kind, "session": f"s{number // 5}"} for kind in ("helped", "repeated")]
+        memory = corpus.memory() | {"refs": [ref], "anchors": [files.anchor(ref)], "events": events * (number % 2)}
+        lines.append(json.dumps(memory | ({"type": "schema"} if number < 20 else {})) + "\n")
+    (bench.root / "in.jsonl").write_text("".join(lines))
+    bench.call(project, "import", str(bench.root / "in.jsonl"))
+    ids = [entry["id"] for entry in bench.call(project, "list")["results"]]
+    bench.time("recall", project, lambda: ["recall", "--", corpus.title()], 2)
+    bench.time("recall --for", project, lambda: ["recall", "--for", "file7.py"], 2)
+    bench.time("recall of a period", project, lambda: ["recall", "what did we fix last week?"], 2)
+    bench.time("brief", project, lambda: ["brief"], 2)
+    bench.time("confirm", project, lambda: ["confirm", corpus.random.choice(ids), "--evidence", corpus.phrase(9)])
+    bench.time("capture", project, lambda: ["capture", corpus.phrase(12)])
+    bench.time("review", project, lambda: ["review"], 40, runs=3)
+
+
 def sync(bench):
     """10,000 memories, two machines and a local bare remote"""
     two_machines(bench, bench.project("api", 10_000))
@@ -253,7 +278,9 @@ def tasks(bench):
     bench.time("measure series", project, lambda: ["measure", "series", "load"])
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, many, huge, agents, sync, history, tasks)}
+SCENARIOS = {
+    scenario.__name__: scenario for scenario in (small, large, many, huge, agents, trust, sync, history, tasks)
+}
 
 
 def main():

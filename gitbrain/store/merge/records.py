@@ -15,9 +15,9 @@ from gitbrain.store.textfile import encode_like
 BODY = "body"
 NOTHING = Record({}, "")
 
-_SETS = ("tags", "refs", "supersedes", "events")
+_SETS = ("tags", "refs", "anchors", "supersedes", "events")
 # Two machines that store the same record differ in these, and nobody means anything by it.
-_INCIDENTAL = ("created", "author", "agent", "session", "origin_name")
+_INCIDENTAL = ("created", "author", "agent", "session", "origin_name", "branch")
 
 
 def merge_files(base: bytes | None, first: bytes, second: bytes, kind: Kind) -> bytes | None:

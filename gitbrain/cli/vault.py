@@ -1,0 +1,98 @@
+"""secret."""
+
+import os
+import re
+import sys
+
+import click
+
+from gitbrain.cli.base import Command, Group, Session, command, yes_option
+from gitbrain.output import entries, safe
+
+_global = click.option("--global", "is_global", is_flag=True, help="The one for every project.")
+
+
+@click.group(cls=Group, example=["secret set API_KEY", "secret run API_KEY -- ./deploy.sh"])
+def secret() -> None:
+    """Secrets, encrypted in the brain. Needs the vault extra."""
+
+
+@command("secret set API_KEY", "secret set NPM_TOKEN --global < token.txt", name="set", parent=secret)
+@click.argument("name")
+@click.argument("slip", nargs=-1, metavar="")
+@_global
+@yes_option("From a private project: yes, let other projects use this.")
+def set_secret(session: Session, name: str, slip: tuple[str, ...], is_global: bool) -> None:
+    """Store a value from a prompt, or from standard input."""
+    from gitbrain.vault import keys, secrets
+
+    if slip:
+        raise click.UsageError("A value on the command line stays in your shell's history. Give only the name.")
+    secrets.check_name(name)
+    if sys.stdin.isatty():
+        value = os.fsencode(click.prompt(f"Value of {name}", hide_input=True, err=True))
+    else:
+        value = re.sub(rb"\A\xef\xbb\xbf|\r?\n\Z", b"", sys.stdin.buffer.read(secrets.MAX_BYTES + 6))
+    had_key = os.path.exists(keys.path_of(session.home))
+    entry = secrets.put(session.view, name, value, to_global=is_global)
+    advice = [safe.line(f"Made the key {keys.path_of(session.home)}. Keep a copy: it is never synced.")] * (not had_key)
+    session.reply(entry.to_json(), lambda _: [f"Set [{entry.project}] {name}.", *advice])
+
+
+@command("secret list", name="list", parent=secret)
+def list_secrets(session: Session) -> None:
+    """List the names."""
+    from gitbrain.vault import secrets
+
+    found = secrets.listed(session.view)
+    lines = [entries.headline(entry) + " | this project's own comes first" * entry.shadowed for entry in found]
+    session.reply({"results": [entry.to_json() for entry in found]}, lambda _: lines or ["No secrets."])
+
+
+@command("secret remove API_KEY", parent=secret)
+@click.argument("name")
+@_global
+@yes_option("From a private project: yes, change what other projects use.")
+def remove(session: Session, name: str, is_global: bool) -> None:
+    """Remove a secret. History keeps its ciphertext."""
+    from gitbrain.vault import secrets
+
+    secrets.remove(session.view, name, from_global=is_global)
+    session.reply({"removed": name}, lambda _: [f"Removed {name}."])
+
+
+@command("secret get API_KEY", parent=secret)
+@click.argument("name")
+def get(session: Session, name: str) -> None:
+    """Print a value. Needs a terminal."""
+    from gitbrain.vault import secrets
+
+    session.require_terminal()
+    value = secrets.value_of(session.view, name).decode(errors="replace")
+    session.confirm("This prints the value.", name)
+    session.reply({"name": name, "value": value}, lambda _: [value])
+
+
+class _Run(Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta["command"] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+
+@secret.command(cls=_Run, example=["secret run API_KEY DB_URL -- ./deploy.sh --prod"])
+@click.argument("names", nargs=-1, metavar="NAME... -- COMMAND")
+@click.pass_context
+def run(ctx: click.Context, names: tuple[str, ...]) -> int:
+    """Run a command with those secrets in its environment, masked in its output.
+
+    This stops accidents, not a command that was written to leak.
+    """
+    from gitbrain.vault import running, secrets
+
+    session: Session = ctx.obj
+    if not names or not ctx.meta["command"]:
+        raise click.UsageError("Give the secrets' names, then --, then the command.")
+    values = {name: secrets.value_of(session.view, name) for name in names}
+    session.close()
+    return running.run(ctx.meta["command"], values, session.directory, sys.stdout.buffer, sys.stderr.buffer)

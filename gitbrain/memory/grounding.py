@@ -1,0 +1,22 @@
+"""Tie a memory to the code as it now is: its files' contents, and the branch."""
+
+from gitbrain.projects.view import View
+from gitbrain.store.record import Record
+
+
+def grounded(view: View, record: Record, before: Record | None = None) -> Record:
+    """With an anchor for each ref that is new since `before`, and none for a ref that has gone."""
+    refs, known = record.fields.get("refs", ()), before.fields.get("refs", ()) if before else ()
+    kept = [anchor for anchor in record.fields.get("anchors", ()) if anchor.rpartition(" ")[0] in refs]
+    return record.updated(anchors=[*kept, *filter(None, (view.files.anchor(ref) for ref in refs if ref not in known))])
+
+
+def anchored_again(view: View, record: Record) -> Record:
+    anchors = record.fields.get("anchors", ())
+    refs = [view.files.relocated(ref, anchors) for ref in record.fields.get("refs", ())]
+    return grounded(view, seen_on_this_branch(view, record).updated(refs=refs, anchors=None))
+
+
+def seen_on_this_branch(view: View, record: Record) -> Record:
+    """What is found true on the main branch no longer belongs to a side one."""
+    return record.updated(branch=None) if "branch" in record.fields and view.branch.is_main else record

@@ -1,0 +1,87 @@
+"""What has been seen of the user, each with its evidence. Shown only when asked for."""
+
+from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.memory.drafts import check_text
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.projects.writer import in_project, in_shared, settled_member
+from gitbrain.store import kinds, secrets
+from gitbrain.store.brain import Area
+from gitbrain.store.cache import Stored
+from gitbrain.store.fields import clean_field
+from gitbrain.store.filters import Filter
+from gitbrain.store.record import Record, new_record
+
+MAX_KEY, MAX_TEXT = 60, 2000
+
+
+def traits(view: View) -> list[Entry]:
+    """By key. One seen in this project stands in front of a global one. Each has `evidence`."""
+    found = _mine(view, Filter(kinds.TRAIT), view.areas)
+    here = {stored.record.fields.get("trait") for stored in found if stored.area.is_project}
+    return [_entry(view, s) for s in found if s.area.is_project or s.record.fields.get("trait") not in here]
+
+
+def observe(view: View, key: str, value: str, evidence: str) -> Entry:
+    """The same value gains evidence. Another supersedes it."""
+    check_text("text", [key, value, evidence])
+    key, value, evidence = _clean_key(key), " ".join(value.split()), evidence.strip()
+    if not key or not value:
+        raise BadInput("bad-value", "A trait is KEY=VALUE.", "Try editor=vim.")
+    if not evidence:
+        raise BadInput("no-evidence", "A trait needs evidence.", "Say with --evidence what the user said or did.")
+    if len(key) > MAX_KEY or len(value + evidence) > MAX_TEXT:
+        raise BadInput(
+            "too-long", f"A key has up to {MAX_KEY} characters, and its value and evidence {MAX_TEXT}.", "Shorten it."
+        )
+    member = settled_member(view) if view.member or view.resolution.site.in_checkout else None
+    stays = member is not None and (member.project.private or not member.brain.is_shared)
+    with in_project(view) if stays else view.write(to_global=True) as writer:
+        origin = {} if stays else writer.speak_as_project()
+        value = secrets.redact_value(value, set(), key)
+        draft = writer.redact(new_record({"title": f"{key} = {value}", "trait": key, **origin}, evidence))
+        present = _mine(view, Filter(kinds.TRAIT, parent=key), [writer.area])
+        if len(present) != 1 or present[0].record.title != draft.title:
+            entry = writer.store(kinds.TRAIT, draft.updated(supersedes=[stored.record.id for stored in present]))
+        else:
+            event = writer.event("observed", evidence=draft.body)
+            entry = writer.finish(
+                "add", writer.revise(present[0], lambda r: r if draft.body in _evidence(r) else r.with_event(event))
+            )
+    return entry
+
+
+def forget(view: View, key: str) -> list[str]:
+    """Remove every value that the key has had, here and globally. Returns their ids, which history still holds."""
+    found = _mine(view, Filter(kinds.TRAIT, live_only=False, parent=_clean_key(key) or " "), view.areas)
+    if not found:
+        raise GitbrainError("not-found", "No trait has that key.", "See `gitbrain whoami`.")
+    for area in dict.fromkeys(stored.area for stored in found):
+        with in_project(view) if area.is_project else in_shared(view, area, discloses=False) as writer:
+            for stored in (stored for stored in found if stored.area == area):
+                writer.remove(stored)
+            writer.commit("forget", "a trait")
+    return [stored.record.id for stored in found]
+
+
+def _mine(view: View, wanted: Filter, areas: list[Area]) -> list[Stored]:
+    """A brain that a team shares holds the teammates' traits too."""
+    found = view.ask(lambda caches: [s for cache in caches for s in cache.select(*wanted.sql(), "parent, id")], areas)
+    names = view.home.own_names
+    mine = (
+        s for s in found if not s.area.is_project or s.record.fields.get("author", view.home.author).casefold() in names
+    )
+    return sorted(mine, key=lambda stored: stored.record.fields.get("trait", ""))
+
+
+def _entry(view: View, stored: Stored) -> Entry:
+    entry = view.entry(stored)
+    return entry.having(value=entry.title.partition(" = ")[2], evidence=_evidence(stored.record))
+
+
+def _evidence(record: Record) -> list[str]:
+    return [text for text in (record.body, *(event.get("evidence") for event in record.events("observed"))) if text]
+
+
+def _clean_key(key: str) -> str:
+    return str(clean_field("trait", key.encode(errors="replace").decode()))

@@ -1,0 +1,59 @@
+"""What the user said, exactly. It is never searched, and never leaves its project."""
+
+import re
+
+from gitbrain.errors import BadInput
+from gitbrain.memory.drafts import check_text
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import Page, View
+from gitbrain.store import kinds
+from gitbrain.store.filters import Filter
+from gitbrain.store.record import clean_body, new_record
+
+_OPENING = r"(?:^|[.!?;\n]\s*)(?:please |and |but |ok,? |so )*"
+# The first sort with a matching pattern decides. What none matches is a request.
+_RULES = {
+    "correction": (
+        r"^(?:no|nope|wrong|wait)\b[,.!:;—-]|^(?:actually|not that)\b",
+        rf"{_OPENING}(?:don't|dont|do not|stop|quit)\b(?! forget)",
+        r"\bi (?:already |just )?(?:told you|said|meant|asked)\b|\b(?:why did you|how many times|not what i)\b",
+        r"\b(?:that|this|it)(?:'s| is| was) (?:not (?:right|what|how|correct)|wrong|incorrect)\b",
+        r"\byou (?:should(?:n't| not)? have|keep|forgot|broke|missed)\b|^use [^,]+(?:, not| instead of) \w+[^?]*$",
+    ),
+    "request": (r"^(?:please )?(?:can|could|would|will) you\b",),
+    "question": (r"[?？]\s*$", r"^(?:what|why|how|where|which|who|is|are|does|did|should)\b[^.!]*$"),
+    "preference": (
+        r"\b(?:i|we)(?:'d| would| really| much| always| don't| do not)* (?:prefer|like|love|hate|dislike|rather)\b",
+        rf"\bfrom now on\b|{_OPENING}(?:always|never|prefer|avoid)\b",
+    ),
+    "decision": (
+        r"\blet's (?:go with|use|stick|keep|switch|move)\b|\b(?:decided|decision|go(?:ing)? with|settled on)\b",
+        r"\bwe(?:'ll| will|'re| are) (?:going to )?(?:us(?:e|ing)|stick|switch|keep|mov)",
+    ),
+}
+
+
+def sort_of(text: str) -> str:
+    plain = text[:2000].strip().lower().replace("’", "'")
+    return next((sort for sort, patterns in _RULES.items() if re.search("|".join(patterns), plain)), "request")
+
+
+def capture(view: View, text: str, sort: str | None = None) -> Entry:
+    check_text("text", text)
+    if not text.strip():
+        raise BadInput("empty", "There is no text to capture.", "Give it in quotes, or - to read standard input.")
+    # A body loses the white space at its ends, and its carriage returns.
+    draft = new_record({"sort": sort or sort_of(text), "exact": text if clean_body(text) != text else None}, text)
+    with view.write() as writer:
+        return writer.store(kinds.UTTERANCE, draft)
+
+
+def play_back(view: View, limit: int, sort: str | None = None) -> Page:
+    """The latest, oldest first. Each has `memories`: those that came of it."""
+    page = view.select(Filter(kinds.UTTERANCE, parent=sort or ""), limit, view.own)
+
+    def with_memories(entry: Entry) -> Entry:
+        came = view.select(Filter(live_only=False, parent=entry.id), 20, view.own).entries
+        return entry.having(memories=[memory.in_short() for memory in came])
+
+    return page._replace(entries=list(map(with_memories, reversed(page.entries))))

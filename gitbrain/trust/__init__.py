@@ -1,0 +1,1 @@
+"""How far memories can be trusted: evidence, objections, feedback and review. Returns data; never prints."""

@@ -1,0 +1,1 @@
+"""Secrets, encrypted with age. Only the command line reaches this package."""

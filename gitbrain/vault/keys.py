@@ -1,0 +1,69 @@
+"""This machine's age key, which lies outside every brain."""
+
+import os
+import stat
+from typing import Any
+
+from gitbrain.errors import GitbrainError
+from gitbrain.store import durable, kinds
+from gitbrain.store.home import Home
+
+_HEADING = "# gitbrain's vault key. Without it no secret can be read. Keep a copy, and never commit it.\n"
+
+
+def path_of(home: Home) -> str:
+    return os.path.join(home.path, "vault.key")
+
+
+def seal(home: Home, value: bytes) -> str:
+    """In hexadecimal: one line, in which nothing looks like a token."""
+    return str(_age().encrypt(value, [_identities(home, may_create=True)[0].to_public()]).hex())
+
+
+def unseal(home: Home, name: str, sealed: str) -> bytes:
+    age = _age()
+    try:
+        return bytes(age.decrypt(bytes.fromhex(sealed), _identities(home, may_create=False)))
+    except (age.DecryptError, ValueError, OSError) as error:
+        if "No matching keys" not in str(error):
+            hint = "Restore its file with `gitbrain undo` or git, or remove it and set it again."
+            raise GitbrainError("damaged-secret", f"The stored {name} is damaged.", hint) from None
+        hint = f"Add the key of the machine that set it to {path_of(home)}. Nothing was changed."
+        raise GitbrainError("wrong-key", f"This machine's key does not open {name}.", hint) from None
+
+
+def _identities(home: Home, *, may_create: bool) -> list[Any]:
+    age, path = _age(), path_of(home)
+    if may_create and not os.path.lexists(path):
+        home.prepare()
+        with home.names_lock():
+            # A new key beside secrets that need another would be lost when that one is copied over it.
+            if not os.path.lexists(path) and not _has_secrets(home):
+                durable.replace(path, f"{_HEADING}{age.x25519.Identity.generate()}\n".encode(), mode=0o600)
+    content = durable.read_bytes(path)
+    if content is None:
+        hint = f"Copy {os.path.basename(path)} from the machine that set them to {path}. Nothing was changed."
+        raise GitbrainError("no-key", "There are secrets, but this machine has no key.", hint)
+    if stat.S_IMODE(os.stat(path).st_mode) & 0o077:
+        os.chmod(path, 0o600)
+    lines = (line.strip().lstrip("\ufeff") for line in content.decode(errors="replace").splitlines())
+    try:
+        if identities := [age.x25519.Identity.from_str(line) for line in lines if line and line[0] != "#"]:
+            return identities
+    except age.IdentityError:
+        pass
+    raise GitbrainError("bad-key", f"{path} is not an age key.", "Copy it again. Nothing was changed.")
+
+
+def _has_secrets(home: Home) -> bool:
+    folders = (area.file(kinds.SECRET.folder) for brain in home.brains() for area in brain.areas())
+    return any(names for folder in folders for _, _, names in os.walk(folder))
+
+
+def _age() -> Any:
+    try:
+        import pyrage
+    except ImportError:
+        hint = "Install gitbrain with its vault extra: in its clone, `pip install '.[vault]'`."
+        raise GitbrainError("no-vault", "The vault needs pyrage, which is not installed.", hint) from None
+    return pyrage

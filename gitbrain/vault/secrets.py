@@ -1,0 +1,88 @@
+"""Set, list, read and remove secrets. A record holds a name and a ciphertext."""
+
+import re
+
+from gitbrain.errors import BadInput, GitbrainError, Refused
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.store import kinds
+from gitbrain.store.brain import Area
+from gitbrain.store.cache import Stored
+from gitbrain.store.filters import Filter
+from gitbrain.store.record import Record, derived_id, new_id, new_record
+from gitbrain.vault import keys
+
+MAX_BYTES = 65_536
+
+
+def put(view: View, name: str, value: bytes, *, to_global: bool) -> Entry:
+    check_name(name)
+    if not value or b"\0" in value:
+        raise BadInput("bad-value", "A secret is not empty, and holds no NUL.", "Type it at the prompt, or pipe it in.")
+    if len(value) > MAX_BYTES:
+        raise Refused("too-large", "A secret has up to 64 KB.", "Keep the file elsewhere, and its key here.")
+    beside = _stored(view, view.common if to_global else view.own)
+    for stored in [stored for stored in beside if stored.record.title == name] or beside[:1]:
+        _open(view, stored)  # With a wrong key, nothing is replaced, and the vault is not split between two.
+    sealed = keys.seal(view.home, value)
+    with view.write(to_global=to_global) as writer:
+        for stored in writer.select("kind = ? AND parent = ?", [kinds.SECRET.folder, name]):
+            return writer.finish("edit", writer.revise(stored, lambda record: _renewed(record, sealed)))
+        # Two machines that set one name make one record.
+        id = derived_id(writer.area.key, "secret", name)
+        return writer.store(
+            kinds.SECRET,
+            new_record({"id": new_id() if writer.is_purged(id) else id, "title": name, "sealed": sealed}, ""),
+        )
+
+
+def listed(view: View) -> list[Entry]:
+    """Each has `shadowed`: whether the project's own takes its place."""
+    found = _stored(view, view.areas)
+    own = {stored.record.title for stored in found if stored.area.is_project}
+    return [view.entry(s).having(shadowed=not s.area.is_project and s.record.title in own) for s in found]
+
+
+def value_of(view: View, name: str) -> bytes:
+    return _open(view, _named(view, name, view.areas)[0])
+
+
+def remove(view: View, name: str, *, from_global: bool) -> None:
+    doomed = _named(view, name, view.common if from_global else view.own)
+    with view.write(to_global=from_global) as writer:
+        for stored in doomed:
+            writer.remove(stored)
+        writer.commit("remove", f"{doomed[0].record.id} {name}")
+
+
+def check_name(name: str) -> None:
+    # The name is not repeated: NAME=value is a likely slip.
+    if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]{0,99}", name):
+        raise BadInput(
+            "bad-name", "A secret's name is that of an environment variable.", "Give it alone, as in API_KEY."
+        )
+
+
+def _stored(view: View, areas: list[Area]) -> list[Stored]:
+    wanted = Filter(kinds.SECRET).sql()
+    return view.ask(lambda caches: [s for cache in caches for s in cache.select(*wanted, "parent, path")], areas)
+
+
+def _named(view: View, name: str, areas: list[Area]) -> list[Stored]:
+    check_name(name)
+    if found := [stored for stored in _stored(view, areas) if stored.record.title == name]:
+        return found
+    raise GitbrainError(
+        "not-found",
+        f"There is no secret {name} there.",
+        "See `gitbrain secret list`. A global one is removed with --global.",
+    )
+
+
+def _open(view: View, stored: Stored) -> bytes:
+    return keys.unseal(view.home, stored.record.title, stored.record.fields.get("sealed", ""))
+
+
+def _renewed(record: Record, sealed: str) -> Record:
+    """A new value also settles a conflict between two old ones."""
+    return record.updated(sealed=sealed, events=None, status=None)
