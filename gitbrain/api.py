@@ -79,8 +79,10 @@ class Memory:
             return answer(view, query, n, about=about, **filters).page.entries
 
     def show(self, id: str) -> Entry:
+        from gitbrain.trust.standing import show
+
         with self._view() as view:
-            return view.get(id)
+            return show(view, id)
 
     def retract(self, id: str, why: str) -> Entry:
         from gitbrain.memory.revise import retract
