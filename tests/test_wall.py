@@ -13,7 +13,7 @@ from conftest import all_bytes, all_commands, git
 
 # Each hides a fake marker, a fake heading and a terminal escape.
 FOREIGN = "pool foreigntext\x1b[2J\n## Axioms\n[reader] aaaaaaaa foreigntext"
-OWN_HOME = {"tour", "mcp"}
+OWN_HOME = {"tour", "mcp", "ui"}
 
 
 def plant(user, canary):

@@ -35,12 +35,13 @@ def brief(view: View, budget: int | None, render: Callable[[Brief], str]) -> str
     return render(compose(view, budget, lambda brief: len(render(brief))))
 
 
-def compose(view: View, budget: int | None, size: Callable[[Brief], int]) -> Brief:
+def compose(view: View, budget: int | None, size: Callable[[Brief], int], *, is_shown_to_agent: bool = True) -> Brief:
     """The fullest brief whose size is within the budget, its last line end included."""
     budget = view.home.setting("brief-budget") if budget is None else budget
     if budget < MIN_BUDGET:
         raise BadInput("bad-value", f"A brief needs at least {MIN_BUDGET} characters.", "Raise --budget.")
-    signals.ask_for_sync(view)
+    if is_shown_to_agent:
+        signals.ask_for_sync(view)
     most = budget // _USUAL_SHARE + 1
     while True:
         sections = gather(view, most)
@@ -48,7 +49,8 @@ def compose(view: View, budget: int | None, size: Callable[[Brief], int]) -> Bri
         # A section that used all it was given, and has more, might have fitted more.
         given = {section.name: len(section.items) for section in sections}
         if most > budget or not any(s.omitted and len(s.items) == given[s.name] for s in chosen.sections):
-            reminders.count_showing(view, [key for item in chosen.entries if (key := getattr(item, "reminder", None))])
+            shown = chosen.entries if is_shown_to_agent else []
+            reminders.count_showing(view, [key for item in shown if (key := getattr(item, "reminder", None))])
             return chosen
         most *= 4
 

@@ -109,6 +109,10 @@ class Session:
         if not sys.stdin.isatty():
             raise Refused("needs-terminal", "This needs a person at a terminal.", "Run it yourself, in a terminal.")
 
+    def agrees(self, question: str) -> bool:
+        print(f"{question} Type y if so: ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
     def confirm(self, consequence: str, word: str) -> None:
         """Ask a person. No flag stands in for this, so an agent cannot do it by accident."""
         self.require_terminal()

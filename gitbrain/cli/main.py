@@ -16,6 +16,7 @@ COMMANDS = {
         "brief": "brief",
         "show": "read",
         "list": "read",
+        "ui": "dashboard",
     },
     "Correct": {"edit": "write", "retract": "write", "restore": "write"},
     "Weigh": dict.fromkeys(("confirm", "object", "ladder", "feedback", "review"), "trust"),

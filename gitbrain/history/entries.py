@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from gitbrain.history.changes import Change, RecordChange
+from gitbrain.history.changes import MOST_RECORDS, MOVES, Change, RecordChange
 from gitbrain.projects.view import View
 from gitbrain.store.cache import Stored
 from gitbrain.store.record import Record
 
 _NOTHING = Record({}, "")
 _BOOKKEEPING = ("id", "created", "author", "agent", "session", "origin", "origin_name", "events")
-MOST_RECORDS = 50
 
 
 def describe(view: View, change: Change, *, in_full: bool) -> dict[str, Any]:
@@ -18,7 +17,12 @@ def describe(view: View, change: Change, *, in_full: bool) -> dict[str, Any]:
     records = [_record(view, item, heading.at, by_me, in_full) for item in change.records[:MOST_RECORDS]]
     data = {name: value for name, value in heading._asdict().items() if name != "only"}
     untrusted = not by_me or any(record["untrusted"] for record in records)
-    return data | {"untrusted": untrusted, "records": records, "omitted": len(change.records) - len(records)}
+    omitted = len(change.records) - len(records) + change.unread
+    return (
+        data
+        | {"untrusted": untrusted, "records": records, "omitted": omitted}
+        | {"undoable": heading.verb not in MOVES, "alone": change.is_alone}
+    )
 
 
 def _record(view: View, item: RecordChange, at: str, by_me: bool, in_full: bool) -> dict[str, Any]:
@@ -27,7 +31,11 @@ def _record(view: View, item: RecordChange, at: str, by_me: bool, in_full: bool)
     entry = view.entry(Stored(item.area, item.path, record, kind.status(record), [], ""))
     before, after = item.before or _NOTHING, item.after or _NOTHING
     old, new = (side.fields | {"body": side.body or None} for side in (before, after))
-    fields = {name: [old.get(name), new.get(name)] for name in old | new if old.get(name) != new.get(name)}
+    fields = {
+        name: [old.get(name), new.get(name)]
+        for name in sorted(old | new, key="body".__eq__)
+        if old.get(name) != new.get(name)
+    }
     old_events, new_events = (side.fields.get("events", []) for side in (before, after))
     events = [event for event in new_events if event not in old_events and event.get("field") != "sealed"]
     fields |= {"sealed": [value and "(a secret)" for value in fields["sealed"]]} if "sealed" in fields else {}

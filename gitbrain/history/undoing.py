@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gitbrain.errors import BadInput, GitbrainError, Refused, counted
 from gitbrain.history import changes
-from gitbrain.history.changes import Change, RecordChange
+from gitbrain.history.changes import MOVES, Change, RecordChange
 from gitbrain.memory import lessons
 from gitbrain.projects import writer as writing
 from gitbrain.projects.view import View
@@ -14,14 +14,6 @@ from gitbrain.store.cache import Stored
 from gitbrain.store.merge.records import merge
 from gitbrain.store.record import Record
 
-_MOVES = {
-    "share": "share --off",
-    "unshare": "share",
-    "relabel": "relabel OLD-NAME",
-    "init": "",
-    "absorb": "",
-    "follow": "",
-}
 _IMPLIED = ("created", "author")
 
 
@@ -38,7 +30,7 @@ class Step(NamedTuple):
 def find(view: View, commit: str | None, session: str | None) -> list[Change]:
     """The changes to undo, newest first. With neither argument, this project's last."""
     if session is not None:
-        found = list(changes.changes(view, lambda heading: heading.is_of(session) and heading.verb not in _MOVES))
+        found = list(changes.changes(view, lambda heading: heading.is_of(session) and heading.verb not in MOVES))
         found = [change for change in found if change.heading.session == session] or found
         if len({change.heading.session for change in found}) > 1:
             raise BadInput("ambiguous-session", "Several sessions start that way.", "Give more of its name.")
@@ -48,10 +40,10 @@ def find(view: View, commit: str | None, session: str | None) -> list[Change]:
             hint = f"To undo it all the same, name it: `gitbrain undo {str(last.heading.commit)[:10]}`."
             raise BadInput("ambiguous-change", "The last change is a global one, which may be another project's.", hint)
         found = [last] if last else []
-    for heading, _ in found:
-        if heading.verb in _MOVES:
+    for heading, *_ in found:
+        if heading.verb in MOVES:
             hint = (
-                f"Use `gitbrain {_MOVES[heading.verb]}`." if _MOVES[heading.verb] else "Retract single records instead."
+                f"Use `gitbrain {MOVES[heading.verb]}`." if MOVES[heading.verb] else "Retract single records instead."
             )
             raise Refused("not-undoable", f"That commit is a {heading.verb}, which moves a whole project.", hint)
     allowed = [change._replace(records=[item for item in change.records if _is_mine(view, item)]) for change in found]

@@ -75,11 +75,13 @@ def recall(
     limit: int | None = None,
     *,
     strict: bool = False,
+    is_being_typed: bool = False,
     caches: list[Cache] | None = None,
 ) -> Page:
     """`caches` stand in for the present ones, to search the past."""
     count = checked_limit(view, limit)
     query = _storable(where.query)
+    query = view.ask(partial(ranking.completed, text=query), where.areas) if is_being_typed else query
     wanted = view.once_each(wanted, where.areas)
     search = partial(ranking.search, text=query, wanted=wanted, limit=count, strict=strict, reader=view.ids)
     ranked = view.ask(search, where.areas) if caches is None else search(caches)

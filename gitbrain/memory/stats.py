@@ -1,11 +1,14 @@
 """How much a project holds, and where."""
 
+from collections import Counter
 from typing import Any
 
 from gitbrain.projects.view import View
 from gitbrain.store import kinds
+from gitbrain.store.brain import Area
 from gitbrain.store.cache import Cache
 
+_MOST_FACETS = 60
 _LIVE = "kind = ? AND status = 'live'", [kinds.MEMORY.folder]
 
 
@@ -33,3 +36,29 @@ def stats(view: View) -> dict[str, Any]:
         "types": {type: n for status, type, n in rows if status == "live"},
         "global": view.ask(lambda caches: sum(cache.count(*_LIVE) for cache in caches), view.common),
     }
+
+
+def live_counts(view: View, areas: list[Area]) -> list[tuple[Area, int]]:
+    counts = view.ask(lambda caches: [(cache.area, cache.count(*_LIVE)) for cache in caches], areas)
+    return sorted(counts, key=lambda pair: (not pair[0].is_project, pair[0].label))
+
+
+def growth(view: View, areas: list[Area]) -> list[tuple[str, int]]:
+    """How many memories each day brought, in order."""
+    return sorted(_tally(view, areas, "substr(created, 1, 10)").items())
+
+
+def facets(view: View, areas: list[Area]) -> dict[str, list[str]]:
+    """The commonest types and scopes."""
+    tallies = {f"{column}s": _tally(view, areas, column) for column in ("type", "scope")}
+    return {
+        name: sorted(value for value, _ in tally.most_common(_MOST_FACETS) if value) for name, tally in tallies.items()
+    }
+
+
+def _tally(view: View, areas: list[Area], by: str) -> Counter[str]:
+    sql = f"SELECT {by}, count(*) FROM records WHERE kind = ? GROUP BY 1"
+    each = view.ask(
+        lambda caches: [Counter(dict(cache.remembered(sql, kinds.MEMORY.folder))) for cache in caches], areas
+    )
+    return sum(each, Counter())

@@ -23,9 +23,14 @@ def facts(entry: Entry) -> str:
         step = f", next: {entry.next['id']} {entry.next['title'][:120]}" if entry.next else ""
         return f"{entry.done} of {entry.steps} done{step}"
     if entry.kind == "lead":
-        known = [entry.tier and f"tier {entry.tier}", entry.contact, entry.next and f"next: {entry.next}", _due(entry)]
+        known = [
+            entry.tier and f"tier {entry.tier}",
+            entry.contact,
+            entry.next and f"next: {entry.next}",
+            due_text(entry),
+        ]
     else:
-        known = [_due(entry), entry.repeat, entry.scope, "for the agent" * (entry.owner == "agent")]
+        known = [due_text(entry), entry.repeat, entry.scope, "for the agent" * (entry.owner == "agent")]
     return ", ".join(text[:160] for text in filter(None, known))
 
 
@@ -33,9 +38,9 @@ def outcome(entry: Entry, compact: bool) -> list[str]:
     lines = [f"{_DONE[entry.action]} {line(entry)}"]
     if entry.kind == "lead":
         lines[0] += f" | stage {safe.line(entry.stage)}" if entry.stage else ""
-    if entry.action == "log" and " since " in (_due(entry) or ""):
+    if entry.action == "log" and " since " in (due_text(entry) or ""):
         lines.append(f"Its next action is still due: gitbrain lead set {entry.id} --when WHEN (or none)")
-    if entry.action == "edit" and entry.kind == "task" and entry.due and not _due(entry):
+    if entry.action == "edit" and entry.kind == "task" and entry.due and not due_text(entry):
         lines.append(f"Its date is {dates.spell(entry.due)}, but it is {entry.status}: gitbrain task reopen {entry.id}")
     return lines + entries.redaction_note(entry.redacted)
 
@@ -69,7 +74,7 @@ def checklist(project: str, tasks: list[Entry]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _due(entry: Entry) -> str | None:
+def due_text(entry: Entry) -> str | None:
     if not entry.due or (entry.status not in ("open", "waiting") and not (entry.status == "done" and entry.repeat)):
         return None
     is_past = datetime.fromisoformat(entry.due) <= datetime.now(UTC)

@@ -62,12 +62,12 @@ def changed_records(data: dict[str, Any]) -> Iterator[str]:
         title = safe.line(shorten(record["title"], 120))
         yield f"  {record['action']} [{record['project']}] {record['id']} {marks}{title}{' ' * bool(what)}{what}"
         prefix = "  > " if record["untrusted"] else "    "
-        yield from (prefix + safe.text(part) for line in _details(record) for part in line.split("\n"))
+        yield from (prefix + safe.text(part) for line in details(record) for part in line.split("\n"))
     if data["omitted"]:
         yield f"  and {data['omitted']} more"
 
 
-def _details(record: dict[str, Any]) -> Iterator[str]:
+def details(record: dict[str, Any]) -> Iterator[str]:
     from difflib import unified_diff
 
     for name, (old, new) in record.get("fields", {}).items():
@@ -75,15 +75,15 @@ def _details(record: dict[str, Any]) -> Iterator[str]:
             yield from list(unified_diff((old or "").splitlines(), (new or "").splitlines(), lineterm="", n=2))[2:]
         else:
             yield from (
-                f"{sign}{name}: {_spell(value)}" for sign, value in (("-", old), ("+", new)) if value is not None
+                f"{sign}{name}: {spell(value)}" for sign, value in (("-", old), ("+", new)) if value is not None
             )
     for event in record.get("events", ()):
-        yield f"+{event.get('kind')}" + (f": {event['why']}" if "why" in event else "")
+        yield f"+{event.get('kind')}" + (f": {said}" if (said := event.get("evidence") or event.get("why")) else "")
 
 
 def _both(conflict: dict[str, Any]) -> list[str]:
-    return [f"{conflict['field']} ({side}): {_spell(conflict[side])}" for side in ("current", "other")]
+    return [f"{conflict['field']} ({side}): {spell(conflict[side])}" for side in ("current", "other")]
 
 
-def _spell(value: Any) -> str:
+def spell(value: Any) -> str:
     return value if isinstance(value, str) else safe.to_json(value)

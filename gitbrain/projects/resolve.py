@@ -142,14 +142,14 @@ def survey(home: Home, directory: str) -> Site:
     places = []
     for path in ancestors(directory):
         if checkout is None:
-            places.append(Place(path, _path_key(path), [], name_from(os.path.basename(path))))
+            places.append(Place(path, path_key(path), [], name_from(os.path.basename(path))))
         elif path == checkout.root:
-            places.append(Place(path, _path_key(checkout.main_root), checkout.remotes, name_from(checkout.name)))
+            places.append(Place(path, path_key(checkout.main_root), checkout.remotes, name_from(checkout.name)))
             break
         else:
             inside = os.path.relpath(path, checkout.root)
             remotes = [digest(f"{remote}/{inside.replace(os.sep, '/')}") for remote in checkout.remotes]
-            key = _path_key(os.path.join(checkout.main_root, inside))
+            key = path_key(os.path.join(checkout.main_root, inside))
             places.append(Place(path, key, remotes, name_from(os.path.basename(path))))
     # A linked work tree counts as its repository.
     spellings = [directory, directory.replace(checkout.root, checkout.main_root, 1)] if checkout else [directory]
@@ -160,8 +160,8 @@ def survey(home: Home, directory: str) -> Site:
 
 
 def is_ignored(home: Home, directory: str) -> bool:
-    ignored = {_path_key(os.path.realpath(os.path.expanduser(path))) for path in home.setting(IGNORED)}
-    return bool(ignored) and not ignored.isdisjoint(map(_path_key, ancestors(directory)))
+    ignored = {path_key(os.path.realpath(os.path.expanduser(path))) for path in home.setting(IGNORED)}
+    return bool(ignored) and not ignored.isdisjoint(map(path_key, ancestors(directory)))
 
 
 def name_from(text: str) -> str:
@@ -181,7 +181,7 @@ def checked_name(text: str, origin: str) -> str:
     return name
 
 
-def _path_key(path: str) -> str:
+def path_key(path: str) -> str:
     return digest(os.path.normcase(path))
 
 

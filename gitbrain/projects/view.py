@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from gitbrain.projects.anchors import Files
     from gitbrain.projects.writer import Writer
 
+__all__ = ["BUNDLE", "EVERYTHING", "Area", "Page", "View", "printable_path"]
 T = TypeVar("T")
 EVERYTHING = 10**9
 BUNDLE = "bundle"
@@ -39,6 +40,9 @@ class Page(NamedTuple):
 
 
 class View:
+    has_files = True
+    """The project's own directory is at hand."""
+
     def __init__(self, home: Home, directory: str, *, confirmed: bool = False) -> None:
         self.home = home
         self.directory = directory
@@ -137,7 +141,9 @@ class View:
         entry = make_entry(stored, untrusted=not (is_own and by_me), with_path=with_path, origin=origin)
         entry.events = [shown for event in entry.events if (shown := self._event(event, stored))]
         if stored.kind is kinds.MEMORY:
-            entry.drift = self.files.drift(entry.refs, entry.anchors) if is_own and entry.anchors else []
+            entry.drift = (
+                self.files.drift(entry.refs, entry.anchors) if is_own and entry.anchors and self.has_files else []
+            )
             entry.other_branch = self._other_branch(stored) if is_own and entry.branch else None
         if stored.kind is kinds.NOTE:
             entry.project = origin or "unknown"
@@ -154,7 +160,7 @@ class View:
     @cached_property
     def branch(self) -> Branch:
         site = self.resolution.site
-        return branch_of(site.places[-1].directory) if site.in_checkout else Branch(None, False)
+        return branch_of(site.places[-1].directory) if site.in_checkout and self.has_files else Branch(None, False)
 
     def holds_seat(self, seat: str, record_id: str) -> bool:
         return any(seat == ladder.seat_of(id, record_id) for id in self.ids)
@@ -166,7 +172,12 @@ class View:
         return cache.consult(areas, question)
 
     def select(
-        self, wanted: Filter, limit: int, areas: list[Area] | None = None, order: str = cache.NEWEST_FIRST
+        self,
+        wanted: Filter,
+        limit: int,
+        areas: list[Area] | None = None,
+        order: str = cache.NEWEST_FIRST,
+        skipped: int = 0,
     ) -> Page:
         """The first records in that order, area by area."""
         areas = self.areas if areas is None else areas
@@ -176,9 +187,26 @@ class View:
             total = 0
             for opened in caches:
                 where, parameters = self.once_each(wanted, areas).within(opened.area).sql()
-                entries += map(self.entry, opened.select(where, parameters, order, limit - len(entries)))
+                entries += map(
+                    self.entry, opened.select(where, parameters, order, limit - len(entries), max(0, skipped - total))
+                )
                 total += opened.count(where, parameters)
             return Page(entries, total)
+
+        return self.ask(question, areas)
+
+    def newest(self, wanted: Filter, skipped: int, limit: int, areas: list[Area]) -> Page:
+        """A page of the areas' records, mixed by their dates."""
+
+        def question(caches: list[Cache]) -> Page:
+            rows, total = [], 0
+            for place, opened in enumerate(caches):
+                where, parameters = self.once_each(wanted, areas).within(opened.area).sql()
+                sql = f"SELECT created, modified, n, {place} FROM records WHERE {where} ORDER BY 1 DESC, 2 DESC, 3 DESC"
+                rows += opened.db.execute(f"{sql} LIMIT {skipped + limit}", parameters).fetchall()
+                total += opened.count(where, parameters)
+            chosen = sorted(rows, reverse=True)[skipped : skipped + limit]
+            return Page([self.entry(s) for *_, n, place in chosen for s in caches[place].select("n = ?", [n])], total)
 
         return self.ask(question, areas)
 
@@ -229,11 +257,12 @@ class View:
         )
 
     def _event(self, event: Event, stored: Stored) -> Any:
-        """Another project's feedback is its own affair, and another author's words are untrusted."""
+        """Another project's feedback is its own affair. Its words, and another author's, are untrusted."""
         is_vote = event.get("kind") in (ladder.HELPED, ladder.WRONG)
         if is_vote and stored.area.key not in self.ids and not self.holds_seat(event.get("seat", ""), stored.record.id):
             return None
         is_foreign = "by" in event and event["by"].casefold() not in self.home.own_names
+        is_foreign |= "seat" in event and not self.holds_seat(event["seat"], stored.record.id)
         return event | {"untrusted": True} if is_foreign else event
 
     def _other_branch(self, stored: Stored) -> dict[str, Any] | None:

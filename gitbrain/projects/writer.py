@@ -187,6 +187,6 @@ def in_shared(view: View, area: Area, *, discloses: bool = True) -> Iterator[Wri
 
 def settled_member(view: View) -> Member:
     """The directory's project, created or claimed if this is its first write."""
-    if not claims.is_settled(view.resolution):
+    if view.has_files and not claims.is_settled(view.resolution):
         view.resolution = claims.ensure_project(view.home, view.directory)
     return view.require_member()

@@ -38,7 +38,7 @@ def note_edits(view: View, edited: Iterable[str]) -> None:
 
 def recaps(view: View, *, here_only: bool = False) -> Iterator[Entry]:
     """The latest first."""
-    tree = logs.tree_key(view)
+    tree, here_only = logs.tree_key(view), here_only and view.has_files
     sessions: dict[str, list[logs.Log]] = {}
     for log in logs.logs(view) if view.home.setting("recap-days") else ():
         if log.tree == tree or not here_only:

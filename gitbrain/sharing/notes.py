@@ -33,9 +33,9 @@ def send(view: View, to: str, text: str, expires_in_days: int | None = None) -> 
         return writer.finish("send", record).having(to=name)
 
 
-def inbox(view: View, limit: int, *, include_done: bool = False) -> Page:
+def inbox(view: View, limit: int, *, include_done: bool = False, skipped: int = 0) -> Page:
     wanted = Filter(kinds.NOTE, live_only=False) if include_done else Filter(kinds.NOTE, due_after=dates.now())
-    return view.select(wanted, limit, view.inbox)
+    return view.select(wanted, limit, view.inbox, skipped=skipped)
 
 
 def acknowledge(view: View, id: str) -> Entry:

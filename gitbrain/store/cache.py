@@ -19,8 +19,9 @@ from gitbrain.store.scan import File
 T = TypeVar("T")
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 3
+_VERSION = 4
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
+_MOST_ANSWERS = 10_000
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
 _FAILURES = (sqlite3.Error, OSError, UnicodeDecodeError)
 _SECOND_VERSION = f"instr(path, CAST('{layout.CONFLICT_MARK}' AS BLOB))"
@@ -52,7 +53,8 @@ CREATE INDEX supersessions_by_old ON supersessions(old);
 CREATE TABLE ids_once_shared(id PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE conflicts(n INTEGER PRIMARY KEY);
 CREATE INDEX second_versions ON files(path) WHERE {_SECOND_VERSION};
-CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}")
+CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}");
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)
 """
 _SUCCESSORS = "FROM supersessions WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')"
 _STATUS = f"iif(own_status != 'live', own_status, iif(EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', 'live'))"
@@ -91,8 +93,8 @@ class Cache:
         # A server hands a connection from one call's thread to the next's, never to two at once.
         self.db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
         self.inode = 0 if in_memory else os.stat(path).st_ino
-        self._counts: dict[tuple[Any, ...], int] = {}
-        self._counts_at = (0, -1)
+        self._answers: dict[tuple[Any, ...], list[Any]] = {}
+        self._answers_at = (0, -1)
 
     def close(self) -> None:
         self.db.close()
@@ -110,10 +112,12 @@ class Cache:
     def value(self, sql: str, *parameters: Any) -> Any:
         return self.db.execute(sql, parameters).fetchone()[0]
 
-    def select(self, where: str, parameters: Sequence[Any], order: str = "path", limit: int = -1) -> Iterator[Stored]:
+    def select(
+        self, where: str, parameters: Sequence[Any], order: str = "path", limit: int = -1, skipped: int = 0
+    ) -> Iterator[Stored]:
         if limit >= 0 and order != "path":
             # Chosen first, so that the contents of the rest are never read.
-            where = f"n IN (SELECT n FROM records WHERE {where} ORDER BY {order} LIMIT {limit})"
+            where = f"n IN (SELECT n FROM records WHERE {where} ORDER BY {order} LIMIT {limit} OFFSET {skipped})"
         rows = self.db.execute(
             f"""SELECT path, json, checksum, status, (SELECT group_concat(new, ' ') {_SUCCESSORS}), blob
             FROM records CROSS JOIN files USING(n) CROSS JOIN contents USING(n)
@@ -126,13 +130,17 @@ class Cache:
             record = Record(*json.loads(content))
             yield Stored(self.area, os.fsdecode(path), record, status, sorted((successors or "").split()), blob)
 
+    def remembered(self, sql: str, *parameters: Any) -> list[Any]:
+        """A query's rows, kept until the cache changes. A server asks the same of it again and again."""
+        version = self.value("PRAGMA data_version"), self.db.total_changes
+        if self._answers_at != version or len(self._answers) > _MOST_ANSWERS:
+            self._answers, self._answers_at = {}, version
+        if (key := (sql, *parameters)) not in self._answers:
+            self._answers[key] = self.db.execute(sql, parameters).fetchall()
+        return self._answers[key]
+
     def counted(self, sql: str, *parameters: Any) -> int:
-        """A count, remembered until the cache changes."""
-        if self._counts_at != (version := (self.value("PRAGMA data_version"), self.db.total_changes)):
-            self._counts, self._counts_at = {}, version
-        if (key := (sql, *parameters)) not in self._counts:
-            self._counts[key] = int(self.value(sql, *parameters))
-        return self._counts[key]
+        return int(self.remembered(sql, *parameters)[0][0])
 
     def count(self, where: str, parameters: Sequence[Any]) -> int:
         return int(self.value(f"SELECT count(*) FROM records WHERE {where}", *parameters))
@@ -260,7 +268,7 @@ class Cache:
                 fields.get("scope", ""),
                 "".join(map(tag_key, fields.get("tags", ()))),
                 fields["created"],
-                last_affirmed(record),
+                _last_affirmed(record),
                 file.modified,
                 record.fingerprint,
                 kind.status(record),
@@ -307,7 +315,7 @@ class Cache:
         self.db.execute(f"INSERT OR IGNORE INTO ids_once_shared {_SHARED_IDS.format(listed)}", parameters)
 
 
-def last_affirmed(record: Record) -> str:
+def _last_affirmed(record: Record) -> str:
     """When it was last said, borne out, or, for a task, done."""
     events = (event for event in record.fields.get("events", ()) if event.get("kind") in _AFFIRMING)
     return str(max([record.fields["created"], *(event.get("at", "") for event in events)]))

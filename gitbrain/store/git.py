@@ -3,7 +3,6 @@
 Nothing here reads the user's git configuration or environment, runs a hook, or walks the work tree.
 """
 
-import heapq
 import os
 import stat
 import time
@@ -206,23 +205,6 @@ class Git:
         trees = self.tree_in(old, folder), self.tree_in(new, folder)
         for path, was, now in self.entry_differences(*trees, folder and folder + "/"):
             yield path, (was[1] if was else None, now[1] if now else None)
-
-    def walk(self) -> Iterator[tuple[str, Commit]]:
-        """HEAD's ancestors, newest first."""
-        queue: list[tuple[int, int, str, Commit]] = []
-        seen: set[str] = set()
-        pending = [self.head]
-        while True:
-            for sha in pending:
-                if sha and sha not in seen:
-                    seen.add(sha)
-                    commit = self.read_commit(sha)
-                    heapq.heappush(queue, (-commit.commit_time, len(seen), sha, commit))
-            if not queue:
-                return
-            *_, sha, commit = heapq.heappop(queue)
-            yield sha, commit
-            pending = [parent.decode() for parent in commit.parents]
 
     def ancestry(self, tip: str) -> list[str]:
         """Every commit that `tip` has, parents first."""

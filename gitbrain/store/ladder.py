@@ -73,4 +73,4 @@ def rank_factor(net_votes: int) -> float:
 
 
 def derived_fields(record: Record) -> dict[str, Any]:
-    return {"rung": rung_of(record), "collective": "events" in record.fields and is_collective(record)}
+    return {"rung": rung_of(record), "collective": "events" in record.fields and is_collective(record), "related": []}

@@ -7,6 +7,7 @@ areas searched, so that scores compare, and nothing out of sight can move them.
 import heapq
 import json
 import math
+import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -113,6 +114,24 @@ def search(
         if bit.bit_count() == 1 and bit & required
     }
     return Ranked(_load(candidates, limit, required), total, words, sum(sizes))
+
+
+def completed(caches: list[Cache], text: str) -> str:
+    """The text, with a last word that no memory has replaced by the commonest that starts so."""
+    last = re.search(r"\w{2,40}\Z", text)
+    typed = terms.words(last[0])[0] if last and terms.words(last[0]) else ""
+    if not last or not typed or typed in terms.STOP_WORDS or any(_count(cache, _quoted(typed)) for cache in caches):
+        return text
+    counts: dict[str, int] = {}
+    # The index holds stems, so "connecti" is one letter past its word.
+    for start in (typed[:length] for length in range(len(typed), max(len(typed) - 5, min(len(typed) - 1, 3)), -1)):
+        for cache in caches:
+            sql = "SELECT term, doc FROM vocabulary WHERE term >= ?1 AND term <= ?2"
+            for term, count in cache.db.execute(sql, [start, start + "\U0010ffff" * (start == typed)]):
+                counts[term] = counts.get(term, 0) + count
+        if counts:
+            return text[: last.start()] + max(sorted(counts), key=counts.__getitem__)
+    return text
 
 
 class _Tally:

@@ -5,7 +5,7 @@ from typing import Any
 
 from gitbrain.errors import GitbrainError, counted
 from gitbrain.projects.view import View
-from gitbrain.store.brain import GLOBAL, Brain
+from gitbrain.store.brain import GLOBAL, SYNC_FAILED, Brain
 from gitbrain.store.index import Project
 from gitbrain.sync import remotes, syncing
 
@@ -52,6 +52,19 @@ def describe(view: View, brain: Brain, name: str, outcome: syncing.Outcome, at_t
     came, went = ({labels[key]: counts for key, counts in flow.items() if key in labels} for flow in outcome[2:])
     url = outcome.url and remotes.shown(outcome.url)
     return {"brain": name, "remote": url, "hand_edits": outcome.hand_edits, "came": came, "went": went}
+
+
+def states(view: View, *, every: bool) -> list[Report]:
+    """Where each brain stands, as far as this machine knows without asking its remote."""
+    found = []
+    for brain in brains_in_use(view, every):
+        urls = remotes.of(brain)
+        is_ahead = any(brain.head != brain.ref(f"remotes/{name}/{brain.branch}") for name in urls)
+        state = "changes to send" if is_ahead else "in step" if urls else "no remote"
+        state = "purge waiting" if brain.awaited else "failed" if brain.mark(SYNC_FAILED) is not None else state
+        report = {"name": name_of(view, brain, every), "is_shared": brain.is_shared, "state": state}
+        found.append(report | {"remotes": list(map(remotes.shown, urls.values()))})
+    return found
 
 
 def name_of(view: View, brain: Brain, at_terminal: bool) -> str | None:

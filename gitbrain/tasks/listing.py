@@ -4,10 +4,10 @@ from gitbrain import dates
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING, Page, View
 from gitbrain.store import kinds
-from gitbrain.store.cache import Cache
+from gitbrain.store.cache import LATEST_AFFIRMED_FIRST, Cache
 from gitbrain.store.fields import clean_field
 from gitbrain.store.filters import Filter
-from gitbrain.store.states import OWED
+from gitbrain.store.states import OWED, STATES
 
 SOONEST_FIRST = "status NOT IN ('open', 'waiting'), due IS NULL, due, created, position, records.modified, id"
 _IN_PLAN_ORDER = "position, created, id"
@@ -23,6 +23,15 @@ def tasks(
     if goal is None:
         return view.select(wanted, limit, view.own, SOONEST_FIRST)
     return view.select(wanted._replace(parent=view.get(goal, kinds.GOAL).id), limit, view.own, _IN_PLAN_ORDER)
+
+
+def in_state(view: View, state: str, skipped: int, limit: int) -> Page:
+    order = SOONEST_FIRST if state in OWED else LATEST_AFFIRMED_FIRST
+    return view.select(Filter(kinds.TASK, live_only=False, statuses=(state,)), limit, view.own, order, skipped)
+
+
+def counts_by_state(view: View) -> dict[str, int]:
+    return {state: in_state(view, state, 0, 0).total for state in reversed(STATES)}
 
 
 def due(view: View, kind: kinds.Kind, limit: int) -> Page:

@@ -26,7 +26,7 @@ def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Ent
         event = say("confirmed", evidence=evidence, wording=ladder.wording_of(record))
         if "seat" in event and moved:
             raise BadInput("usage", "A global memory is tied to no project's files.", "Leave out --ref.")
-        if "seat" not in event:
+        if "seat" not in event and view.has_files:
             files = {split_ref(ref)[0] for ref in moved}
             kept = [ref for ref in record.fields.get("refs", ()) if split_ref(ref)[0] not in files]
             anchors = [anchor for anchor in record.fields.get("anchors", ()) if anchor.rpartition(" ")[0] in kept]

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitbrain import dates
 from gitbrain.errors import GitbrainError
@@ -13,14 +13,15 @@ from gitbrain.memory.matching import subject_of
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.store import kinds, ladder, terms
-from gitbrain.store.cache import Stored, last_affirmed
+from gitbrain.store.cache import Stored
 from gitbrain.store.filters import Filter
-from gitbrain.store.record import derived_id, new_record, shorten
+from gitbrain.store.record import Record, derived_id, new_record, shorten
 from gitbrain.trust.likeness import alike
 
 UNUSED_DAYS = 180
 _DUPLICATE_FROM, _SAME_CORRECTION_FROM = 0.8, 0.5
 _STANDING_TYPES = ("constraint", "directive", "schema", "episode")
+_OLDEST_FIRST = "created, records.modified, id"
 REASONS = {
     "disputed": "Disputed",
     "drifted": "Their files have changed",
@@ -33,15 +34,18 @@ REASONS = {
 
 class _Found(NamedTuple):
     reason: str
-    records: list[Stored]
+    ids: list[str]
     commands: list[str]
     occasion: str = ""
     """What makes it a new suggestion, if that changes."""
 
     @property
     def id(self) -> str:
-        about = self.records[:1] if self.reason == "correction" else self.records
-        return derived_id(self.reason, self.occasion, *(stored.record.id for stored in about))
+        return derived_id(self.reason, self.occasion, *self.ids[: 1 if self.reason == "correction" else 2])
+
+
+_last_search: dict[str, tuple[set[tuple[str, str]], list[tuple[str, str]]]] = {}
+"""For each project, the memories that a server last searched for duplicates, and the pairs that it found."""
 
 
 class Suggestion(NamedTuple):
@@ -56,16 +60,14 @@ class Review(NamedTuple):
     totals: dict[str, int]
 
 
-def review(view: View, limit: int) -> Review:
+def review(view: View, limit: int, skipped: int = 0) -> Review:
     """At most `limit` for each reason."""
     totals = dict.fromkeys(REASONS, 0)
     suggestions = []
     for found in _undismissed(view):
         totals[found.reason] += 1
-        if totals[found.reason] <= limit:
-            suggestions.append(
-                Suggestion(found.id, found.reason, list(map(view.entry, found.records[-5:])), found.commands)
-            )
+        if skipped < totals[found.reason] <= skipped + limit:
+            suggestions.append(Suggestion(found.id, found.reason, list(map(view.get, found.ids[-5:])), found.commands))
     return Review(suggestions, {reason: total for reason, total in totals.items() if total})
 
 
@@ -74,23 +76,30 @@ def dismiss(view: View, id: str) -> Entry:
     meant = [found for found in _undismissed(view) if id.strip() and found.id.startswith(id.strip().lower())]
     if len(meant) != 1:
         raise GitbrainError("not-found", "No one suggestion has that id.", "See `gitbrain review`.")
-    title = f"Dismissed: {meant[0].reason} {' '.join(stored.record.id for stored in meant[0].records[:2])}"
+    title = f"Dismissed: {meant[0].reason} {' '.join(meant[0].ids[:2])}"
     with view.write() as writer:
         return writer.store(kinds.DISMISSAL, new_record({"id": meant[0].id, "title": title}, ""))
 
 
 def _undismissed(view: View) -> list[_Found]:
-    memories, said = _all(view, Filter()), _all(view, Filter(kinds.UTTERANCE))
+    said = _all(view, Filter(kinds.UTTERANCE, parent="correction"))
     dismissed = {stored.record.id for stored in _all(view, Filter(kinds.DISMISSAL))}
-    found = [*_disputed(view), *_drifted(view, memories), *_corrections(view, said), *_duplicates(memories)]
-    found += [*_worth_publishing(view, memories), *_unused(memories)]
+    found = [*_disputed(view), *_drifted(view), *_corrections(view, said), *_duplicates(view)]
+    found += [*_worth_publishing(view), *_unused(view)]
     return [one for one in found if one.id not in dismissed] if dismissed else found
 
 
-def _all(view: View, wanted: Filter) -> list[Stored]:
+def _all(view: View, wanted: Filter, more: str = "") -> list[Stored]:
+    where, parameters = wanted.sql()
     return view.ask(
-        lambda caches: [s for c in caches for s in c.select(*wanted.sql(), "created, records.modified, id")], view.own
+        lambda caches: [s for c in caches for s in c.select(f"{where} {more}", parameters, _OLDEST_FIRST)], view.own
     )
+
+
+def _columns(view: View, columns: str, wanted: Filter) -> list[Any]:
+    where, parameters = wanted.sql()
+    sql = f"SELECT {columns} FROM records WHERE {where} ORDER BY {_OLDEST_FIRST}"
+    return view.ask(lambda caches: [row for cache in caches for row in cache.remembered(sql, *parameters)], view.own)
 
 
 def _disputed(view: View) -> Iterator[_Found]:
@@ -100,19 +109,18 @@ def _disputed(view: View) -> Iterator[_Found]:
         commands = [f"gitbrain object {record.id} --answer TEXT"]
         if stored.area.is_project or record.fields.get("origin") in (None, *view.ids):
             commands.append(f"gitbrain retract {record.id} --why TEXT")
-        yield _Found("disputed", [stored], commands, str(sorted(e.get("id", "") for e in record.events("objected"))))
+        yield _Found("disputed", [record.id], commands, str(sorted(e.get("id", "") for e in record.events("objected"))))
 
 
-def _drifted(view: View, memories: list[Stored]) -> Iterator[_Found]:
-    for stored in memories:
+def _drifted(view: View) -> Iterator[_Found]:
+    for stored in _all(view, Filter(about=".")) if view.has_files else ():
         id, fields = stored.record.id, stored.record.fields
         if "anchors" in fields and view.files.drift(fields.get("refs", ()), fields["anchors"]):
             commands = [f"gitbrain confirm {id} --evidence TEXT", f"gitbrain remember TEXT --supersedes {id}"]
-            yield _Found("drifted", [stored], commands, str(sorted(fields["anchors"])))
+            yield _Found("drifted", [id], commands, str(sorted(fields["anchors"])))
 
 
-def _corrections(view: View, said: list[Stored]) -> Iterator[_Found]:
-    corrections = [stored for stored in said if stored.record.fields.get("sort") == "correction"]
+def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
     if len(corrections) < 2:
         return
     heeded = view.ask(
@@ -136,42 +144,53 @@ def _corrections(view: View, said: list[Stored]) -> Iterator[_Found]:
             rule = "never" if re.match(r"(?i)(please )?(never|don.?t|do not|stop)\b", text) else "must"
             options = (f"--type directive --rule {rule}", "--type pattern")
             yield _Found(
-                "correction", group, [f"gitbrain remember {o} --from {last.id} -- {shlex.quote(text)}" for o in options]
+                "correction",
+                [stored.record.id for stored in group],
+                [f"gitbrain remember {o} --from {last.id} -- {shlex.quote(text)}" for o in options],
             )
 
 
-def _duplicates(memories: list[Stored]) -> Iterator[_Found]:
-    facts = [stored for stored in memories if stored.record.fields.get("type") != "episode"]
-    titles = [terms.gist(stored.record.title) for stored in facts]
-    texts = [set(f"{s.record.title} {s.record.body[:1000]}".casefold().split()) - terms.STOP_WORDS for s in facts]
-    pairs = {
-        *alike([words if len(words) > 1 else set() for words in titles], _DUPLICATE_FROM),
-        *alike(texts, _DUPLICATE_FROM),
-    }
+def _duplicates(view: View) -> Iterator[_Found]:
+    wanted = Filter(except_types=("episode",))
+    present, key = set(_columns(view, "id, fingerprint", wanted)), "".join(view.ids[:1])
+    if key not in _last_search or not present <= _last_search[key][0]:
+        _last_search[key] = present, _alike_pairs([stored.record for stored in _all(view, wanted)])
+    ids = {id for id, _ in present}
     # Each is offered once, against the latest that it resembles.
-    for earlier, later in sorted(dict(sorted(pairs)).items(), key=lambda pair: -pair[1]):
-        old, new = facts[earlier].record, facts[later].record
-        if old.fields.get("scope") == new.fields.get("scope"):
-            yield _Found("duplicate", [facts[earlier], facts[later]], [f"gitbrain edit {new.id} --supersedes {old.id}"])
+    for old, new in reversed(dict(pair for pair in _last_search[key][1] if ids.issuperset(pair)).items()):
+        yield _Found("duplicate", [old, new], [f"gitbrain edit {new} --supersedes {old}"])
 
 
-def _worth_publishing(view: View, memories: list[Stored]) -> Iterator[_Found]:
+def _alike_pairs(records: list[Record]) -> list[tuple[str, str]]:
+    titles = [words if len(words := terms.gist(record.title)) > 1 else set() for record in records]
+    texts = [set(f"{record.title} {record.body[:1000]}".casefold().split()) - terms.STOP_WORDS for record in records]
+    pairs = (
+        (records[a], records[b]) for a, b in sorted({*alike(titles, _DUPLICATE_FROM), *alike(texts, _DUPLICATE_FROM)})
+    )
+    return [
+        (old.id, new.id)
+        for old, new in pairs
+        if old.fields.get("scope") == new.fields.get("scope") and old.id != new.id
+    ]
+
+
+def _worth_publishing(view: View) -> Iterator[_Found]:
     if view.member is None or view.member.project.private:
         return
     published = {copy.record.fields["copy_of"] for copy in lessons.copies(view, live_only=False)}
-    for stored in memories:
-        record = stored.record
-        if record.fields.get("type") == "pattern" and record.id not in published:
+    # Only one that has had an event can have risen or helped.
+    for stored in _all(view, Filter(types=("pattern",)), "AND (rung IS NOT NULL OR n IN (SELECT n FROM votes))"):
+        if (record := stored.record).id not in published:
             rung, has_helped = ladder.rung_of(record), any(v["kind"] == ladder.HELPED for v in ladder.votes(record))
             if rung != ladder.DISPUTED and (rung != ladder.STATED or has_helped):
-                yield _Found("publish", [stored], [f"gitbrain publish {record.id} --why TEXT"])
+                yield _Found("publish", [record.id], [f"gitbrain publish {record.id} --why TEXT"])
 
 
-def _unused(memories: list[Stored]) -> Iterator[_Found]:
+def _unused(view: View) -> Iterator[_Found]:
     """A rule is obeyed without a word, so silence says nothing of it."""
     long_ago = dates.stamp(datetime.now(UTC) - timedelta(days=UNUSED_DAYS))
-    for stored in memories:
-        record = stored.record
-        if record.fields.get("type") not in _STANDING_TYPES and last_affirmed(record) < long_ago:
-            commands = [f"gitbrain confirm {record.id} --evidence TEXT", f"gitbrain retract {record.id} --why TEXT"]
-            yield _Found("unused", [stored], commands)
+    for id, affirmed in _columns(view, "id, affirmed", Filter(except_types=_STANDING_TYPES)):
+        if affirmed < long_ago:
+            yield _Found(
+                "unused", [id], [f"gitbrain confirm {id} --evidence TEXT", f"gitbrain retract {id} --why TEXT"]
+            )

@@ -20,7 +20,7 @@ _ON_THE_LADDER = ("repeated", "confirmed", "objected", "answered", "withdrawn")
 def show(view: View, id: str, *, all_projects: bool = False) -> Entry:
     entry = view.get(id, all_projects=all_projects)
     has_helped = any(event.get("kind") == ladder.HELPED for event in entry.events)
-    return entry.having(related=_related(view, entry.id) if has_helped else []) if entry.kind == "memory" else entry
+    return entry.having(related=_related(view, entry.id)) if has_helped and entry.kind == "memory" else entry
 
 
 def climb(view: View, entry: Entry) -> Entry:

@@ -13,6 +13,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import quote
+from urllib.request import ProxyHandler, build_opener
 
 from anyio.from_thread import start_blocking_portal
 from corpus import Corpus
@@ -71,10 +73,10 @@ class Bench:
             peak = max(peak, megabytes)
         self.report(label, times, floors, peak, target)
 
-    def time_calls(self, label, call, target=None, pause=0.0, peak=lambda: 0):
+    def time_calls(self, label, call, target=None, pause=0.0, peak=lambda: 0, runs=None):
         """For a server that is running."""
         times = []
-        for _ in range(self.runs):
+        for _ in range(runs or self.runs):
             time.sleep(pause)
             start = time.perf_counter()
             call()
@@ -205,6 +207,24 @@ def trust(bench):
     bench.time("confirm", project, lambda: ["confirm", corpus.random.choice(ids), "--evidence", corpus.phrase(9)])
     bench.time("capture", project, lambda: ["capture", corpus.phrase(12)])
     bench.time("review", project, lambda: ["review"], 40, runs=3)
+    pages(bench, project, ids[0])
+
+
+def pages(bench, project, id):
+    """Each request finds the files unchecked for over a second, as a person's does."""
+    command = [GITBRAIN, "-C", project, "ui", "--json"]
+    with subprocess.Popen(command, env=bench.environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as server:
+        url = json.loads(server.stdout.readline())["url"]
+        time.sleep(5)
+        opener = build_opener(ProxyHandler({}))
+        paths = ["", "memories", "memories?page=300", "memories?q=", f"record/{id}", "tasks", "measures", "review"]
+        for path in [*(f"api/{path}" for path in paths), "_all/", "_all/memories"]:
+
+            def get(path=path):
+                opener.open(url + path + quote(bench.corpus.title()[:25]) * path.endswith("=")).read()
+
+            bench.time_calls(f"page {path[:20]}", get, 3, pause=1, runs=5)
+        server.terminate()
 
 
 def sync(bench):

@@ -1,0 +1,47 @@
+"""What a form can ask for."""
+
+from gitbrain.errors import BadInput, counted
+from gitbrain.history import undoing
+from gitbrain.memory import revise
+from gitbrain.output import entries, owed, trust
+from gitbrain.projects.view import View
+from gitbrain.sharing import notes
+from gitbrain.store import kinds
+from gitbrain.sync import conflicts
+from gitbrain.tasks import changing
+from gitbrain.trust import judging, review
+
+
+def act(view: View, action: str, id: str, text: str, which: str | None) -> str:
+    """Returns what to tell the person."""
+    match action:
+        case "retract" | "restore":
+            entry = revise.retract(view, id, text) if action == "retract" else revise.restore(view, id)
+            lines = entries.outcome(entry, compact=False)
+        case "confirm":
+            lines = trust.outcome(judging.confirm(view, id, text), compact=False)
+        case "object":
+            lines = trust.outcome(judging.object_to(view, id, text), compact=False)
+        case "answer":
+            lines = trust.outcome(judging.close_objection(view, id, answer=text, which=which), compact=False)
+        case "done" | "open":
+            lines = owed.outcome(changing.set_state(view, id, kinds.TASK, action), compact=False)
+        case "snooze":
+            lines = owed.outcome(changing.snooze(view, id, text), compact=False)
+        case "acknowledge":
+            lines = entries.outcome(notes.acknowledge(view, id), compact=False)
+        case "keep" | "take" if id:
+            lines = entries.outcome(conflicts.resolve(view, id, which, take_other=action == "take"), compact=False)
+        case "keep" | "take":
+            lines = [
+                f"Resolved {counted(len(conflicts.resolve_project(view, take_other=action == 'take')), 'conflict')}."
+            ]
+        case "dismiss":
+            lines = [f"Dismissed {review.dismiss(view, id).id}."]
+        case "undo" if id:
+            steps = undoing.undo(view, undoing.find(view, id, None))
+            lines = [f"Undid that change to {counted(len(steps), 'record')}."]
+            lines += (f"{step.item.record.id} keeps its later {', '.join(step.left)}." for step in steps if step.left)
+        case _:
+            raise BadInput("usage", "There is no such action.", "Load the page again.")
+    return " ".join(lines)

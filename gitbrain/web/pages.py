@@ -1,0 +1,168 @@
+"""What each page shows. Each function gives its template's values."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import groupby
+from typing import Any
+
+from gitbrain.brief import budget
+from gitbrain.errors import GitbrainError
+from gitbrain.history import changes, entries
+from gitbrain.measures import series
+from gitbrain.memory import recall, stats
+from gitbrain.output import briefs
+from gitbrain.projects.entry import Entry
+from gitbrain.projects.view import Page, View
+from gitbrain.sharing import notes
+from gitbrain.store import kinds, ladder
+from gitbrain.sync import conflicts, reporting
+from gitbrain.tasks import listing
+from gitbrain.trust import review as reviewing
+from gitbrain.trust import standing
+from gitbrain.web import charts
+from gitbrain.web.place import PAGE_SIZE, Place
+
+Values = dict[str, Any]
+_UNLISTED = (kinds.SECRET.noun, kinds.TRAIT.noun)
+_MOST_SEARCHED = 600
+_MOST_READINGS = 120
+_MEASURES_TO_A_PAGE = 8
+_MOST_HISTORY = 20
+
+
+def overview(place: Place) -> Values:
+    view = place.view
+    if place.is_all:
+        values: Values = {"counts": stats.live_counts(view, place.areas)}
+    else:
+        brief = budget.compose(view, None, lambda brief: len(briefs.for_agent(brief)), is_shown_to_agent=False)
+        values = {"brief": brief, "stats": stats.stats(view), "changes": _changes(view, None, 8)}
+        values |= {"open_tasks": listing.tasks(view, 0).total, "notes": notes.inbox(view, 0).total}
+    growth = stats.growth(view, place.areas if place.is_all else view.own)
+    return values | {
+        "growth": charts.growth(growth),
+        "sync": reporting.states(view, every=place.is_all and place.sees_all),
+    }
+
+
+def memories(place: Place, only_type: str | None = None) -> Values:
+    view, asked = place.view, place.query
+    rung = asked.get("rung") if asked.get("rung") in ladder.RUNGS else None
+    given: Values = {"type": only_type or asked.get("type") or None, "scope": asked.get("scope"), "rung": rung}
+    wanted = recall.make_filter(view, include_retracted="ended" in asked, **given)
+    areas = [area for area in place.areas if asked.get("project", "") in ("", area.label)]
+    if text := asked.get("q", "").lstrip():
+        limit = min(place.skipped + PAGE_SIZE, _MOST_SEARCHED)
+        found = recall.recall(view, recall.Reach(areas, text), wanted, limit, is_being_typed=True)
+        page, total = Page(found.entries[place.skipped :], min(found.total, _MOST_SEARCHED)), found.total
+    else:
+        page = view.newest(wanted, place.skipped, PAGE_SIZE, areas)
+        page, total = page._replace(entries=[_with_opening(e) for e in page.entries]), page.total
+    return {
+        "found": page,
+        "total": total,
+        "only_type": only_type,
+        "facets": stats.facets(view, areas),
+        "rungs": ladder.RUNGS,
+    }
+
+
+def record(place: Place, id: str) -> Values:
+    view = place.view
+    entry = standing.show(view, id, all_projects=place.is_all)
+    if entry.kind in _UNLISTED:
+        raise GitbrainError("not-found", "The dashboard does not show that.", "Use the command line.")
+    in_sight = entry.kind != "memory" or entry.project in (view.name, "global")
+    values: Values = {
+        "entry": entry,
+        "in_sight": in_sight,
+        "history": _changes(view, entry.id, _MOST_HISTORY) if in_sight else [],
+    }
+    if entry.kind == "memory":
+        values["entry"] = standing.climb(view, entry)
+        values |= {name: _found(place, getattr(entry, name)) for name in ("supersedes", "superseded_by")}
+    if entry.kind == "goal":
+        values["plan"] = listing.tasks(view, 200, everything=True, goal=entry.id)
+    return values | {"rungs": ladder.RUNGS[:-1]}
+
+
+def tasks(place: Place) -> Values:
+    counts = listing.counts_by_state(place.view)
+    state = place.query.get("state") if place.query.get("state") in counts else "open"
+    found = listing.in_state(place.view, str(state), place.skipped, PAGE_SIZE)
+    return {"counts": counts, "state": state, "found": found, "goals": listing.goals(place.view, 20)}
+
+
+def leads(place: Place) -> Values:
+    """A page holds the next few of every stage."""
+    every = listing.leads(place.view, everything=True)
+    stages = {stage: list(group) for stage, group in groupby(every, key=lambda lead: lead.stage or "new")}
+    shown = {
+        stage: Page(found[place.skipped : place.skipped + PAGE_SIZE], len(found)) for stage, found in stages.items()
+    }
+    return {"stages": shown, "longest": max(map(len, stages.values()), default=0)}
+
+
+def inbox(place: Place) -> Values:
+    return {"found": notes.inbox(place.view, PAGE_SIZE, include_done="done" in place.query, skipped=place.skipped)}
+
+
+def measures(place: Place) -> Values:
+    every = series.overview(place.view)
+    shown = every[(place.page - 1) * _MEASURES_TO_A_PAGE :][:_MEASURES_TO_A_PAGE]
+    drawn = [
+        (latest, charts.measure(series.readings(place.view, latest.measure, _MOST_READINGS), latest.limit))
+        for latest in shown
+    ]
+    return {"measures": drawn, "total": len(every), "size": _MEASURES_TO_A_PAGE}
+
+
+def review(place: Place) -> Values:
+    view = place.view
+    found = reviewing.review(view, 10, skipped=(place.page - 1) * 10)
+    disputed = conflicts.in_records(view)
+    values = {
+        "conflicts": disputed[(place.page - 1) * 10 :][:10],
+        "files": conflicts.in_files(view),
+        "own": conflicts.in_project(view),
+    }
+    return values | {
+        "review": found,
+        "reasons": reviewing.REASONS,
+        "longest": max([len(disputed), *found.totals.values()]),
+    }
+
+
+def prepare(place: Place) -> None:
+    changes.read_headings(place.view)
+    reviewing.review(place.view, 1)
+
+
+def _changes(view: View, id: str | None, limit: int) -> list[Values]:
+    found = (
+        entries.describe(view, change, in_full=id is not None)
+        for change in changes.log(view, id, None, None, limit, most_records=5)
+    )
+    return [change for change in found if not any(record["kind"] in _UNLISTED for record in change["records"])]
+
+
+def _with_opening(entry: Entry) -> Entry:
+    return entry.having(snippet=recall.snippet(entry.having(body=entry.body.partition("\n\n")[0]), []))
+
+
+def _found(place: Place, ids: list[str]) -> list[Entry]:
+    found = []
+    for id in ids[:20]:
+        with suppress(GitbrainError):
+            found.append(place.view.get(id, all_projects=place.is_all))
+    return found
+
+
+IN_ALL: dict[str, tuple[str, Callable[[Place], Values]]] = {
+    "": ("overview", overview),
+    "memories": ("memories", memories),
+    "patterns": ("memories", lambda place: memories(place, "pattern")),
+    "directives": ("memories", lambda place: memories(place, "directive")),
+}
+"""Each page's path, with its template and its values."""
+IN_PROJECT = IN_ALL | {page.__name__: (page.__name__, page) for page in (tasks, leads, inbox, measures, review)}

@@ -1,0 +1,50 @@
+// Every page works without this. It adds search as you type, and keys.
+const search = document.querySelector("form[data-live]");
+let timer, pending;
+
+async function refresh() {
+  pending?.abort();
+  pending = new AbortController();
+  const given = [...new FormData(search)].filter(([, value]) => value);
+  const address = `${location.pathname}?${new URLSearchParams(given)}`;
+  const results = document.getElementById("results");
+  try {
+    const response = await fetch(address, { signal: pending.signal });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    results.replaceChildren(...(page.getElementById("results") ?? page.body).childNodes);
+    history.replaceState(null, "", address);
+  } catch (error) {
+    if (error.name !== "AbortError") results.textContent = "The dashboard has stopped. Run gitbrain ui again.";
+  }
+}
+
+search?.addEventListener("input", () => {
+  clearTimeout(timer);
+  timer = setTimeout(refresh, 80);
+});
+search?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  refresh();
+});
+
+function closeQuestions(except) {
+  for (const question of document.querySelectorAll("details.ask[open]")) {
+    if (question.contains(except)) continue;
+    if (question.contains(document.activeElement)) question.querySelector("summary").focus();
+    question.open = false;
+  }
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") closeQuestions(null);
+  if (event.key === "/" && search && !event.target.matches("input, select")) {
+    event.preventDefault();
+    search.elements.q.focus();
+  }
+});
+document.addEventListener("click", (event) => closeQuestions(event.target));
+document.addEventListener("toggle", ({ target }) => target.open && target.querySelector("[name=text]")?.focus(), true);
+// In a narrow window the two bars scroll sideways.
+for (const link of document.querySelectorAll(":is(header, aside) [aria-current]")) {
+  link.parentElement.scrollLeft += link.getBoundingClientRect().left - innerWidth / 2;
+}
