@@ -121,9 +121,29 @@ def test_drift_is_a_change_of_text_and_not_of_place(api):
     confirmed = api.json("confirm", lines, "--evidence", "read it")
     assert (confirmed["refs"], confirmed["drift"]) == (["src/db.py:4-5"], [])
     file.unlink()
-    assert drift(api, lines) == ["gone"] and api.json("confirm", lines, "--evidence", "moved")["drift"] == []
+    assert drift(api, lines) == ["gone"] and "no longer a ref" in api.text("confirm", lines, "--evidence", "moved")
+    assert api.json("show", lines)["refs"] == [] and "no change to it" in api.text("remember", "y", "--ref", "typo.py")
     file.write_text(CODE)
     api.error("remember", "x", "--ref", "src/db.py:90-99", status=2)
+
+
+def test_drift_sees_past_a_twin_line_and_a_correction_keeps_its_files(api):
+    file = api.directory / "e.py"
+    file.write_text("retries = 3\nother\nretries = 3\n")
+    id = api.remember("Three retries", "--ref", "e.py:1")
+    file.write_text("retries = 9\nother\nretries = 3\n")
+    assert drift(api, id) == ["changed"]
+    newer = api.json("remember", "Nine retries", "--supersedes", id)
+    assert newer["refs"][0].startswith("e.py") and newer["anchors"] and newer["drift"] == []
+
+
+def test_a_published_copy_is_disputed_while_its_original_is(api):
+    id = api.remember("Retry with jitter")
+    copy = api.json("publish", id, "--why", "general")["id"]
+    api.text("object", id, "--why", "owncanary")
+    assert rung(api, copy) == "disputed" and b"owncanary" not in all_bytes(api.home / "shared")
+    api.text("object", id, "--withdraw")
+    assert rung(api, copy) == "stated"
 
 
 def test_a_ref_is_never_read_outside_the_project(api, tmp_path):
@@ -166,6 +186,7 @@ def test_a_side_branchs_memory_says_so_elsewhere_with_what_it_superseded(api):
     git(api.directory, "switch", "-q", main)
     for arguments in (["recall", "pool"], ["brief"], ["show", new]):
         assert f"written on branch bigger-pool, where it supersedes {old} The pool is 20" in api.text(*arguments)
+    assert api.recall("20") == api.recall("pool") == [new]
     assert api.json("confirm", new, "--evidence", "merged")["other_branch"] is None
 
 
@@ -287,7 +308,7 @@ def test_review_offers_commands_that_work_and_changes_nothing_itself(pair):
     api.text("review", "--dismiss", found.pop("unused")["id"])
     for suggestion in found.values():
         api.text(*shlex.split(suggestion["commands"][0])[1:])
-    assert "(never) don't mock the `database`; it's $(real)" in api.text("brief") and "became" in api.text("utterances")
+    assert "(never) mock the `database`; it's $(real)" in api.text("brief") and "became" in api.text("utterances")
     settle(*pair)
     assert api.json("review")["results"] == [] and [one["reason"] for one in there.json("review")["results"]] == [
         "publish"

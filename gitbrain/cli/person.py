@@ -49,9 +49,10 @@ def whoami(session: Session, observe: str | None, evidence: str | None, forget: 
         key, _, value = observe.partition("=")
         session.reply_entry(traits.observe(view, key, value, evidence or ""), entries.outcome)
     elif forget is not None:
-        ids = traits.forget(view, forget)
+        where, ids = traits.forget(view, forget)
         session.reply(
-            {"forgotten": ids}, lambda _: [f"Forgotten. To erase it from history too, purge {', '.join(ids)}."]
+            {"project": where, "forgotten": ids},
+            lambda _: [f"Forgotten in [{where}]. To erase it from history, purge {', '.join(ids)}."],
         )
     else:
         found = traits.traits(view)

@@ -38,9 +38,10 @@ def doctor(session: Session, fix: bool) -> int:
     """
     from gitbrain.doctor.examine import examine
     from gitbrain.hosts import checking
+    from gitbrain.vault import secrets
 
     report = examine(session.view, fix)
-    report.findings.extend(checking.check(session.view))
+    report.findings.extend([*checking.check(session.view), *secrets.check(session.view)])
 
     def lines(compact: bool) -> Iterator[str]:
         for finding in report.findings:

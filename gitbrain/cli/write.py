@@ -56,7 +56,7 @@ def remember(session: Session, title: str, body: str | None, **fields: Any) -> N
     """Store what you learned, and commit it.
 
     The same text in the same scope counts as a repetition. Secrets are redacted. A memory that
-    supersedes another takes its type, scope and tags unless you give others.
+    supersedes another takes its type, scope, tags and refs unless you give others.
     """
     from gitbrain.memory.remember import remember
 

@@ -9,12 +9,13 @@ from gitbrain.dates import phrases
 
 _COUNT = r"(?:\d{1,4}|an?|one|two|three|four|five|six|seven|eight|nine|ten|few|couple of)"
 _UNIT = r"(day|week|month|year)s?"
-_DAY = rf"today|yesterday|(?:last )?(?:{'|'.join(phrases.WEEKDAYS)})|\d{{4}}-\d\d-\d\d"
+_MONTH = f"(?:{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in phrases.MONTHS)})"
+_DAY = rf"today|yesterday|(?:last )?(?:{'|'.join(phrases.WEEKDAYS)})|\d{{4}}-\d\d-\d\d|{_MONTH} \d\d?|\d\d? {_MONTH}"
 _PHRASE = (
     rf"(?i)(?<![\w/.-])(?:(?:in|over|during|on|from|(?P<since>since)) )?(?:"
     rf"(?:the (?:last|past)|past|last(?= {_COUNT} ))(?: (?P<span>{_COUNT}))? (?P<span_unit>{_UNIT})"
     rf"|(?P<which>this|last) (?P<unit>week|month|year)|(?P<ago>{_COUNT}) (?P<ago_unit>{_UNIT}) ago"
-    rf"|(?P<part>this morning|last night)|(?P<day>{_DAY})"
+    rf"|(?P<part>this morning|last night|recently|lately)|(?P<day>{_DAY})"
     rf"|(?:(?<=in )|(?<=since ))(?P<month>{'|'.join(phrases.MONTHS)})(?: (?P<year>\d{{4}}))?)(?![\w/-]|\.\w|'s)"
 )
 _DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
@@ -31,7 +32,8 @@ class Period(NamedTuple):
 def find(text: str, today: date) -> Period | None:
     """Weeks start on Monday. "last week" is the one before this, and "the last week" ends today."""
     match = re.search(_PHRASE, text)
-    if match:
+    # A phrase that is only one end of a stretch is better left unread than misread.
+    if match and not re.search(r"(?i)\b(?:before|after|until|between)\s*$", text[: match.start()]):
         with suppress(ValueError, OverflowError):
             first, last = _days({name: value.lower() for name, value in match.groupdict().items() if value}, today)
             rest = f"{text[: match.start()]} {text[match.end() :]}"
@@ -49,7 +51,7 @@ def _days(said: dict[str, str], today: date) -> tuple[date, date]:
     if "ago" in said:
         return _whole(said["ago_unit"].rstrip("s"), today, _number(said["ago"]))
     if "part" in said:
-        return today - timedelta(days=said["part"] == "last night"), today
+        return today - timedelta(days={"this morning": 0, "last night": 1}.get(said["part"], 7)), today
     if "month" in said:
         month = phrases.MONTHS.index(said["month"]) + 1
         return _whole("month", date(int(said.get("year", today.year - (month > today.month))), month, 1), 0)

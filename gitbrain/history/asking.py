@@ -8,7 +8,9 @@ from gitbrain.memory import recall
 from gitbrain.projects.view import Page, View
 
 # Spares most queries the loading of the grammar.
-_MAY_NAME_A_TIME = r"(?i)day|week|month|year|night|morning|\d-\d|(?:in|since) [adfjmnos][aceopu][bcglnprtvy]"
+_MAY_NAME_A_TIME = (
+    r"(?i)day|week|month|year|night|morning|recently|lately|\d-\d|(?:in|on|since) (?:\d|[adfjmnos][aceopu])"
+)
 
 
 class Answer(NamedTuple):

@@ -16,9 +16,7 @@ from gitbrain.store.filters import Filter
 
 _LOOKS_BACK = r"(?i)\b(?:did|was|were|had|have (?:we|i|you)|went|broke|got|made|done|\w{2,}[^e]ed)\b"
 # Words that ask what happened, whatever it was.
-_DOING = terms.gist(
-    "happened did done doing worked fixed changed finished completed shipped accomplished up to summary recap"
-)
+_DOING = terms.gist("happened done worked fixed changed finished completed ship shipped accomplished up summary recap")
 
 
 def during(view: View, query: str, limit: int) -> tuple[Page | None, dict[str, Any] | None]:
@@ -28,7 +26,8 @@ def during(view: View, query: str, limit: int) -> tuple[Page | None, dict[str, A
         return None, None
     subject = " ".join(word for word in subject_of(period.rest).split() if terms.gist(word) - _DOING)
     # "the backup runs on monday" asks for a fact.
-    if subject and not re.search(_LOOKS_BACK, period.rest):
+    is_weekday = re.fullmatch(r"(?i)(?:on )?(?!yester|to)\w+day", period.phrase)
+    if subject and (is_weekday or not re.search(_LOOKS_BACK, period.rest)):
         return None, None
     first, last = period.first.isoformat(), period.last.isoformat()
     found = _happened(view, first, last)

@@ -57,8 +57,9 @@ def remember(
 
 
 @_tool(read_only=True)
-def recall(view: View, query: str, n: int = 5, path: str | None = None, all_projects: bool = False) -> list[str]:
+def recall(view: View, query: str = "", n: int = 5, path: str | None = None, all_projects: bool = False) -> list[str]:
     """Search memory before solving or deciding. path: only about that file."""
+    _require(query or path, "query")
     found, where, period = asking.answer(
         view, query, min(n, MOST_RESULTS), about=path, all_projects=all_projects, must_exist=True
     )
@@ -171,16 +172,16 @@ def feedback(
     elif verdict == "object":
         entry = judging.object_to(view, id, _require(text, "text: the reason"))
     elif verdict == "answer":
-        entry = judging.close_objection(view, id, answer=_require(text, "text: the answer"), which=None)
+        entry = judging.close_objection(view, id, answer=_require(text, "text: the answer"), which=judging.OLDEST)
     else:
-        entry = judging.feedback(view, id, helped=verdict == "helped")
+        entry = judging.feedback(view, id, helped=verdict == "helped", why=text)
     return trust.outcome(entry, compact=True)
 
 
 @_tool()
-def capture(view: View, text: str) -> list[str]:
+def capture(view: View, text: str, sort: str | None = None) -> list[str]:
     """Keep the user's exact words when they correct you, decide, or state a preference."""
-    return trust.captured(utterances.capture(view, text), compact=True)
+    return trust.captured(utterances.capture(view, text, sort), compact=True)
 
 
 @_tool()

@@ -12,9 +12,15 @@ def grounded(view: View, record: Record, before: Record | None = None) -> Record
 
 
 def anchored_again(view: View, record: Record) -> Record:
+    return grounded(view, seen_on_this_branch(view, record).updated(refs=present_refs(view, record), anchors=None))
+
+
+def present_refs(view: View, record: Record) -> list[str]:
+    """Its refs, following their lines, less those whose files have gone."""
     anchors = record.fields.get("anchors", ())
-    refs = [view.files.relocated(ref, anchors) for ref in record.fields.get("refs", ())]
-    return grounded(view, seen_on_this_branch(view, record).updated(refs=refs, anchors=None))
+    anchored = {anchor.rpartition(" ")[0] for anchor in anchors}
+    refs = (ref for ref in record.fields.get("refs", ()) if ref not in anchored or view.files.has(ref))
+    return [view.files.relocated(ref, anchors) for ref in refs]
 
 
 def seen_on_this_branch(view: View, record: Record) -> Record:

@@ -82,10 +82,24 @@ def recall(
     count = checked_limit(view, limit)
     query = _storable(where.query)
     query = view.ask(partial(ranking.completed, text=query), where.areas) if is_being_typed else query
-    wanted = view.once_each(wanted, where.areas)
+    replaced = _replaced_on_other_branches(view) if wanted.live_only and caches is None else {}
+    wanted = view.once_each(wanted, where.areas)._replace(also=tuple(replaced))
     search = partial(ranking.search, text=query, wanted=wanted, limit=count, strict=strict, reader=view.ids)
     ranked = view.ask(search, where.areas) if caches is None else search(caches)
-    return Page(entries_for(view, ranked.hits, query), ranked.total)
+    entries: dict[tuple[str, str], Entry] = {}
+    for place, entry in enumerate(entries_for(view, ranked.hits, query)):
+        if entry.id in replaced:
+            entry = view.get(replaced[entry.id]).having(score=entry.score, loose=True, snippet="")
+        entries.setdefault((entry.id, "" if entry.id in replaced.values() else str(place)), entry)
+    return Page(list(entries.values()), ranked.total - len(ranked.hits) + len(entries))
+
+
+def _replaced_on_other_branches(view: View) -> dict[str, str]:
+    """What still holds on this branch must not vanish from it. Its words find its correction, which says both."""
+    sql = """SELECT old, new, branch FROM records CROSS JOIN supersessions USING(n)
+        WHERE branch IS NOT NULL AND +status = 'live'"""
+    rows = view.ask(lambda caches: [row for cache in caches for row in cache.remembered(sql)], view.own)
+    return {old: new for old, new, branch in rows if branch != view.branch.name}
 
 
 def checked_limit(view: View, limit: int | None) -> int:

@@ -17,6 +17,7 @@ from gitbrain.store.record import Record
 MAX_REPEATS = 100
 """More would only make the file long."""
 
+_INHERITED = ("type", "rule", "scope", "tags", "refs")
 _SIMILAR_FROM = 0.7
 _SIMILAR_CANDIDATES = 8
 _SIMILAR_WORDS = 10
@@ -27,8 +28,9 @@ def remember(view: View, title: str, body: str = "", *, to_global: bool = False,
     fields = checked_fields(view, given, in_global=to_global)
     if fields.get("supersedes"):
         # A corrected constraint is still a constraint, about the same things.
-        old = view.locate(fields["supersedes"][0]).record.fields
-        fields = {name: old[name] for name in ("type", "rule", "scope", "tags") if name in old} | fields
+        old = view.locate(fields["supersedes"][0]).record
+        old = old if to_global else old.updated(refs=grounding.present_refs(view, old))
+        fields = {name: old.fields[name] for name in _INHERITED if name in old.fields} | fields
     draft = require_rule(draft_from_text(title, body, **fields))
     if not to_global:
         draft = grounding.grounded(view, draft.updated(branch=None if view.branch.is_main else view.branch.name))
@@ -39,7 +41,8 @@ def remember(view: View, title: str, body: str = "", *, to_global: bool = False,
             return writer.finish("repeat", repeated).having(similar=[])
         writer.add(kinds.MEMORY, record)
         entry = writer.finish("remember", record)
-    entry = entry.having(similar=_similar(writer, record))
+    missing = [] if to_global else [ref for ref in entry.refs if not view.files.has(ref)]
+    entry = entry.having(similar=_similar(writer, record), missing=missing)
     return lessons.follow_up(view, entry) if entry.supersedes else entry
 
 

@@ -167,6 +167,8 @@ def outcome(entry: Entry, compact: bool) -> list[str]:
     if similar := getattr(entry, "similar", []):
         advice = "" if compact else f" If this replaces one: gitbrain edit {entry.id} --supersedes {similar[0]}"
         lines.append(f"Similar: {', '.join(similar)}.{advice}")
+    if missing := getattr(entry, "missing", []):
+        lines.append(safe.line(f"There is no {', '.join(missing)} here, so no change to it will be noticed."))
     if withdrawn := getattr(entry, "withdrawn", []):
         lines.append(f"Withdrew the published {', '.join(withdrawn)}.")
     if getattr(entry, "published_as", None) and entry.action == "edit":

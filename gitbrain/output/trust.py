@@ -20,7 +20,11 @@ _DONE |= {"withdraw": "Withdrew the objection to", "feedback": "Noted for"}
 
 def outcome(entry: Entry, compact: bool) -> list[str]:
     shown = entry.having(title="") if compact else entry
-    return [f"{_DONE[entry.action]} {entries.headline(shown).rstrip()}", *entries.redaction_note(entry.redacted)]
+    gone = [
+        safe.line(f"{ref} is gone, so it is no longer a ref. If it moved, add it with --ref.")
+        for ref in getattr(entry, "gone", ())
+    ]
+    return [f"{_DONE[entry.action]} {entries.headline(shown).rstrip()}", *gone, *entries.redaction_note(entry.redacted)]
 
 
 def ladder(entry: Entry, compact: bool) -> Iterator[str]:

@@ -36,6 +36,8 @@ def observe(view: View, key: str, value: str, evidence: str) -> Entry:
         )
     member = settled_member(view) if view.member or view.resolution.site.in_checkout else None
     stays = member is not None and (member.project.private or not member.brain.is_shared)
+    # One that was seen here before the project was shared would hide its own replacement.
+    stays = stays or bool(_mine(view, Filter(kinds.TRAIT, parent=key), view.own))
     with in_project(view) if stays else view.write(to_global=True) as writer:
         origin = {} if stays else writer.speak_as_project()
         value = secrets.redact_value(value, set(), key)
@@ -51,17 +53,18 @@ def observe(view: View, key: str, value: str, evidence: str) -> Entry:
     return entry
 
 
-def forget(view: View, key: str) -> list[str]:
-    """Remove every value that the key has had, here and globally. Returns their ids, which history still holds."""
+def forget(view: View, key: str) -> tuple[str, list[str]]:
+    """Remove every value that the key has had: this project's if it has any, and otherwise the global ones."""
     found = _mine(view, Filter(kinds.TRAIT, live_only=False, parent=_clean_key(key) or " "), view.areas)
     if not found:
         raise GitbrainError("not-found", "No trait has that key.", "See `gitbrain whoami`.")
-    for area in dict.fromkeys(stored.area for stored in found):
-        with in_project(view) if area.is_project else in_shared(view, area, discloses=False) as writer:
-            for stored in (stored for stored in found if stored.area == area):
-                writer.remove(stored)
-            writer.commit("forget", "a trait")
-    return [stored.record.id for stored in found]
+    found = [stored for stored in found if stored.area.is_project] or found
+    area = found[0].area
+    with in_project(view) if area.is_project else in_shared(view, area, discloses=False) as writer:
+        for stored in found:
+            writer.remove(stored)
+        writer.commit("forget", "a trait")
+    return area.label, [stored.record.id for stored in found]
 
 
 def _mine(view: View, wanted: Filter, areas: list[Area]) -> list[Stored]:

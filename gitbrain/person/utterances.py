@@ -14,21 +14,22 @@ _OPENING = r"(?:^|[.!?;\n]\s*)(?:please |and |but |ok,? |so )*"
 # The first sort with a matching pattern decides. What none matches is a request.
 _RULES = {
     "correction": (
-        r"^(?:no|nope|wrong|wait)\b[,.!:;—-]|^(?:actually|not that)\b",
-        rf"{_OPENING}(?:don't|dont|do not|stop|quit)\b(?! forget)",
+        r"^(?:no|wait)\b[,.!:;—-]|^(?:nope|wrong|actually|not that|revert that|undo that)\b",
+        r"\b(?:that|this|it) (?:still )?(?:doesn't|didn't|does not|did not) work\b|\w, not [^\s?]+$",
+        rf"{_OPENING}(?:(?:don't|dont|do not)\b(?! forget)|(?:stop|quit) \w+ing\b)",
         r"\bi (?:already |just )?(?:told you|said|meant|asked)\b|\b(?:why did you|how many times|not what i)\b",
         r"\b(?:that|this|it)(?:'s| is| was) (?:not (?:right|what|how|correct)|wrong|incorrect)\b",
         r"\byou (?:should(?:n't| not)? have|keep|forgot|broke|missed)\b|^use [^,]+(?:, not| instead of) \w+[^?]*$",
     ),
     "request": (r"^(?:please )?(?:can|could|would|will) you\b",),
-    "question": (r"[?？]\s*$", r"^(?:what|why|how|where|which|who|is|are|does|did|should)\b[^.!]*$"),
+    "question": (r"[?？]\s*$", r"^(?:any idea|what|why|how|where|which|who|is|are|does|did|should)\b[^.!]*$"),
     "preference": (
         r"\b(?:i|we)(?:'d| would| really| much| always| don't| do not)* (?:prefer|like|love|hate|dislike|rather)\b",
-        rf"\bfrom now on\b|{_OPENING}(?:always|never|prefer|avoid)\b",
+        rf"\bfrom now on\b|{_OPENING}(?:always|never|prefer|avoid|keep (?:it|answers|replies)|no \w+s in)\b",
     ),
     "decision": (
         r"\blet's (?:go with|use|stick|keep|switch|move)\b|\b(?:decided|decision|go(?:ing)? with|settled on)\b",
-        r"\bwe(?:'ll| will|'re| are) (?:going to )?(?:us(?:e|ing)|stick|switch|keep|mov)",
+        r"\bwe(?:'ll| will|'re| are) (?:going to )?(?:us(?:e|ing)|stick|switch|keep|mov)|^we use\b|\w it is[.!]?$",
     ),
 }
 
@@ -42,6 +43,8 @@ def capture(view: View, text: str, sort: str | None = None) -> Entry:
     check_text("text", text)
     if not text.strip():
         raise BadInput("empty", "There is no text to capture.", "Give it in quotes, or - to read standard input.")
+    if sort not in (None, *kinds.SORTS):
+        raise BadInput("bad-value", "That is no sort.", f"Give one of: {', '.join(kinds.SORTS)}.")
     # A body loses the white space at its ends, and its carriage returns.
     draft = new_record({"sort": sort or sort_of(text), "exact": text if clean_body(text) != text else None}, text)
     with view.write() as writer:

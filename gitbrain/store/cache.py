@@ -19,7 +19,7 @@ from gitbrain.store.scan import File
 T = TypeVar("T")
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 4
+_VERSION = 5
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
 _MOST_ANSWERS = 10_000
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
@@ -32,7 +32,8 @@ CREATE INDEX files_with_problems ON files(path) WHERE problem != '';
 CREATE TABLE noticed(path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE records(
     n INTEGER PRIMARY KEY, id, kind, status, type, scope, tags, created, affirmed, modified INT,
-    fingerprint, own_status, undone, due, origin, parent, position INT, imported, rung);
+    fingerprint, own_status, undone, due, origin, parent, position INT, imported, rung, branch);
+CREATE INDEX records_by_branch ON records(branch) WHERE branch IS NOT NULL;
 CREATE INDEX records_by_rung ON records(rung) WHERE rung IS NOT NULL;
 CREATE TABLE votes(n INT, seat, voice, weight INT, at);
 CREATE INDEX votes_by_record ON votes(n);
@@ -259,7 +260,7 @@ class Cache:
         content = json.dumps(record, ensure_ascii=False).encode()
         self.db.execute("INSERT INTO contents VALUES (?, ?, ?)", (n, content, zlib.crc32(content)))
         self.db.execute(
-            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO records VALUES (?, ?, ?, 'live', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 n,
                 record.id,
@@ -279,6 +280,7 @@ class Cache:
                 fields.get("step") if kind.parent else None,
                 fields.get("imported"),
                 rung if kind is kinds.MEMORY and (rung := ladder.rung_of(record)) != ladder.STATED else None,
+                fields.get("branch") if "supersedes" in fields else None,
             ),
         )
         if kind is kinds.MEASURE:

@@ -23,6 +23,8 @@ class Filter(NamedTuple):
     except_origins: tuple[str, ...] = ()
     except_imports: tuple[str, ...] = ()
     """Prefixes of the `imported` field."""
+    also: tuple[str, ...] = ()
+    """Ids that count as live."""
     rungs: tuple[str, ...] = ()
     about: str = ""
     """A path. A ref counts if it is that, lies in it, or holds it."""
@@ -48,7 +50,10 @@ class Filter(NamedTuple):
     def sql(self) -> tuple[str, list[str]]:
         conditions, parameters = ["kind = ?"], [self.kind.folder]
         if self.live_only:
-            conditions.append("status = 'live'")
+            conditions.append(
+                "(status = 'live' OR id IN (SELECT value FROM json_each(?)))" if self.also else "status = 'live'"
+            )
+            parameters += [json.dumps(self.also)] * bool(self.also)
         for test, values in (
             ("type IN", self.types),
             ("type NOT IN", self.except_types),

@@ -251,9 +251,12 @@ def _fts5_rarity(records: int, matching: int) -> float:
 def _excluded(cache: Cache, wanted: Filter) -> set[int]:
     wanted = wanted.within(cache.area)
     where, parameters = wanted.sql()
-    if wanted == Filter():
+    if wanted._replace(also=()) == Filter():
         # The usual case, which an index answers without a pass over the live records.
-        return {n for (n,) in cache.db.execute("SELECT n FROM records WHERE kind = ? AND status > 'live'", parameters)}
+        sql = (
+            f"SELECT n FROM records WHERE kind = ? AND status > 'live' {f'AND id NOT IN {_LISTED}' * bool(wanted.also)}"
+        )
+        return {n for (n,) in cache.remembered(sql, *parameters)}
     return set(json.loads(cache.value(f"SELECT json_group_array(n) FROM records WHERE NOT ({where})", *parameters)))
 
 

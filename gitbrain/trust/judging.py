@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from gitbrain.errors import BadInput, GitbrainError, Refused
-from gitbrain.memory import grounding
+from gitbrain.memory import grounding, lessons
 from gitbrain.memory.drafts import check_reason, relative_ref
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
@@ -13,6 +13,8 @@ from gitbrain.store.fields import Event, split_ref
 from gitbrain.store.record import Record
 
 MAX_TEXT = 2000
+OLDEST = "oldest"
+_AT_HOME = "its original is disputed in its own project"
 _Say = Callable[..., Event]
 """Makes an event of this project's."""
 
@@ -33,7 +35,8 @@ def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Ent
             record = grounding.anchored_again(view, record.updated(refs=[*kept, *moved], anchors=anchors))
         return _with_new(record, event, ladder.confirmations(record), "evidence")
 
-    return _judge(view, id, "confirm", change)
+    gone = [item["ref"] for item in view.entry(view.locate(id)).drift if item["state"] == "gone"]
+    return _judge(view, id, "confirm", change).having(gone=[] if moved else gone)
 
 
 def object_to(view: View, id: str, why: str) -> Entry:
@@ -48,7 +51,8 @@ def close_objection(view: View, id: str, *, answer: str | None, which: str | Non
     answer = answer if answer is None else _checked(answer, "Say why the objection does not hold.")
 
     def change(record: Record, say: _Say) -> Record:
-        standing = [event for event in record.events("objected") if event.get("id", "").startswith(which or "")]
+        standing = record.events("objected")
+        standing = standing[:1] if which == OLDEST else [e for e in standing if e.get("id", "").startswith(which or "")]
         if not standing:
             raise GitbrainError(
                 "not-found", f"{record.id} has no such open objection.", f"See `gitbrain ladder {record.id}`."
@@ -72,11 +76,12 @@ def close_objection(view: View, id: str, *, answer: str | None, which: str | Non
     return _judge(view, id, "answer" if answer else "withdraw", change)
 
 
-def feedback(view: View, id: str, *, helped: bool) -> Entry:
+def feedback(view: View, id: str, *, helped: bool, why: str | None = None) -> Entry:
     view.require_member()
+    why = why and _checked(why, "Leave it out.")
 
     def change(record: Record, say: _Say) -> Record:
-        event = say(ladder.HELPED if helped else ladder.WRONG, turn=states.next_turn(record))
+        event = say(ladder.HELPED if helped else ladder.WRONG, turn=states.next_turn(record), why=why)
         return _with_new(record, event, ladder.votes(record), "kind")
 
     return _judge(view, id, "feedback", change)
@@ -97,7 +102,27 @@ def _judge(view: View, id: str, verb: str, change: Callable[[Record, _Say], Reco
         def say(kind: str, **details: object) -> Event:
             return writer.event(kind, seat=seat, **details)
 
-        return writer.finish(verb, writer.revise(stored, lambda record: change(record, say)))
+        entry = writer.finish(verb, record := writer.revise(stored, lambda record: change(record, say)))
+    if stored.area.is_project and verb in ("object", "answer", "withdraw"):
+        _tell_copies(view, record)
+    return entry
+
+
+def _tell_copies(view: View, original: Record) -> None:
+    """A published copy is disputed while its original is. The reason stays in the project."""
+    for copy in (copy for copy in lessons.copies(view) if copy.record.fields["copy_of"] == original.id):
+        with in_shared(view, copy.area, discloses=False) as writer:
+            seat = ladder.seat_of(view.ids[0], copy.record.id)
+
+            def mirrored(record: Record, seat: str = seat) -> Record:
+                standing = [event for event in record.events("objected") if event.get("why") == _AT_HOME]
+                if original.events("objected"):
+                    return record if standing else record.with_event(writer.event("objected", why=_AT_HOME, seat=seat))
+                for event in standing:
+                    record = record.with_event(writer.event("withdrawn", undoes=event.get("id"), seat=seat))
+                return record
+
+            writer.finish("object", writer.revise(copy, mirrored))
 
 
 def _with_new(record: Record, event: Event, standing: list[Event], by: str) -> Record:

@@ -1,5 +1,6 @@
 """What deserves a decision, each with its command. Nothing here changes a memory."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -22,11 +23,13 @@ UNUSED_DAYS = 180
 _DUPLICATE_FROM, _SAME_CORRECTION_FROM = 0.8, 0.5
 _STANDING_TYPES = ("constraint", "directive", "schema", "episode")
 _OLDEST_FIRST = "created, records.modified, id"
+_COMPLAINTS = terms.gist("failing broken error working file revert same")
+_QUICKLY_SEARCHED = 1000
 REASONS = {
     "disputed": "Disputed",
     "drifted": "Their files have changed",
     "correction": "Corrections that the user has made more than once",
-    "duplicate": "Near duplicates",
+    "duplicate": "Near duplicates, or contradictions",
     "publish": "Patterns worth publishing",
     "unused": f"Not repeated, confirmed or found helpful for {UNUSED_DAYS} days",
 }
@@ -60,11 +63,11 @@ class Review(NamedTuple):
     totals: dict[str, int]
 
 
-def review(view: View, limit: int, skipped: int = 0) -> Review:
-    """At most `limit` for each reason."""
+def review(view: View, limit: int, skipped: int = 0, *, may_lag: bool = False) -> Review:
+    """At most `limit` for each reason. `may_lag` makes do with this process's last search for duplicates."""
     totals = dict.fromkeys(REASONS, 0)
     suggestions = []
-    for found in _undismissed(view):
+    for found in _undismissed(view, may_lag):
         totals[found.reason] += 1
         if skipped < totals[found.reason] <= skipped + limit:
             suggestions.append(Suggestion(found.id, found.reason, list(map(view.get, found.ids[-5:])), found.commands))
@@ -75,16 +78,18 @@ def dismiss(view: View, id: str) -> Entry:
     """A record, so that it stays away on every machine."""
     meant = [found for found in _undismissed(view) if id.strip() and found.id.startswith(id.strip().lower())]
     if len(meant) != 1:
-        raise GitbrainError("not-found", "No one suggestion has that id.", "See `gitbrain review`.")
+        raise GitbrainError(
+            "not-found", "No one suggestion has that id.", "A suggestion has an id of its own, in `gitbrain review`."
+        )
     title = f"Dismissed: {meant[0].reason} {' '.join(meant[0].ids[:2])}"
     with view.write() as writer:
         return writer.store(kinds.DISMISSAL, new_record({"id": meant[0].id, "title": title}, ""))
 
 
-def _undismissed(view: View) -> list[_Found]:
+def _undismissed(view: View, may_lag: bool = False) -> list[_Found]:
     said = _all(view, Filter(kinds.UTTERANCE, parent="correction"))
     dismissed = {stored.record.id for stored in _all(view, Filter(kinds.DISMISSAL))}
-    found = [*_disputed(view), *_drifted(view), *_corrections(view, said), *_duplicates(view)]
+    found = [*_disputed(view), *_drifted(view), *_corrections(view, said), *_duplicates(view, may_lag)]
     found += [*_worth_publishing(view), *_unused(view)]
     return [one for one in found if one.id not in dismissed] if dismissed else found
 
@@ -113,11 +118,12 @@ def _disputed(view: View) -> Iterator[_Found]:
 
 
 def _drifted(view: View) -> Iterator[_Found]:
-    for stored in _all(view, Filter(about=".")) if view.has_files else ():
-        id, fields = stored.record.id, stored.record.fields
-        if "anchors" in fields and view.files.drift(fields.get("refs", ()), fields["anchors"]):
+    header = "(SELECT json_extract(CAST(json AS TEXT), '$[0].refs', '$[0].anchors') FROM contents WHERE n = records.n)"
+    for id, fields in _columns(view, f"id, {header}", Filter(about=".")) if view.has_files else ():
+        refs, anchors = json.loads(fields)
+        if anchors and view.files.drift(refs, anchors):
             commands = [f"gitbrain confirm {id} --evidence TEXT", f"gitbrain remember TEXT --supersedes {id}"]
-            yield _Found("drifted", [id], commands, str(sorted(fields["anchors"])))
+            yield _Found("drifted", [id], commands, str(sorted(anchors)))
 
 
 def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
@@ -131,6 +137,7 @@ def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
         terms.gist(subject_of(stored.record.body)) - {"never", "alway", "told", "said", "wrong"}
         for stored in corrections
     ]
+    gists = [words if words - _COMPLAINTS else set() for words in gists]
     for earlier, later in alike(gists, _SAME_CORRECTION_FROM):
         first[later] = min(first[later], first[earlier])
     groups: dict[int, list[Stored]] = {}
@@ -141,19 +148,22 @@ def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
             last = group[-1].record
             text = re.sub(r"(?i)^(?:(?:no|nope|again|wrong|i (?:told you|said))\W+)+", "", shorten(last.body, 200))
             text = "".join(filter(str.isprintable, text))
-            rule = "never" if re.match(r"(?i)(please )?(never|don.?t|do not|stop)\b", text) else "must"
-            options = (f"--type directive --rule {rule}", "--type pattern")
+            # The rule takes the place of the word that forbids, or the two would cancel out.
+            ban = re.match(r"(?i)(?:please )?(?:(stop|quit)|never|don.?t(?: ever)?|do not)\s+", text)
+            rule, ruled = ("avoid" if ban[1] else "never", text[ban.end() :]) if ban else ("must", text)
+            options = {f"--type directive --rule {rule}": ruled, "--type pattern": text}
             yield _Found(
                 "correction",
                 [stored.record.id for stored in group],
-                [f"gitbrain remember {o} --from {last.id} -- {shlex.quote(text)}" for o in options],
+                [f"gitbrain remember {o} --from {last.id} -- {shlex.quote(t)}" for o, t in options.items()],
             )
 
 
-def _duplicates(view: View) -> Iterator[_Found]:
+def _duplicates(view: View, may_lag: bool) -> Iterator[_Found]:
     wanted = Filter(except_types=("episode",))
     present, key = set(_columns(view, "id, fingerprint", wanted)), "".join(view.ids[:1])
-    if key not in _last_search or not present <= _last_search[key][0]:
+    may_lag = may_lag and len(present) > _QUICKLY_SEARCHED
+    if key not in _last_search or not (may_lag or present <= _last_search[key][0]):
         _last_search[key] = present, _alike_pairs([stored.record for stored in _all(view, wanted)])
     ids = {id for id, _ in present}
     # Each is offered once, against the latest that it resembles.
@@ -170,7 +180,7 @@ def _alike_pairs(records: list[Record]) -> list[tuple[str, str]]:
     return [
         (old.id, new.id)
         for old, new in pairs
-        if old.fields.get("scope") == new.fields.get("scope") and old.id != new.id
+        if all(old.fields.get(k) == new.fields.get(k) for k in ("scope", "rule")) and old.id != new.id
     ]
 
 

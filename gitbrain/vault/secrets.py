@@ -1,7 +1,10 @@
 """Set, list, read and remove secrets. A record holds a name and a ciphertext."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
+from gitbrain.doctor.findings import Finding
 from gitbrain.errors import BadInput, GitbrainError, Refused
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
@@ -44,7 +47,25 @@ def listed(view: View) -> list[Entry]:
 
 
 def value_of(view: View, name: str) -> bytes:
-    return _open(view, _named(view, name, view.areas)[0])
+    stored = _named(view, name, view.areas)[0]
+    if stored.record.events("conflict"):
+        view.home.warn(
+            f"Two machines set {name} at once, and this is one of the two values. Set it again to settle it."
+        )
+    return _open(view, stored)
+
+
+def check(view: View) -> Iterator[Finding]:
+    """For doctor: whether this machine can open them."""
+    with suppress(GitbrainError):
+        for stored in _stored(view, view.areas):
+            try:
+                _open(view, stored)
+            except GitbrainError as error:
+                yield Finding(
+                    "vault", error.message, error.hint, "problem" if error.code == "damaged-secret" else "notice"
+                )
+                return
 
 
 def remove(view: View, name: str, *, from_global: bool) -> None:
@@ -75,7 +96,7 @@ def _named(view: View, name: str, areas: list[Area]) -> list[Stored]:
     raise GitbrainError(
         "not-found",
         f"There is no secret {name} there.",
-        "See `gitbrain secret list`. A global one is removed with --global.",
+        "See `gitbrain secret list` for the names, and which are --global.",
     )
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import parse_qsl
 
 from starlette.applications import Starlette
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -45,9 +46,9 @@ class Dashboard:
         ]
         return Guard(Starlette(routes=[Mount(self.prefix, routes=routes)]), self._token, port)
 
-    def warm_up(self) -> None:
-        """Do now what the first visit to a slow page would wait for."""
-        with suppress(GitbrainError), self._place(None, {}, []) as place:
+    def warm_up(self, project: str | None = None) -> None:
+        """Do now what the next visit to a slow page would wait for."""
+        with suppress(GitbrainError), self._place(project, {}, []) as place:
             pages.prepare(place)
 
     def _start(self, request: Request) -> Response:
@@ -66,7 +67,8 @@ class Dashboard:
             else:
                 raise GitbrainError("not-found", "There is no such page.", "Choose one from the list.")
             frame = {"path": path, "tabs": list(known), "notice": notice, "warnings": warnings, "size": PAGE_SIZE}
-            return HTMLResponse(render(template, place=place, prefix=self.prefix, **frame | values))
+            after = BackgroundTask(self.warm_up, place.name) if path == "review" else None
+            return HTMLResponse(render(template, place=place, prefix=self.prefix, **frame | values), background=after)
 
         return self._answer(request.path_params["project"], query, respond)
 

@@ -119,7 +119,7 @@ def measures(place: Place) -> Values:
 
 def review(place: Place) -> Values:
     view = place.view
-    found = reviewing.review(view, 10, skipped=(place.page - 1) * 10)
+    found = reviewing.review(view, 10, skipped=(place.page - 1) * 10, may_lag=True)
     disputed = conflicts.in_records(view)
     values = {
         "conflicts": disputed[(place.page - 1) * 10 :][:10],
