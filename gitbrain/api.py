@@ -71,12 +71,10 @@ class Memory:
         semantic: bool = False,
     ) -> list[Entry]:
         """The best matches from this project and the global memories."""
-        if semantic:
-            _log.warning("No embedding model is available, so recall is by keyword.")
         with self._view() as view:
             filters: dict[str, Any] = {"type": type, "tags": tags, "scope": scope, "since": since, "until": until}
             filters |= {"strict": strict, "all_projects": all_projects, "include_retracted": include_retracted}
-            return answer(view, query, n, about=about, **filters).page.entries
+            return answer(view, query, n, about=about, semantic=semantic, **filters).page.entries
 
     def show(self, id: str) -> Entry:
         from gitbrain.trust.standing import show

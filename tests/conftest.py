@@ -233,6 +233,17 @@ def api(machine):
     return machine.project("api")
 
 
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    """The real embedding model, as `config set semantic true` fetches it."""
+    root = tmp_path_factory.mktemp("model")
+    done = User(root, root / "home").process("config", "set", "semantic", "true")
+    if "could not be downloaded" in done.err:
+        pytest.skip("Hugging Face cannot be reached")
+    assert done.status == 0, done
+    return next((root / "home/models").iterdir())
+
+
 def bare_repository(path):
     git(path.parent, "init", "-q", "--bare", "-b", "main", path)
     return path

@@ -239,7 +239,11 @@ def test_a_conflict_is_resolved_with_one_click(pair, page):
     other = here.json("conflicts")["results"][0]["conflicts"][0]["other"]
     with dashboard(here) as url:
         assert "in step" in fetch(url + "api/").text
+        assert "Two machines changed this" in fetch(f"{url}api/record/{id}").text
         page.goto(url + "api/review")
+        here.text("edit", id, "--why", "meanwhile")
+        page.get_by_role("button", name="Take this").click()
+        assert "has changed since" in page.inner_text(".notice.failed")
         page.get_by_role("button", name="Take this").click()
         page.wait_for_selector(".notice.done")
         assert "changes to send" in fetch(url + "api/").text

@@ -1,10 +1,13 @@
 """Run this file as a script to write docs/commands.md again."""
 
 import re
+import shlex
 from pathlib import Path
 
 import click
-from conftest import all_commands
+import pytest
+import sample
+from conftest import User, all_commands, bare_repository, git
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "docs" / "commands.md"
@@ -37,6 +40,77 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
     assert all(f"docs/{page.name}" in (ROOT / "README.md").read_text(encoding="utf-8") for page in pages)
+
+
+def examples(page):
+    """The lines of a page's shell examples that run gitbrain or change directory."""
+    blocks = re.findall(r"(?ms)^```(?:sh|console)\n(.*?)^```", page.read_text(encoding="utf-8"))
+    return re.findall(r"(?m)^(?:\$ )?((?:gitbrain|cd) .*)", "".join(blocks).replace("\\\n", ""))
+
+
+def placeholder_for(user, words):
+    """A real record of the kind that the command takes."""
+    if "--from" in words:
+        return user.json("capture", "No, use pnpm")["id"]
+    if words[0] in ("task", "lead", "standard", "note"):
+        return user.json(*["note", "--inbox"] if words[0] == "note" else [words[0], "list"])["results"][0]["id"]
+    return user.json("list", "--type", "decision")["results"][0]["id"]
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if examples(p)], ids=lambda p: p.name
+)
+def test_the_examples_run(page, machine, tmp_path, monkeypatch, request):
+    code = machine.at(Path.home() / "code")
+    if page.name in ("README.md", "start.md"):
+        user, _ = (code.checkout(name, f"git@example.com:team/{name}") for name in ("shop", "billing"))
+    else:
+        user = sample.fill(code)[0] if page.name in ("sharing.md", "trust.md") else code.project("shop")
+        code.project("billing-api", "--shared")
+    for name, text in {
+        "docs/a.md": "# A\nB",
+        "CLAUDE.md": "## A\nB",
+        "deploy.sh": "#!/bin/sh",
+        "src/db.py": "a",
+    }.items():
+        (user.at(Path(name).parent).directory / Path(name).name).write_text(text)
+    (user.directory / "deploy.sh").chmod(0o755)
+    origin = bare_repository(tmp_path / "brain.git")
+    for line in examples(page):
+        program, *words = shlex.split(line.replace("git@example.com:me/brain.git", str(origin)), comments=True)
+        if program == "cd":
+            user = user.at(Path(words[0]).expanduser())
+            continue
+        if words[0] == "ui":
+            continue  # It runs until it is stopped, and has tests of its own.
+        if words[0] in ("undo", "purge"):
+            monkeypatch.setenv("GITBRAIN_SESSION", "7c1e-a-session")
+            user.remember(line, "--type", "decision")
+            words = [git(user.brain, "rev-parse", "HEAD")[:7] if word == "3f78685" else word for word in words]
+        if words[0] == "clone":
+            user = User(tmp_path / "other", tmp_path / "other-home")
+        if words[:3] == ["config", "set", "semantic"]:
+            user.text("config", "set", "semantic-model", request.getfixturevalue("model_folder"))
+        words = [placeholder_for(user, words) if word == "k3f9a2qd" else word for word in words]
+        if words[:2] == ["secret", "run"]:
+            assert user.process(*words).status == 0
+        elif ">" in words:
+            (user.directory / words[-1]).write_text(user.text(*words[:-2]))
+        else:
+            user.text(*words, stdin=b"own\nyes\n" * 4)
+
+
+def test_the_python_example_runs(api, monkeypatch, capsys):
+    monkeypatch.chdir(api.directory)
+    (code,) = re.findall(r"(?ms)^```python\n(.*?)^```", (ROOT / "docs/scripting.md").read_text(encoding="utf-8"))
+    exec(code)
+    assert "The pool is capped at 20" in capsys.readouterr().out
+
+
+def test_the_help_fits_one_screen_and_names_every_command(machine):
+    text = machine.text("--help")
+    assert len(text.splitlines()) <= 24 and max(map(len, text.splitlines())) <= 80
+    assert {path[0] for path, _ in all_commands()} <= set(text.split())
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def note(
 @command('publish k3f9a2qd --why "any service behind pgbouncer can hit this"', "publish k3f9a2qd --retract")
 @id_argument
 @click.option("--why", metavar="TEXT", help="What other projects gain from it.")
-@click.option("--retract", is_flag=True, help="Withdraw the copy.")
+@click.option("--retract", "--off", is_flag=True, help="Withdraw the copy.")
 @yes_option()
 def publish(session: Session, id: str, why: str | None, retract: bool) -> None:
     """Put a copy of a memory among the global ones.

@@ -8,32 +8,23 @@ from gitbrain import __version__
 from gitbrain.cli.base import Group, Session
 from gitbrain.errors import BadInput, GitbrainError, from_os_error
 
-# Each job's commands, with the module that defines them. A module is imported only when it is needed.
+# Each job's commands, as NAME:MODULE. A module is imported only when it is needed.
 COMMANDS = {
-    "Remember and find": {
-        "remember": "write",
-        "recall": "read",
-        "brief": "brief",
-        "show": "read",
-        "list": "read",
-        "ui": "dashboard",
-    },
-    "Correct": {"edit": "write", "retract": "write", "restore": "write"},
-    "Weigh": dict.fromkeys(("confirm", "object", "ladder", "feedback", "review"), "trust"),
-    "The user": dict.fromkeys(("capture", "utterances", "whoami"), "person") | {"secret": "vault"},
-    "Plan and measure": {"task": "tasks", "goal": "tasks", "measure": "measures", "lead": "leads"},
-    "This project": {"init": "projects", "stats": "upkeep", "relabel": "projects"}
-    | dict.fromkeys(("share", "private", "absorb", "archive"), "moves"),
-    "Across projects": dict.fromkeys(("projects", "describe", "note", "publish", "global"), "across")
-    | {"axiom": "rules", "standard": "rules"},
-    "Sync": dict.fromkeys(("remote", "clone", "sync", "conflicts", "resolve"), "sync"),
-    "History": {"log": "history", "diff": "history", "undo": "history", "purge": "sync"},
-    "Agents": {"install": "agents", "setup": "setup", "recap": "sessions", "scratch": "sessions"}
-    | dict.fromkeys(("ignore", "uninstall", "mcp", "hook"), "agents"),
-    "Move data": {"import": "transfer", "export": "transfer"},
-    "Set up and repair": {"tour": "tour", "config": "settings", "doctor": "upkeep", "completion": "settings"},
+    "Remember": "remember:write recall:read brief:brief show:read list:read ui:dashboard",
+    "Correct": "edit:write retract:write restore:write",
+    "Weigh": "confirm:trust object:trust ladder:trust feedback:trust review:trust",
+    "Plan": "task:tasks goal:tasks measure:measures lead:leads",
+    "The user": "capture:person utterances:person whoami:person secret:vault",
+    "Agents": "install:agents uninstall:agents setup:setup recap:sessions scratch:sessions mcp:agents hook:agents",
+    "This project": "init:projects stats:upkeep relabel:projects share:moves private:moves absorb:moves "
+    "archive:moves ignore:agents",
+    "Other projects": "projects:across describe:across note:across publish:across global:across axiom:rules "
+    "standard:rules",
+    "Sync": "remote:sync clone:sync sync:sync conflicts:sync resolve:sync",
+    "History": "log:history diff:history undo:history purge:sync",
+    "Upkeep": "import:transfer export:transfer config:settings doctor:upkeep completion:settings tour:tour",
 }
-_MODULES = {name: module for job in COMMANDS.values() for name, module in job.items()}
+_MODULES = dict(command.split(":") for job in COMMANDS.values() for command in job.split())
 _SYNONYMS = dict.fromkeys(("search", "find", "query"), "recall") | dict.fromkeys(("add", "save", "store"), "remember")
 _SYNONYMS |= dict.fromkeys(("forget", "delete", "rm"), "retract") | {"ls": "list", "status": "stats", "help": "--help"}
 
@@ -58,14 +49,19 @@ class Root(Group):
                 raise click.UsageError(f"{error.message} Did you mean '{meant}'?", ctx) from None
             raise click.NoSuchCommand(error.command_name, possibilities=_MODULES, ctx=ctx) from None
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for job, names in COMMANDS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
-            with formatter.section(job):
-                formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(66)) for c in commands])
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Names only, to fit one screen."""
+        formatter.write_usage("gitbrain", "[-C DIR] [--compact | --json] COMMAND ...")
+        formatter.write(f"{self.help}\n\n")
+        for job, commands in COMMANDS.items():
+            formatter.write(f"  {job:16}{' '.join(command.partition(':')[0] for command in commands.split())}\n")
+        self.format_epilog(ctx, formatter)
+        formatter.write("\n`gitbrain COMMAND --help` explains one. `gitbrain --version` tells the version.\n")
 
 
-@click.group(cls=Root, example=['remember "The pool is capped at 20"', "recall pool"], name="gitbrain")
+@click.group(
+    cls=Root, example=["tour", "install claude", 'remember "The pool is capped at 20"', "recall pool"], name="gitbrain"
+)
 @click.version_option(__version__, message="gitbrain %(version)s")
 def root() -> None:
     """Per-project memory for coding agents, kept as Markdown in git."""

@@ -43,12 +43,12 @@ def list_measures(session: Session) -> None:
     )
 
 
-@command("measure series build-time --from 4w", "measure series build-time --csv > times.csv", parent=measure)
+@command("measure series build-time --since 4w", "measure series build-time --csv > times.csv", parent=measure)
 @click.argument("name")
-@click.option("--from", "--since", "start", metavar="DATE", help="From this date on.")
-@click.option("--to", "--until", "end", metavar="DATE", help="Up to and including this date.")
+@click.option("--since", "--from", "start", metavar="DATE", help="From this date on.")
+@click.option("--until", "--to", "end", metavar="DATE", help="Up to and including this date.")
 @click.option(
-    "-n", "--n", "--limit", "limit", type=Count(1), metavar="N", help="Only the last N (default 30; all for CSV)."
+    "-n", "--limit", "--n", "limit", type=Count(1), metavar="N", help="Only the last N (default 30; all for CSV)."
 )
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 def series(session: Session, name: str, start: str | None, end: str | None, limit: int | None, as_csv: bool) -> None:
@@ -78,7 +78,7 @@ def withdraw(session: Session, id: str, why: str) -> None:
 @click.option("--low", metavar="NUMBER", help="The least that is fine. none removes it.")
 @click.option("--better", type=click.Choice(["up", "down"], case_sensitive=False), help="Which way is good.")
 @click.option("--why", metavar="TEXT", help="The reason behind the limit.")
-@click.option("--clear", is_flag=True, help="Remove the limit.")
+@click.option("--clear", "--off", is_flag=True, help="Remove the limit.")
 def limit(session: Session, name: str, **given: Any) -> None:
     """Set a limit. While the latest reading is outside it, every brief says so."""
     from gitbrain.measures import recording

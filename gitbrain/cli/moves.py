@@ -54,7 +54,7 @@ def private(session: Session, off: bool) -> None:
 @command("archive", "archive --apply --no-publish", "archive --undo")
 @_apply
 @click.option("--no-publish", is_flag=True, help="Leave its patterns where they are.")
-@click.option("--undo", is_flag=True, help="List it again, and withdraw what archiving published.")
+@click.option("--undo", "--off", is_flag=True, help="List it again, and withdraw what archiving published.")
 @yes_option("Publish the patterns of a private or own-brain project.")
 def archive(session: Session, apply: bool, no_publish: bool, undo: bool) -> None:
     """Hide a finished project from listings, and publish its patterns."""

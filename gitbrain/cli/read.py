@@ -35,6 +35,7 @@ _filters = options(
 @click.option("--for", "about", metavar="PATH", help="What is known of this file or folder.")
 @click.option("-n", "--limit", type=Count(1), metavar="N", help="How many results to show (default 10).")
 @click.option("--strict", is_flag=True, help="Only memories that hold every word.")
+@click.option("--semantic", is_flag=True, help="Also by meaning. Needs `config set semantic true`.")
 @_filters
 @click.option("--as-of", metavar="DATE", help="Answer with what was live then.")
 @_all_projects

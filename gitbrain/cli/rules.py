@@ -9,7 +9,7 @@ from gitbrain.projects.view import Page
 from gitbrain.sharing import rules
 from gitbrain.store import kinds
 
-_all = click.option("--include-retracted", is_flag=True, help="Also retracted ones.")
+_all = click.option("--include-retracted", "--all", is_flag=True, help="Also retracted ones.")
 _retract_reason = click.option("--why", metavar="TEXT", default="no longer holds", help="Why it no longer holds.")
 
 

@@ -34,7 +34,8 @@ def list_settings(session: Session) -> None:
 @_key
 def get(session: Session, key: str) -> None:
     """Print one setting."""
-    _reply(session, canonical(key), "")
+    value = session.home.setting(canonical(key))
+    session.reply({"key": canonical(key), "value": value}, lambda _: [_spell(value)])
 
 
 @command("config set brief-budget 4000", name="set", parent=config)
@@ -42,16 +43,14 @@ def get(session: Session, key: str) -> None:
 @click.argument("value")
 def set_setting(session: Session, key: str, value: str) -> None:
     """Change a setting."""
-    session.home.change_setting(canonical(key), value)
-    _reply(session, canonical(key), f"{canonical(key)}: ")
+    _change(session, canonical(key), value)
 
 
 @command("config unset brief-budget", parent=config)
 @_key
 def unset(session: Session, key: str) -> None:
     """Put a setting back to its default."""
-    session.home.change_setting(canonical(key), None)
-    _reply(session, canonical(key), f"{canonical(key)}: ")
+    _change(session, canonical(key), None)
 
 
 @command("completion bash >> ~/.bashrc", "completion fish > ~/.config/fish/completions/gitbrain.fish")
@@ -66,9 +65,17 @@ def completion(session: Session, shell: str) -> None:
     session.reply({"shell": shell, "script": script}, lambda _: [script])
 
 
-def _reply(session: Session, key: str, label: str) -> None:
+def _change(session: Session, key: str, text: str | None) -> None:
+    from gitbrain.semantic.switching import change_setting
+
+    count = change_setting(session.home, key, text)
     value = session.home.setting(key)
-    session.reply({"key": key, "value": value}, lambda _: [label + _spell(value)])
+    note = (
+        []
+        if count is None
+        else [f"Embedded {count}. Agents and the dashboard now recall by meaning, as does recall --semantic."]
+    )
+    session.reply({"key": key, "value": value}, lambda _: [f"{key}: {_spell(value)}", *note])
 
 
 def _spell(value: Any) -> str:

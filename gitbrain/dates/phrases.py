@@ -7,12 +7,12 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from gitbrain.errors import Unreadable
 
-MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+MONTHS = "january february march april may june july august september october november december".split()
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 
 _UNITS = {"minutes": "minute", "mins": "minute", "hours": "hour", "hrs": "hour", "days": "day", "weeks": "week"}
 _UNITS |= {"wks": "week", "months": "month", "mos": "month", "years": "year", "yrs": "year"}
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _DAYS = {"today": 0, "tomorrow": 1, "tmr": 1, "tmrw": 1, "yesterday": -1, "day after tomorrow": 2}
 _CLOCK = (
     r"(?<![\w:./-])(?:(?P<word>noon|midday|midnight)"

@@ -28,6 +28,7 @@ def answer(
     about: str | None = None,
     as_of: str | None = None,
     strict: bool = False,
+    semantic: bool = False,
     all_projects: bool = False,
     must_exist: bool = False,
     **filters: Any,
@@ -38,8 +39,8 @@ def answer(
     if as_of is not None:
         from gitbrain.history.past import recall_as_of
 
-        if about is not None:
-            raise BadInput("usage", "--for does not go with --as-of.", "Give the path as the query instead.")
+        if about is not None or semantic:
+            raise BadInput("usage", "--as-of goes with neither --for nor --semantic.", "The past is searched by words.")
         return Answer(recall_as_of(view, as_of, where, wanted, limit, strict), where)
     if about is not None:
         from gitbrain.memory import files
@@ -53,7 +54,7 @@ def answer(
         page, period = episodes.during(view, query, limit)
         if page:
             return Answer(page, where._replace(areas=view.own), period)
-    page = recall.recall(view, where, wanted, limit, strict=strict)
+    page = recall.recall(view, where, wanted, limit, strict=strict, semantic=semantic)
     if view.own and view.own[0] in where.areas and ("." in query or "/" in query):
         from gitbrain.memory import files
 

@@ -42,6 +42,7 @@ def _record(view: View, item: RecordChange, at: str, by_me: bool, in_full: bool)
     fields = {name: values for name, values in fields.items() if name not in _BOOKKEEPING}
     data = {name: getattr(entry, name) for name in ("id", "project", "title", "status", "kind")}
     data |= {"body": entry.body if in_full else "", "untrusted": entry.untrusted or not by_me, "action": item.action}
+    data["unreadable"] = "unreadable" in record.fields
     data["changed"] = [*fields, *(event.get("kind", "event") for event in events)] if item.action == "changed" else []
     data["changed"] += ["events taken back"] * (
         item.action == "changed" and any(e not in new_events for e in old_events)

@@ -17,6 +17,7 @@ from gitbrain.errors import GitbrainError
 from gitbrain.mcp import calling
 from gitbrain.mcp.tools import TOOLS
 from gitbrain.projects import serving
+from gitbrain.semantic import model
 from gitbrain.store import config
 from gitbrain.store.home import Home
 from gitbrain.store.record import new_id
@@ -57,6 +58,7 @@ class _Tools:
 
     async def keep_warm(self) -> None:
         """For a while after each call, look for hand edits between calls, so that the next need not."""
+        await anyio.to_thread.run_sync(model.preload, Home(lambda _: None), abandon_on_cancel=True)
         until = 0.0
         while True:
             if not self._called.is_set() and time.monotonic() > until:

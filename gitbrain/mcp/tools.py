@@ -61,7 +61,13 @@ def recall(view: View, query: str = "", n: int = 5, path: str | None = None, all
     """Search memory before solving or deciding. path: only about that file."""
     _require(query or path, "query")
     found, where, period = asking.answer(
-        view, query, min(n, MOST_RESULTS), about=path, all_projects=all_projects, must_exist=True
+        view,
+        query,
+        min(n, MOST_RESULTS),
+        about=path,
+        all_projects=all_projects,
+        must_exist=True,
+        semantic=view.home.setting("semantic"),
     )
     advice = "Try other words" + (", or all_projects." if view.neighbours and not all_projects else ".")
     footer = [entries.searched([area.label for area in where.areas])] * all_projects

@@ -28,7 +28,7 @@ def readings(view: View, name: str, limit: int, start: str | None = None, end: s
         dates.read_bound(text, order, end=is_end) if text else None for text, is_end in ((start, False), (end, True))
     )
     if first and last and first.moment > last.moment:
-        raise BadInput("bad-date", "The period ends before it starts.", "Swap --from and --to.")
+        raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")
     found = view.ask(
         lambda caches: [r for cache in caches for r in _latest(view, cache, name, limit, first, last)], view.own
     )

@@ -23,7 +23,7 @@ _CHAT = frozenset(
     everything explain fine finish fix get give go going good got great hello help hey hi hmm ill im instead keep
     know let lets lgtm like look looks make maybe need needs next nice nope nothing now ok okay one perfect please
     proceed redo rest retry right run see show something sounds start still stop sure take tell thank thanks thing
-    things think try undo use wait want way well work works write yeah yep yes""".split()  # noqa: SIM905
+    things think try undo use wait want way well work works write yeah yep yes""".split()
 )
 
 

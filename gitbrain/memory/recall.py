@@ -75,6 +75,7 @@ def recall(
     limit: int | None = None,
     *,
     strict: bool = False,
+    semantic: bool = False,
     is_being_typed: bool = False,
     caches: list[Cache] | None = None,
 ) -> Page:
@@ -85,6 +86,8 @@ def recall(
     replaced = _replaced_on_other_branches(view) if wanted.live_only and caches is None else {}
     wanted = view.once_each(wanted, where.areas)._replace(also=tuple(replaced))
     search = partial(ranking.search, text=query, wanted=wanted, limit=count, strict=strict, reader=view.ids)
+    if semantic and not strict and terms.parse_query(query).terms:
+        search = _with_meaning(view, query, wanted, count) or search
     ranked = view.ask(search, where.areas) if caches is None else search(caches)
     entries: dict[tuple[str, str], Entry] = {}
     for place, entry in enumerate(entries_for(view, ranked.hits, query)):
@@ -92,6 +95,18 @@ def recall(
             entry = view.get(replaced[entry.id]).having(score=entry.score, loose=True, snippet="")
         entries.setdefault((entry.id, "" if entry.id in replaced.values() else str(place)), entry)
     return Page(list(entries.values()), ranked.total - len(ranked.hits) + len(entries))
+
+
+def _with_meaning(view: View, query: str, wanted: Filter, limit: int) -> partial[ranking.Ranked] | None:
+    from gitbrain.semantic import fusion, model
+
+    try:
+        return partial(
+            fusion.search, model=model.in_use(view.home), text=query, wanted=wanted, limit=limit, reader=view.ids
+        )
+    except model.Unavailable as error:
+        view.home.warn(f"{error.message} These are keyword matches. {error.hint}")
+        return None
 
 
 def _replaced_on_other_branches(view: View) -> dict[str, str]:

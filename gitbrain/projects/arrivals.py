@@ -47,7 +47,7 @@ def check(brain: Brain) -> None:
                 # However a purge arrived, its objects and cached rows must go.
                 brain.set_mark(PRUNE)
                 for area in brain.areas():
-                    cache.discard(area)
+                    cache.erase(area)
         brain.set_mark(SEEN, head)
         with suppress(GitbrainError):
             stragglers.follow(brain, seen)

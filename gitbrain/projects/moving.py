@@ -205,7 +205,7 @@ def _complete(move: Move) -> str | None:
     if not target.brain.is_shared:
         claims.refresh_card(home, target.project, move.verb)
     if move.merges and source.project.id != target.project.id:
-        cache.discard(source.area)
+        cache.erase(source.area)
     for area in (source.area, target.area):
         cache.close(area)
     durable.remove(home.move_path)

@@ -1,4 +1,4 @@
-"""Ask for work that nobody should wait for: syncing, and packing a brain's objects.
+"""Ask for work that nobody should wait for: syncing, packing a brain's objects, and embedding.
 
 A wish is an empty file. One worker process grants them all, and exits when none is left.
 """
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gitbrain.store.brain import Brain
     from gitbrain.store.home import Home
 
-SYNC, PACK = "sync", "pack"
+SYNC, PACK, EMBED = "sync", "pack", "embed"
 # One of the 256 folders of loose objects stands for all, as in git's own check.
 _LOOSE_IN_SAMPLE = 8
 _MOST_PACKS = 20
@@ -32,6 +32,8 @@ def after_write(brain: Brain) -> None:
             wish(brain, PACK)
     if brain.home.setting("auto-sync") and not brain.home.is_syncing:
         wish(brain, SYNC)
+    if brain.home.setting("semantic"):
+        wish(brain, EMBED)
 
 
 def wish(brain: Brain, job: str) -> None:
@@ -41,7 +43,9 @@ def wish(brain: Brain, job: str) -> None:
 
 
 def wishes(home: Home) -> list[tuple[Brain, str]]:
-    return [(brain, job) for brain in home.brains() for job in (SYNC, PACK) if brain.mark(f"wish-{job}") is not None]
+    return [
+        (brain, job) for brain in home.brains() for job in (SYNC, PACK, EMBED) if brain.mark(f"wish-{job}") is not None
+    ]
 
 
 def take_turn(home: Home) -> int | None:

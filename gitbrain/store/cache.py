@@ -331,6 +331,20 @@ def cache_path(area: Area) -> str:
     return os.path.join(area.brain.home.state, "cache", f"{area.key}-{_VERSION}.sqlite")
 
 
+def vectors_path(area: Area, model_key: str) -> str:
+    return os.path.join(area.brain.home.state, "cache", f"{area.key}-vectors-{model_key}.sqlite")
+
+
+def erase(area: Area) -> None:
+    """With its vectors, and the caches of other releases, all of which hold something of its text."""
+    close(area)
+    folder = os.path.dirname(cache_path(area))
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if name.startswith(f"{area.key}-"):
+            with suppress(OSError):
+                os.remove(os.path.join(folder, name))
+
+
 def discard(area: Area) -> None:
     close(area)
     for suffix in ("", "-wal", "-shm"):

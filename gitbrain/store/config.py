@@ -71,11 +71,23 @@ def _paths(value: Any) -> list[str]:
     return paths
 
 
+def _model(value: Any) -> str:
+    text = str(value).strip()
+    if (
+        not (os.path.isabs(os.path.expanduser(text)) or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", text))
+        or not text.isprintable()
+    ):
+        raise Unreadable("expected a name such as Xenova/all-MiniLM-L6-v2, or a folder's absolute path")
+    return text
+
+
 SETTINGS = {
     "author": Setting("the name on your records and commits", _name, None),
     "aliases": Setting("other author names that are also you, separated by commas", _names, []),
     "brief-budget": Setting("the most characters in a brief", _at_least(MIN_BUDGET), 6000),
     "recall-limit": Setting("how many results recall shows", _at_least(1), 10),
+    "semantic": Setting("recall by meaning too; turning it on downloads the model", _switch, False),
+    "semantic-model": Setting("its Hugging Face name, or a folder", _model, "Xenova/all-MiniLM-L6-v2"),
     "date-order": Setting("how to read 01/06: dmy, mdy, or locale", _date_order, "locale"),
     "auto-sync": Setting("sync in the background after writes and with a brief", _switch, False),
     "remote-template": Setting("the remote for each own brain that has none: a URL with {project}", _template, ""),

@@ -112,12 +112,15 @@ class Home:
                 durable.replace(self._spare_id_path, first["machine"].encode())
                 self.configure(first)
 
-    def change_setting(self, key: str, text: str | None) -> None:
-        """Set one setting from what a person typed. None restores the default."""
+    def checked_setting(self, key: str, text: str | None) -> Any:
+        """The value that a person's text means. None means the default."""
         try:
-            changes = {key: None if text is None else config.setting(key).read(text)}
+            return config.setting(key).default if text is None else config.setting(key).read(text)
         except Unreadable as error:
             raise BadInput("bad-value", f"Cannot set {key}: {error}.", "See `gitbrain config`.") from None
+
+    def change_setting(self, key: str, text: str | None) -> None:
+        changes = {key: None if text is None else self.checked_setting(key, text)}
         previous = self.config.get("author") if key == "author" else self.setting(key)
         if key == "author" and previous and previous != changes[key]:
             # What was written under the old name must not turn untrusted.

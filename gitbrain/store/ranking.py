@@ -14,7 +14,7 @@ from contextlib import closing
 from functools import reduce
 from itertools import accumulate
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitbrain.store import kinds, ladder, terms
 from gitbrain.store.cache import Cache, Stored
@@ -59,11 +59,29 @@ class _Term(NamedTuple):
     rarity: float
 
 
-_Candidate = tuple[float, Cache, int, int]
-"""Score, cache, row, and the bits of the words that it holds."""
+class Candidate(NamedTuple):
+    score: float
+    cache: Cache
+    n: int
+    covers: int
+    """The bits of the query's words that it holds."""
 
 
-def search(
+class Candidates(NamedTuple):
+    found: list[Candidate]
+    total: int
+    required: int
+    """The bits of a match that is not loose."""
+    words: dict[str, tuple[int, float]]
+    searched: int
+
+
+def search(caches: list[Cache], text: str, wanted: Filter, limit: int, **options: Any) -> Ranked:
+    best = candidates(caches, text, wanted, limit, **options)
+    return Ranked(load(best.found, limit, best.required), best.total, best.words, best.searched)
+
+
+def candidates(
     caches: list[Cache],
     text: str,
     wanted: Filter,
@@ -72,7 +90,7 @@ def search(
     strict: bool = False,
     effort: float = math.inf,
     reader: Sequence[str] = (),
-) -> Ranked:
+) -> Candidates:
     """`effort` bounds the matches looked at, by leaving out common terms. Only the `reader` project's votes count."""
     query = terms.parse_query(text)
     if not query.terms:
@@ -87,13 +105,13 @@ def search(
     affordable = sum(cost <= effort for cost in accumulate(sum(term.counts) for term in present))
     chosen = present if strict else present[: min(max(1, affordable), MAX_TERMS)]
     required = query.all_words & ~_covered_by(present[len(chosen) :])
-    candidates: list[_Candidate] = []
+    found: list[Candidate] = []
     total = 0
     for place, cache in enumerate(caches):
         here = [term for term in chosen if term.counts[place]]
         if not here:
             continue
-        leaders = heapq.nlargest(limit, (score for score, *_ in candidates))
+        leaders = heapq.nlargest(limit, (score for score, *_ in found))
         tally = _Tally(cache, wanted, query.all_words, reader)
         for done, term in enumerate(here):
             if term.counts[place] > _WORTH_PRUNING:
@@ -106,14 +124,14 @@ def search(
             tally.keep_complete([])
         total += tally.total(here) if tally.is_closed and not strict else len(tally.scores)
         scores = tally.final_scores()
-        candidates += ((round(scores[n], 9), cache, n, tally.covered[n]) for n in _best(cache, scores, limit))
+        found += (Candidate(round(scores[n], 9), cache, n, tally.covered[n]) for n in _best(cache, scores, limit))
     rarities = {term.phrase: term.rarity for term in present}
     words = {
         phrase: (bit, rarities.get(phrase, rarity_of(sum(sizes), 1)))
         for phrase, bit in query.terms.items()
         if bit.bit_count() == 1 and bit & required
     }
-    return Ranked(_load(candidates, limit, required), total, words, sum(sizes))
+    return Candidates(found, total, required, words, sum(sizes))
 
 
 def completed(caches: list[Cache], text: str) -> str:
@@ -147,10 +165,8 @@ class _Tally:
         self.is_closed = False
         self._cache = cache
         self._all_words = all_words
-        self._excluded = _excluded(cache, wanted)
-        self._factors = _nearness(cache, wanted)
-        for n, factor in feedback_factors(cache, reader).items():
-            self._factors[n] = self._factors.get(n, 1) * factor
+        self._excluded = excluded(cache, wanted)
+        self._factors = factors(cache, wanted, reader)
         self._most_factor = max([1, *self._factors.values()])
         words = all_words.bit_count()
         self._is_uneven = False
@@ -214,19 +230,19 @@ def _covered_by(some: list[_Term]) -> int:
     return reduce(or_, (term.covers for term in some), 0)
 
 
-def _search_symbols(caches: list[Cache], text: str, wanted: Filter, limit: int) -> Ranked:
+def _search_symbols(caches: list[Cache], text: str, wanted: Filter, limit: int) -> Candidates:
     """A query with no word in it, such as * or an emoji, is looked for as it stands."""
     needle = terms.index_text(text).strip()
-    candidates: list[_Candidate] = []
+    found: list[Candidate] = []
     total = 0
     for cache in caches if needle else ():
         sql = """SELECT rowid, 3.0 * (instr(title, ?1) > 0) + (instr(body, ?1) > 0) FROM words
             WHERE instr(title, ?1) OR instr(body, ?1)"""
-        excluded, nearness = _excluded(cache, wanted), _nearness(cache, wanted)
-        scores = {n: score * nearness.get(n, 1) for n, score in cache.db.execute(sql, [needle]) if n not in excluded}
+        left_out, nearness = excluded(cache, wanted), _nearness(cache, wanted)
+        scores = {n: score * nearness.get(n, 1) for n, score in cache.db.execute(sql, [needle]) if n not in left_out}
         total += len(scores)
-        candidates += ((scores[n], cache, n, 0) for n in _best(cache, scores, limit))
-    return Ranked(_load(candidates, limit, 0), total, {})
+        found += (Candidate(scores[n], cache, n, 0) for n in _best(cache, scores, limit))
+    return Candidates(found, total, 0, {}, 0)
 
 
 def _quoted(phrase: str) -> str:
@@ -248,7 +264,7 @@ def _fts5_rarity(records: int, matching: int) -> float:
     return rarity if rarity > 0 else 1e-6
 
 
-def _excluded(cache: Cache, wanted: Filter) -> set[int]:
+def excluded(cache: Cache, wanted: Filter) -> set[int]:
     wanted = wanted.within(cache.area)
     where, parameters = wanted.sql()
     if wanted._replace(also=()) == Filter():
@@ -260,11 +276,17 @@ def _excluded(cache: Cache, wanted: Filter) -> set[int]:
     return set(json.loads(cache.value(f"SELECT json_group_array(n) FROM records WHERE NOT ({where})", *parameters)))
 
 
-def feedback_factors(cache: Cache, reader: Sequence[str]) -> dict[int, float]:
+def factors(cache: Cache, wanted: Filter, reader: Sequence[str]) -> dict[int, float]:
+    """What some records' scores are multiplied by."""
+    found = _nearness(cache, wanted)
+    return found | {n: found.get(n, 1) * factor for n, factor in _feedback(cache, reader).items()}
+
+
+def _feedback(cache: Cache, reader: Sequence[str]) -> dict[int, float]:
     if not reader or (cache.area.is_project and cache.area.key not in reader):
         return {}
     net: dict[int, int] = {}
-    for n, id, seat, weight in cache.db.execute("SELECT n, id, seat, weight FROM votes CROSS JOIN records USING(n)"):
+    for n, id, seat, weight in cache.remembered("SELECT n, id, seat, weight FROM votes CROSS JOIN records USING(n)"):
         if cache.area.is_project or any(seat == ladder.seat_of(project_id, id) for project_id in reader):
             net[n] = net.get(n, 0) + weight
     return {n: ladder.rank_factor(votes) for n, votes in net.items()}
@@ -291,11 +313,11 @@ def _best(cache: Cache, scores: dict[int, float], limit: int) -> list[int]:
     return sure + [n for (n,) in cache.db.execute(sql, (tied, limit - len(sure)))]
 
 
-def _load(candidates: list[_Candidate], limit: int, required: int) -> list[Hit]:
-    cut = min(heapq.nlargest(limit, (score for score, *_ in candidates)), default=0)
+def load(found: list[Candidate], limit: int, required: int) -> list[Hit]:
+    cut = min(heapq.nlargest(limit, (score for score, *_ in found)), default=0)
     hits = [
         Hit(stored, score, covers & required != required, covers)
-        for score, cache, n, covers in candidates
+        for score, cache, n, covers in found
         if score >= cut
         for stored in cache.select("n = ?", [n])
     ]

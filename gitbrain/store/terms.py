@@ -13,7 +13,7 @@ STOP_WORDS = frozenset(
     could did do does doing each for from had has have having he her here hers him his how i if in into is
     it its just me more most my no nor not of on once only or other our ours own same she should so some
     such than that the their theirs them then there these they this those through to too very was we were
-    what when where which while who whom why will with would you your yours""".split()  # noqa: SIM905
+    what when where which while who whom why will with would you your yours""".split()
 )
 
 # Patterns are compiled on first use: a plain English query needs few of them.

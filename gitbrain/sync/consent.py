@@ -61,10 +61,10 @@ def drop_caches(brain: Brain, tombstones: set[str]) -> None:
     for key in keys:
         # Named by key, since the area itself may be gone.
         for name in (key, f"notes-{key}") if key in tombstones else (key,):
-            cache.discard(brain.global_area()._replace(key=name))
+            cache.erase(brain.global_area()._replace(key=name))
     for area in brain.areas():
         if is_project and not area.is_project:
-            cache.discard(area)
+            cache.erase(area)
     if is_project:
         brain.home.parsed.forget()
 

@@ -70,7 +70,7 @@ def set_state(view: View, id: str, kind: kinds.Kind, state: str, when: str | Non
 def snooze(view: View, id: str, when: str) -> Entry:
     until = timing.fields_for(view, when, may_repeat=False).get("due")
     if not until or datetime.fromisoformat(until) <= datetime.now(UTC):
-        raise BadInput("bad-date", "A snooze must end in the future.", 'Try --until "tomorrow 9am".')
+        raise BadInput("bad-date", "A snooze must end in the future.", 'Try "tomorrow 9am".')
     stored = view.locate(id, kinds.TASK)
     with view.write() as writer:
 

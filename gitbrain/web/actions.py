@@ -1,19 +1,28 @@
 """What a form can ask for."""
 
-from gitbrain.errors import BadInput, counted
+from gitbrain.errors import BadInput, GitbrainError, counted
 from gitbrain.history import undoing
 from gitbrain.memory import revise
 from gitbrain.output import entries, owed, trust
+from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.sharing import notes
 from gitbrain.store import kinds
+from gitbrain.store.record import digest
 from gitbrain.sync import conflicts
 from gitbrain.tasks import changing
 from gitbrain.trust import judging, review
 
 
-def act(view: View, action: str, id: str, text: str, which: str | None) -> str:
+def version_of(entry: Entry) -> str:
+    """Of what a person reads before they act."""
+    return digest(repr([entry.title, entry.body, entry.status, entry.why, entry.type, entry.scope]))
+
+
+def act(view: View, action: str, id: str, text: str, which: str | None, seen: str | None) -> str:
     """Returns what to tell the person."""
+    if seen and version_of(view.get(id)) != seen:
+        raise GitbrainError("changed-meanwhile", "It has changed since that page was shown.", "Look at it again first.")
     match action:
         case "retract" | "restore":
             entry = revise.retract(view, id, text) if action == "retract" else revise.restore(view, id)
@@ -37,7 +46,8 @@ def act(view: View, action: str, id: str, text: str, which: str | None) -> str:
                 f"Resolved {counted(len(conflicts.resolve_project(view, take_other=action == 'take')), 'conflict')}."
             ]
         case "dismiss":
-            lines = [f"Dismissed {review.dismiss(view, id).id}."]
+            review.dismiss(view, id)
+            lines = ["That suggestion will stay away."]
         case "undo" if id:
             steps = undoing.undo(view, undoing.find(view, id, None))
             lines = [f"Undid that change to {counted(len(steps), 'record')}."]

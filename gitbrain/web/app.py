@@ -26,6 +26,7 @@ from gitbrain.web.rendering import render
 _STATIC = {"app.css": "text/css", "app.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _MOST_FORM_BYTES = 100_000
 _MOST_NOTICES = 50
+_HINTS = {"private-project": "If you mean it, do it on the command line, with --yes."}
 
 
 class Dashboard:
@@ -84,10 +85,20 @@ class Dashboard:
             try:
                 notice = (
                     "done",
-                    actions.act(place.view, form.get("action", ""), form.get("id", ""), text, form.get("which")),
+                    actions.act(
+                        place.view,
+                        form.get("action", ""),
+                        form.get("id", ""),
+                        text,
+                        form.get("which"),
+                        form.get("seen"),
+                    ),
                 )
             except GitbrainError as error:
-                notice = "failed", f"{error.message} {error.hint}" + f" You wrote: {text}" * bool(text)
+                notice = (
+                    "failed",
+                    f"{error.message} {_HINTS.get(error.code, error.hint)}" + f" You wrote: {text}" * bool(text),
+                )
             key = secrets.token_hex(4)
             self._notices = dict([*self._notices.items(), (key, notice)][-_MOST_NOTICES:])
             page, _mark, query = form.get("back", "").partition("?")

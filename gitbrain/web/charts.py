@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from gitbrain import dates
 from gitbrain.projects.entry import Entry
-from gitbrain.store.numbers import plain
 
 
 class Point(NamedTuple):
@@ -69,7 +68,7 @@ def _day(reading: Entry) -> str:
 
 
 def _spelled(number: Any) -> str:
-    return f"{plain(number):,}" if len(str(number)) < 7 else f"{number:.4g}"
+    return f"{number:.7g}" if number == 0 or 0.001 <= abs(number) < 1e7 else f"{number:.3g}"
 
 
 def _share(value: Any, low: Any, high: Any) -> float:

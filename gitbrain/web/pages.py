@@ -13,8 +13,10 @@ from gitbrain.memory import recall, stats
 from gitbrain.output import briefs
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import Page, View
+from gitbrain.semantic import model
 from gitbrain.sharing import notes
 from gitbrain.store import kinds, ladder
+from gitbrain.store.record import is_generated_id
 from gitbrain.sync import conflicts, reporting
 from gitbrain.tasks import listing
 from gitbrain.trust import review as reviewing
@@ -53,7 +55,11 @@ def memories(place: Place, only_type: str | None = None) -> Values:
     areas = [area for area in place.areas if asked.get("project", "") in ("", area.label)]
     if text := asked.get("q", "").lstrip():
         limit = min(place.skipped + PAGE_SIZE, _MOST_SEARCHED)
-        found = recall.recall(view, recall.Reach(areas, text), wanted, limit, is_being_typed=True)
+        found = recall.recall(
+            view, recall.Reach(areas, text), wanted, limit, is_being_typed=True, semantic=view.home.setting("semantic")
+        )
+        named = _found(place, [text.strip()]) if not found.entries and is_generated_id(text.strip()) else []
+        found = Page([_with_opening(entry) for entry in named if entry.kind == "memory"], 1) if named else found
         page, total = Page(found.entries[place.skipped :], min(found.total, _MOST_SEARCHED)), found.total
     else:
         page = view.newest(wanted, place.skipped, PAGE_SIZE, areas)
@@ -81,6 +87,7 @@ def record(place: Place, id: str) -> Values:
     if entry.kind == "memory":
         values["entry"] = standing.climb(view, entry)
         values |= {name: _found(place, getattr(entry, name)) for name in ("supersedes", "superseded_by")}
+    values["is_in_conflict"] = any(other.id == entry.id for other in conflicts.in_records(view))
     if entry.kind == "goal":
         values["plan"] = listing.tasks(view, 200, everything=True, goal=entry.id)
     return values | {"rungs": ladder.RUNGS[:-1]}
@@ -134,6 +141,7 @@ def review(place: Place) -> Values:
 
 
 def prepare(place: Place) -> None:
+    model.preload(place.view.home)
     changes.read_headings(place.view)
     reviewing.review(place.view, 1)
 
@@ -147,7 +155,11 @@ def _changes(view: View, id: str | None, limit: int) -> list[Values]:
 
 
 def _with_opening(entry: Entry) -> Entry:
-    return entry.having(snippet=recall.snippet(entry.having(body=entry.body.partition("\n\n")[0]), []))
+    """Its first paragraph of prose, unless that is its title."""
+    prose = (
+        part for part in entry.body[:3000].split("\n\n") if not part.startswith(("#", "|", "```", entry.title[:60]))
+    )
+    return entry.having(snippet=recall.snippet(entry.having(body=next(prose, "")), []))
 
 
 def _found(place: Place, ids: list[str]) -> list[Entry]:

@@ -13,6 +13,7 @@ from gitbrain.errors import Unreadable
 from gitbrain.output import entries, owed, safe, syncs
 from gitbrain.projects.entry import Entry
 from gitbrain.store.record import shorten
+from gitbrain.web.actions import version_of
 
 MOST_RENDERED = 30_000
 _AGES = ((86400 * 30, ""), (86400, "day"), (3600, "hour"), (60, "minute"))
@@ -95,6 +96,8 @@ _environment.filters |= {
 }
 _environment.filters |= {
     "diff": _diff,
+    "version": version_of,
+    "facts": owed.facts,
     "cautions": entries.cautions,
     "number": "{:,}".format,
 }

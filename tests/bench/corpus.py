@@ -4,7 +4,7 @@ import itertools
 import json
 import random
 
-COMMON = "the a to of and in is for it with on that when not be this are from test error build file user".split()  # noqa: SIM905
+COMMON = "the a to of and in is for it with on that when not be this are from test error build file user".split()
 TYPES = ["fact"] * 6 + ["decision", "decision", "constraint", "gotcha"]
 
 

@@ -1,6 +1,6 @@
 """Recall@5 through the real import and recall.
 
-python tests/bench/quality.py FOLDER
+python tests/bench/quality.py FOLDER [--semantic]
 
 FOLDER, or each folder in it, holds memories.jsonl (source, group, title, body) and queries.jsonl
 (group, query, and relevant: a list of sources). Each group becomes a project.
@@ -23,7 +23,7 @@ def read_lines(path):
         return [json.loads(line) for line in file]
 
 
-def measure(data, root):
+def measure(data, root, semantic):
     os.environ["GITBRAIN_HOME"] = str(root / "home")
     groups = defaultdict(list)
     for memory in read_lines(data / "memories.jsonl"):
@@ -36,16 +36,21 @@ def measure(data, root):
         subprocess.run(
             [*command, "import", "-"], input="\n".join(groups[group]).encode(), check=True, capture_output=True
         )
+    if semantic:
+        subprocess.run([sys.executable, "-m", "gitbrain", "config", "set", "semantic", "true"], check=True)
     shares = []
     for query in read_lines(data / "queries.jsonl"):
-        found = {entry.source for entry in gitbrain.open(projects[query["group"]]).recall(query["query"], n=5)}
+        found = {
+            entry.source
+            for entry in gitbrain.open(projects[query["group"]]).recall(query["query"], n=5, semantic=semantic)
+        }
         shares.append(len(found & set(query["relevant"])) / len(set(query["relevant"])))
     print(f"{data.name}: Recall@5 {statistics.mean(shares):.3f} over {len(shares)} queries")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
     for queries in sorted(Path(sys.argv[1]).rglob("queries.jsonl")):
         with tempfile.TemporaryDirectory() as folder:
-            measure(queries.parent, Path(folder))
+            measure(queries.parent, Path(folder), "--semantic" in sys.argv)

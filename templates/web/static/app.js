@@ -44,7 +44,9 @@ document.addEventListener("keydown", (event) => {
 });
 document.addEventListener("click", (event) => closeQuestions(event.target));
 document.addEventListener("toggle", ({ target }) => target.open && target.querySelector("[name=text]")?.focus(), true);
-// In a narrow window the two bars scroll sideways.
-for (const link of document.querySelectorAll(":is(header, aside) [aria-current]")) {
-  link.parentElement.scrollLeft += link.getBoundingClientRect().left - innerWidth / 2;
-}
+// In a narrow window the projects scroll sideways.
+const current = document.querySelector("aside [aria-current]");
+if (current) current.parentElement.scrollLeft += current.getBoundingClientRect().left - innerWidth / 2;
+
+// After an action, the keyboard goes on from its outcome rather than from the top.
+if (document.querySelector(".notice[role]")) document.getElementById("main").focus({ preventScroll: true });
