@@ -9,7 +9,7 @@ from gitbrain.store.cache import Cache
 from gitbrain.store.filters import Filter
 
 WEIGHT_OF_MEANING = 0.5
-CANDIDATES = 50
+CANDIDATES = 20
 LEAST_COSINE = 0.25
 """Under this, a memory that shares no word with the query is no answer to it."""
 

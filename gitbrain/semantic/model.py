@@ -32,6 +32,8 @@ class Unavailable(GitbrainError):
 
 class Model:
     def __init__(self, folder: str, weights: str, key: str) -> None:
+        # Its official builds report to Microsoft unless this is set before they load.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 

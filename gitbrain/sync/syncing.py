@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -96,9 +97,13 @@ def _with_remote(link: Link, options: Options) -> Outcome:
     brain = link.brain
     came: Flow = {}
     has_pushed = link.has_pushed
-    for attempt in range(_ATTEMPTS):
+    # A try that another machine won does not count, since that one's progress shows that the remote works.
+    tries: Counter[str | None] = Counter()
+    deadline = time.monotonic() + brain.home.setting("sync-timeout")
+    while max(tries.values(), default=0) < _ATTEMPTS and (tries.total() < _ATTEMPTS or time.monotonic() < deadline):
         tips = link.fetch(every_branch=not brain.read_index().purged or brain.mark(PURGE_UNSENT) is not None)
         theirs = tips.get(brain.branch)
+        tries[theirs] += 1
         try:
             with transaction(brain) as opened:
                 before = opened.head
@@ -130,10 +135,8 @@ def _with_remote(link: Link, options: Options) -> Outcome:
             brain.clear_mark(PURGE_UNSENT)
             packing.finish_pruning(brain)
             return Outcome(link.url, 0, came, went)
-        time.sleep(random.uniform(0, 0.05 * (attempt + 1)))
-    message = (
-        f"The remote would not take the push in {_ATTEMPTS} tries: others kept pushing first, or its branch is locked."
-    )
+        time.sleep(random.uniform(0, 0.05 * min(tries.total(), _ATTEMPTS)))
+    message = "The remote would not take the push: others kept pushing first, or its branch is locked."
     raise GitbrainError("push-failed", message, "Nothing was lost. Sync again.")
 
 
