@@ -82,6 +82,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), corpus := Corpus(options.text), options.runs)
         bench.environment |= QUIET | {"HOME": str(bench.root / "user")}
+        bench.environment.pop("PYTHONDONTWRITEBYTECODE", None)
         memories = corpus.write(bench.root / "notes.jsonl", options.notes).read_bytes()
         commands = {name: fill(bench, memories, venv) for name, (fill, venv) in tools.items() if venv}
         known = json.loads(memories.splitlines()[7])["title"]
