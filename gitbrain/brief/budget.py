@@ -25,6 +25,8 @@ class Brief(NamedTuple):
     sections: list[Section]
     omitted: int
     """All that was left out, whole sections included."""
+    lines: dict[int, str]
+    """For a renderer to keep each item's line in, by `id`, since fitting renders it several times."""
 
     @property
     def entries(self) -> list[Entry]:
@@ -59,11 +61,12 @@ def _fit(view: View, sections: list[Section], budget: int, size: Callable[[Brief
     total = sum(section.total for section in sections)
     can_write = view.member is not None or view.resolution.site.in_checkout
     turns = _turns(sections)
+    lines: dict[int, str] = {}
 
     def first(count: int) -> Brief:
         taken = turns[:count]
         cut = [section._replace(items=section.items[: taken.count(place)]) for place, section in enumerate(sections)]
-        return Brief(view.name, can_write, [section for section in cut if section.items], total - count)
+        return Brief(view.name, can_write, [section for section in cut if section.items], total - count, lines)
 
     return first(bisect_right(range(1, len(turns) + 1), budget - 1, key=lambda count: size(first(count))))
 

@@ -1,21 +1,19 @@
-"""What a brief could say, each section best first."""
+"""What a brief could say, each section best first. A feature that has no records here is not even loaded."""
 
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from gitbrain.errors import Refused
-from gitbrain.measures import series
 from gitbrain.memory import provenance
 from gitbrain.projects.entry import Entry
-from gitbrain.projects.view import View
+from gitbrain.projects.view import Page, View
 from gitbrain.sessions import recaps, scratch
-from gitbrain.sharing import notes, rules
 from gitbrain.store import kinds
 from gitbrain.store.cache import LATEST_AFFIRMED_FIRST, NEWEST_FIRST
 from gitbrain.store.filters import Filter
 from gitbrain.store.record import shorten
 from gitbrain.sync import conflicts, signals
-from gitbrain.tasks import listing, reminders
 
 
 class Signal(NamedTuple):
@@ -38,16 +36,12 @@ class Section(NamedTuple):
         return self.total - len(self.items)
 
 
+_ORDER = """axioms alerts conflicts notes recap scratch measures tasks leads goals
+    schemas directives constraints decisions standards recent""".split()
 _MOST_SCHEMAS = 200
 _MEMORY_SECTIONS = (
     ("directives", "Directives", Filter(types=("directive",)), LATEST_AFFIRMED_FIRST, "list --type directive"),
-    (
-        "constraints",
-        "Constraints",
-        Filter(types=("constraint",)),
-        LATEST_AFFIRMED_FIRST,
-        "list --type constraint",
-    ),
+    ("constraints", "Constraints", Filter(types=("constraint",)), LATEST_AFFIRMED_FIRST, "list --type constraint"),
     ("decisions", "Decisions", Filter(types=("decision",)), LATEST_AFFIRMED_FIRST, "list --type decision"),
     ("recent", "Recent", Filter(except_types=("constraint", "decision", "directive")), NEWEST_FIRST, "list"),
 )
@@ -55,80 +49,82 @@ _MEMORY_SECTIONS = (
 
 def gather(view: View, most: int) -> list[Section]:
     """The sections that have something to say, with at most `most` items each."""
+    sql = "SELECT DISTINCT kind FROM records"
+    held = view.ask(lambda caches: {kinds.BY_FOLDER[k] for c in caches for (k,) in c.remembered(sql)}, view.in_sight)
     alerts = _alerts(view)
-    axioms, inbox = rules.axioms(view, most), notes.inbox(view, most)
-    standards = [entry for entry in rules.standards(view) if not entry.waived]
     disputed = [
         entry.having(body="; ".join(f"other {c['field']}: {c['other']}" for c in entry.conflicts))
         for entry in conflicts.in_records(view)
         if entry.kind != kinds.TRAIT.noun
     ]
     sections = [
-        Section("axioms", "Axioms", [*axioms.entries], axioms.total, "gitbrain axiom list"),
-        Section("alerts", "Alerts", [*alerts], len(alerts), "gitbrain doctor"),
-        Section(
-            "conflicts", "Conflicts (gitbrain resolve ID)", [*disputed[:most]], len(disputed), "gitbrain conflicts"
-        ),
-        Section("notes", "Notes (gitbrain note --ack ID)", [*inbox.entries], inbox.total, "gitbrain note --inbox"),
+        _first(len(alerts), "alerts", "Alerts", alerts, "doctor"),
+        _first(most, "conflicts", "Conflicts (gitbrain resolve ID)", disputed, "conflicts"),
+        *(_where_work_stopped(view, most) if view.member else ()),
+        *_from_outside(view, most, held),
+        *_owed(view, most, held),
+        *_memories(view, most),
     ]
-    sections += [*_where_work_stopped(view, most), *_owed(view, most)] if view.member else []
-    changed = [
-        entry for entry in view.select(Filter(types=("schema",)), _MOST_SCHEMAS, view.own).entries if entry.drift
-    ]
-    flagged = {entry.id for entry in changed}
+    return sorted((section for section in sections if section.total), key=lambda section: _ORDER.index(section.name))
+
+
+def _first(most: int, name: str, heading: str, items: Sequence[Entry | Signal], command: str) -> Section:
+    return Section(name, heading, [*items[:most]], len(items), f"gitbrain {command}")
+
+
+def _paged(name: str, heading: str, page: Page, command: str) -> Section:
+    return Section(name, heading, [*page.entries], page.total, f"gitbrain {command}")
+
+
+def _memories(view: View, most: int) -> Iterator[Section]:
+    schemas = view.select(Filter(types=("schema",)), _MOST_SCHEMAS, view.own).entries
+    changed = {entry.id: entry for entry in schemas if entry.drift}
     heading = "Schemas whose files have changed (gitbrain confirm ID, or supersede)"
-    sections.append(Section("schemas", heading, [*changed], len(changed), "gitbrain review"))
-    loaded = provenance.unless_loaded(view, Filter()).except_imports
+    yield _first(_MOST_SCHEMAS, "schemas", heading, list(changed.values()), "review")
+    loaded, areas = provenance.unless_loaded(view, Filter()).except_imports, view.areas
     for name, heading, wanted, order, command in _MEMORY_SECTIONS:
-        if name == "recent":
-            sections.append(
-                Section("standards", "Standards", [*standards[:most]], len(standards), "gitbrain standard list")
-            )
-        wanted = view.once_each(wanted._replace(except_imports=loaded), view.areas)
-        pages = [view.select(wanted, most, [area], order) for area in view.areas]
-        lists = [[entry for entry in page.entries if entry.id not in flagged] for page in pages]
+        wanted = view.once_each(wanted._replace(except_imports=loaded), areas)
+        pages = [view.select(wanted, most, [area], order) for area in areas]
+        lists = [[entry for entry in page.entries if entry.id not in changed] for page in pages]
         entries = [entry for found in lists for entry in found] if name == "directives" else _interleave(lists)
         total = sum(page.total - len(page.entries) for page in pages) + len(entries)
-        sections.append(Section(name, heading, [*entries], total, f"gitbrain {command}"))
-    return [section for section in sections if section.total]
+        yield _paged(name, heading, Page(entries, total), command)
 
 
-def _where_work_stopped(view: View, most: int) -> list[Section]:
-    last = list(islice(recaps.recaps(view, here_only=True), 1))
+def _from_outside(view: View, most: int, held: set[kinds.Kind]) -> Iterator[Section]:
+    if held & {kinds.AXIOM, kinds.STANDARD}:
+        from gitbrain.sharing import rules
+
+        yield _paged("axioms", "Axioms", rules.axioms(view, most), "axiom list")
+        standards = [entry for entry in rules.standards(view) if not entry.waived]
+        yield _first(most, "standards", "Standards", standards, "standard list")
+    if kinds.NOTE in held:
+        from gitbrain.sharing import notes
+
+        yield _paged("notes", "Notes (gitbrain note --ack ID)", notes.inbox(view, most), "note --inbox")
+
+
+def _where_work_stopped(view: View, most: int) -> Iterator[Section]:
+    yield _first(1, "recap", "Where work stopped", list(islice(recaps.recaps(view, here_only=True), 1)), "recap")
     kept = [Signal(f"{key} = {shorten(value, 200)}", "") for key, value in scratch.values(view).items()]
-    return [
-        Section("recap", "Where work stopped", [*last], len(last), "gitbrain recap"),
-        Section("scratch", "Scratch (gitbrain scratch get KEY)", [*kept[:most]], len(kept), "gitbrain scratch list"),
-    ]
+    yield _first(most, "scratch", "Scratch (gitbrain scratch get KEY)", kept, "scratch list")
 
 
-def _owed(view: View, most: int) -> list[Section]:
-    breaches = [entry for entry in series.overview(view, only_limited=True) if entry.breach]
-    tasks, goals, leads = (
-        listing.due(view, kinds.TASK, most),
-        listing.goals(view, most),
-        listing.due(view, kinds.LEAD, most),
-    )
-    shown = reminders.load(view) if tasks.entries else {}
-    due = [task.having(reminder=(key := reminders.key(task)), shown=shown.get(key, 0)) for task in tasks.entries]
-    return [
-        Section(
-            "measures",
-            "Outside their limits (gitbrain measure series NAME)",
-            [*breaches[:most]],
-            len(breaches),
-            "gitbrain measure list",
-        ),
-        Section("tasks", "Due tasks (gitbrain task done ID)", [*due], tasks.total, "gitbrain task list"),
-        Section(
-            "leads",
-            "Due leads (gitbrain lead log ID TEXT --when WHEN)",
-            [*leads.entries],
-            leads.total,
-            "gitbrain lead list",
-        ),
-        Section("goals", "Goals (gitbrain task list --goal ID)", [*goals.entries], goals.total, "gitbrain goal list"),
-    ]
+def _owed(view: View, most: int, held: set[kinds.Kind]) -> Iterator[Section]:
+    if kinds.LIMIT in held:
+        from gitbrain.measures import series
+
+        breaches = [entry for entry in series.overview(view, only_limited=True) if entry.breach]
+        yield _first(most, "measures", "Outside their limits (gitbrain measure series NAME)", breaches, "measure list")
+    if held & {kinds.TASK, kinds.LEAD, kinds.GOAL}:
+        from gitbrain.tasks import listing, reminders
+
+        tasks, leads = (listing.due(view, kind, most) for kind in (kinds.TASK, kinds.LEAD))
+        shown = reminders.load(view) if tasks.entries else {}
+        due = [task.having(reminder=(key := reminders.key(task)), shown=shown.get(key, 0)) for task in tasks.entries]
+        yield _paged("tasks", "Due tasks (gitbrain task done ID)", Page(due, tasks.total), "task list")
+        yield _paged("leads", "Due leads (gitbrain lead log ID TEXT --when WHEN)", leads, "lead list")
+        yield _paged("goals", "Goals (gitbrain task list --goal ID)", listing.goals(view, most), "goal list")
 
 
 def _interleave(lists: list[list[Entry]]) -> list[Entry]:

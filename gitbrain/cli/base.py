@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Any]
 
+_HELP = "Show this message and exit."
+
 
 class Session:
     """One run of the command."""
@@ -135,9 +137,21 @@ def _set_directory(ctx: click.Context, _: click.Parameter, directory: str | None
             raise BadInput("no-directory", f"{directory} is not a directory.", "Check the path after -C.")
 
 
+def prints(text: Callable[[click.Context], str]) -> Callable[[click.Context, click.Parameter, bool], None]:
+    """The callback of an option that prints something, and ends the command."""
+
+    def callback(ctx: click.Context, _: click.Parameter, given: bool) -> None:
+        if given and not ctx.resilient_parsing:
+            click.echo(text(ctx))
+            ctx.exit()
+
+    return callback
+
+
 class Command(click.Command):
     def __init__(self, *args: Any, example: list[str], **kwargs: Any) -> None:
-        kwargs["context_settings"] = {"help_option_names": ["-h", "--help"]}
+        # click's own would look for translations, which costs every run 2 ms.
+        kwargs["add_help_option"] = False
         super().__init__(*args, **kwargs)
         self.example = example
         # Eager, so that the mode is known even when another option is at fault.
@@ -146,6 +160,7 @@ class Command(click.Command):
             click.Option(["-C"], metavar="DIR", callback=_set_directory, help="Run as if in DIR.", **shared),
             click.Option(["--compact"], is_flag=True, callback=_set_mode, help="Print the fewest tokens.", **shared),
             click.Option(["--json"], is_flag=True, callback=_set_mode, help="Print one JSON object.", **shared),
+            click.Option(["-h", "--help"], is_flag=True, callback=prints(click.Context.get_help), help=_HELP, **shared),
         ]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -4,8 +4,7 @@ import gc
 import os
 import sys
 
-_READS = {"recall", "show", "list", "brief"}
-_GROUPS = {"task", "goal", "lead", "measure"}
+_READS = {"recall", "show", "list", "brief", "ladder", "stats"}
 
 
 def run() -> None:
@@ -41,7 +40,7 @@ def _look_ahead(arguments: list[str]) -> None:
     """Have a large project's files checked while click loads. This is a guess: a wrong one is not used."""
     words = [word for word in arguments if word not in ("--json", "--compact")]
     directory, command = words[1:3] if words[:1] == ["-C"] and len(words) > 2 else (".", "".join(words[:1]))
-    if command not in _READS and not (command in _GROUPS and {"list", "show", "series"} & set(words)):
+    if command not in _READS:
         return
     from gitbrain.errors import GitbrainError
     from gitbrain.projects.view import View

@@ -5,7 +5,7 @@ from importlib import import_module
 import click
 
 from gitbrain import __version__
-from gitbrain.cli.base import Group, Session
+from gitbrain.cli.base import Group, Session, prints
 from gitbrain.errors import BadInput, GitbrainError, from_os_error
 
 # Each job's commands, as NAME:MODULE. A module is imported only when it is needed.
@@ -62,7 +62,14 @@ class Root(Group):
 @click.group(
     cls=Root, example=["tour", "install claude", 'remember "The pool is capped at 20"', "recall pool"], name="gitbrain"
 )
-@click.version_option(__version__, message="gitbrain %(version)s")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=prints(lambda _: f"gitbrain {__version__}"),
+    help="Show the version and exit.",
+)
 def root() -> None:
     """Per-project memory for coding agents, kept as Markdown in git."""
 

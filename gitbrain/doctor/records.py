@@ -69,7 +69,7 @@ def _check_cache(area: Area) -> Iterator[Finding]:
         return
     try:
         with closing(Cache(area)) as opened:
-            opened.refresh(*scan.folder_stamps([area]))
+            opened.refresh(scan.folder_stamps([area])[0])
             opened.db.execute("INSERT INTO words(words) VALUES ('integrity-check')")
             is_sound = (
                 opened.value("PRAGMA integrity_check") == "ok"

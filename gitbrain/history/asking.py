@@ -8,9 +8,7 @@ from gitbrain.memory import recall
 from gitbrain.projects.view import Page, View
 
 # Spares most queries the loading of the grammar.
-_MAY_NAME_A_TIME = (
-    r"(?i)day|week|month|year|night|morning|recently|lately|\d-\d|(?:in|on|since) (?:\d|[adfjmnos][aceopu])"
-)
+_MAY_NAME_A_TIME = r"day|week|month|year|night|morning|recently|lately|\d-\d|(?:in|on|since) (?:\d|[adfjmnos][aceopu])"
 
 
 class Answer(NamedTuple):
@@ -48,7 +46,7 @@ def answer(
         return Answer(files.known_of(view, about, where.query, wanted, limit, strict), where._replace(areas=view.own))
     period = None
     is_plain = where.areas == view.areas and not (strict or wanted.since or wanted.until or wanted.tags or wanted.scope)
-    if is_plain and set(wanted.types) <= {"episode"} and re.search(_MAY_NAME_A_TIME, query):
+    if is_plain and set(wanted.types) <= {"episode"} and re.search(_MAY_NAME_A_TIME, query.lower()):
         from gitbrain.history import episodes
 
         page, period = episodes.during(view, query, limit)

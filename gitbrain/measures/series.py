@@ -30,7 +30,9 @@ def readings(view: View, name: str, limit: int, start: str | None = None, end: s
     if first and last and first.moment > last.moment:
         raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")
     found = view.ask(
-        lambda caches: [r for cache in caches for r in _latest(view, cache, name, limit, first, last)], view.own
+        lambda caches: [r for cache in caches for r in _latest(view, cache, name, limit, first, last)],
+        view.own,
+        kinds.MEASURE,
     )
     if not found and name not in _names(view):
         raise GitbrainError("not-found", "This project has no such measure.", "See `gitbrain measure list`.")
@@ -48,7 +50,7 @@ def overview(view: View, *, only_limited: bool = False) -> list[Entry]:
         )
         return [_judged(history, limits.get(history[0].measure)) for history in histories if history]
 
-    return view.ask(question, view.own) if names else []
+    return view.ask(question, view.own, kinds.MEASURE) if names else []
 
 
 def as_entry(view: View, stored: Stored, id: str) -> Entry:
@@ -58,7 +60,9 @@ def as_entry(view: View, stored: Stored, id: str) -> Entry:
 def _names(view: View) -> list[str]:
     sql = "SELECT DISTINCT parent FROM records WHERE kind = ? AND parent != '' ORDER BY parent"
     return view.ask(
-        lambda caches: [name for c in caches for (name,) in c.db.execute(sql, [kinds.MEASURE.folder])], view.own
+        lambda caches: [name for c in caches for (name,) in c.db.execute(sql, [kinds.MEASURE.folder])],
+        view.own,
+        kinds.MEASURE,
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from gitbrain import dates
 from gitbrain.brief.budget import Brief
 from gitbrain.brief.sections import Signal
-from gitbrain.output import charts, entries, owed, safe
+from gitbrain.output import entries, safe
 from gitbrain.projects.entry import Entry
 from gitbrain.tasks.reminders import NAG_AFTER
 
@@ -35,7 +35,8 @@ _JSON_FIELDS = (
 def as_text(brief: Brief, compact: bool = False) -> str:
     lines = [f"# Brief for [{brief.project}]" if brief.project else "# Brief (no project here)"]
     for section in brief.sections:
-        lines += [*[""] * (not compact), f"## {section.heading}", *map(_line, section.items)]
+        lines += [*[""] * (not compact), f"## {section.heading}"]
+        lines += (brief.lines.get(id(item)) or brief.lines.setdefault(id(item), _line(item)) for item in section.items)
         if section.omitted:
             lines.append(f"+{section.omitted} more: {section.command}")
     if unshown := brief.omitted - sum(section.omitted for section in brief.sections):
@@ -72,8 +73,12 @@ def _line(item: Entry | Signal) -> str:
             filter(None, [f"[{item.project}] {safe.line(when)}: {safe.line(item.title)}", safe.line(item.body)])
         )
     if item.kind == "reading":
+        from gitbrain.output import charts
+
         return f"{entries.headline(item)} | {safe.line(charts.standing(item))}"
     if item.kind in ("task", "goal", "lead") and not hasattr(item, "conflicts"):
+        from gitbrain.output import owed
+
         return " | ".join(filter(None, [owed.line(item), safe.line(item.body), _nag(item)]))
     scope = f"scope {item.scope[:60]}" if item.scope else ""
     return " | ".join(

@@ -69,7 +69,9 @@ def forget(view: View, key: str) -> tuple[str, list[str]]:
 
 def _mine(view: View, wanted: Filter, areas: list[Area]) -> list[Stored]:
     """A brain that a team shares holds the teammates' traits too."""
-    found = view.ask(lambda caches: [s for cache in caches for s in cache.select(*wanted.sql(), "parent, id")], areas)
+    found = view.ask(
+        lambda caches: [s for cache in caches for s in cache.select(*wanted.sql(), "parent, id")], areas, kinds.TRAIT
+    )
     names = view.home.own_names
     mine = (
         s for s in found if not s.area.is_project or s.record.fields.get("author", view.home.author).casefold() in names

@@ -48,7 +48,8 @@ class View:
         self.directory = directory
         self.confirmed = confirmed
         """The user said --yes: a private project may write where others read."""
-        self._warned: set[str] = set()
+        self._checked: set[tuple[str, kinds.Kind | None]] = set()
+        self._warned: set[tuple[Area, str, str]] = set()
 
     @cached_property
     def resolution(self) -> Resolution:
@@ -165,11 +166,13 @@ class View:
     def holds_seat(self, seat: str, record_id: str) -> bool:
         return any(seat == ladder.seat_of(id, record_id) for id in self.ids)
 
-    def ask(self, question: Callable[[list[Cache]], T], areas: list[Area] | None = None) -> T:
-        """Put a question to the areas in sight, as their files now are."""
+    def ask(
+        self, question: Callable[[list[Cache]], T], areas: list[Area] | None = None, only: kinds.Kind | None = None
+    ) -> T:
+        """Put a question to the areas in sight, as their files now are. It may be `only` about one kind."""
         areas = self.areas if areas is None else areas
-        self._warn_of_problems(areas)
-        return cache.consult(areas, question)
+        self._warn_of_problems(areas, only)
+        return cache.consult(areas, question, only=only)
 
     def select(
         self,
@@ -193,7 +196,7 @@ class View:
                 total += opened.count(where, parameters)
             return Page(entries, total)
 
-        return self.ask(question, areas)
+        return self.ask(question, areas, None if wanted.kind is kinds.MEMORY else wanted.kind)
 
     def newest(self, wanted: Filter, skipped: int, limit: int, areas: list[Area]) -> Page:
         """A page of the areas' records, mixed by their dates."""
@@ -249,12 +252,15 @@ class View:
             more = " If it cannot be reached, store what is right with `remember --global`."
             raise _not_yours(stored.record.id, self._origin_name(stored) or "PROJECT", more)
 
-    def problems(self, areas: list[Area]) -> list[tuple[Area, str, str]]:
+    def problems(self, areas: list[Area], only: kinds.Kind | None = None) -> list[tuple[Area, str, str]]:
         """The files that cannot be served as they are, and why. Another project's are its own affair."""
         in_sight = self.in_sight
-        return cache.consult(
-            areas, lambda caches: [(c.area, *problem) for c in caches if c.area in in_sight for problem in c.problems()]
-        )
+
+        def question(caches: list[Cache]) -> list[tuple[Area, str, str]]:
+            found = ((c.area, *problem) for c in caches if c.area in in_sight for problem in c.problems())
+            return [(area, path, why) for area, path, why in found if only in (None, area.kind_of(path))]
+
+        return cache.consult(areas, question, only=only)
 
     def _event(self, event: Event, stored: Stored) -> Any:
         """Another project's feedback is its own affair. Its words, and another author's, are untrusted."""
@@ -288,10 +294,11 @@ class View:
         written = fields.get("origin_name", "")
         return name or (written if is_valid_name(written) else "unknown")
 
-    def _warn_of_problems(self, areas: list[Area]) -> None:
-        unchecked = [area for area in areas if area.key not in self._warned]
-        self._warned.update(area.key for area in unchecked)
-        problems = self.problems(unchecked) if unchecked else []
+    def _warn_of_problems(self, areas: list[Area], only: kinds.Kind | None = None) -> None:
+        unchecked = [area for area in areas if self._checked.isdisjoint([(area.key, None), (area.key, only)])]
+        self._checked.update((area.key, only) for area in unchecked)
+        problems = [found for found in self.problems(unchecked, only) if found not in self._warned] if unchecked else []
+        self._warned.update(problems)
         for area, path, problem in problems[:_MAX_WARNINGS]:
             self.home.warn(f"{printable_path(area, path)} {problem}.")
         if len(problems) > _MAX_WARNINGS:

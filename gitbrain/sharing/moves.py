@@ -240,7 +240,7 @@ def _statuses(area: Area) -> dict[str, str | None]:
     if not os.path.isabs(area.brain.location):
         return cache.consult([area], question)
     with closing(Cache(area, in_memory=True)) as outside:
-        outside.refresh(*scan.folder_stamps([area]))
+        outside.refresh(scan.folder_stamps([area])[0])
         return question([outside])
 
 

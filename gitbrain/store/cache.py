@@ -86,7 +86,8 @@ class Cache:
     def __init__(self, area: Area, in_memory: bool = False) -> None:
         self.area = area
         self.in_memory = in_memory
-        self.is_fresh = False
+        self.fresh: set[kinds.Kind | None] = set()
+        """The kinds whose files this command has looked at. None stands for all."""
         path = ":memory:" if in_memory else cache_path(area)
         if not in_memory:
             os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -178,12 +179,15 @@ class Cache:
         rows = self.db.execute("SELECT path, blob FROM noticed LEFT JOIN files USING(path)")
         return {os.fsdecode(path): blob for path, blob in rows}
 
-    def refresh(self, stamps: dict[bytes, int]) -> None:
+    def refresh(self, stamps: dict[bytes, int], only: kinds.Kind | None = None) -> None:
         """Bring the cache level with the files, given each folder's stamp."""
-        self.is_fresh = True
+        self.fresh.add(only)
         if self.is_built:
-            sql = f"SELECT folder, sum(stamp) % {scan.STAMP_RANGE} FROM files GROUP BY folder"
-            if differing := stamps.items() ^ set(self.db.execute(sql)):
+            # "0" is the character after "/".
+            bounds = [only.folder.encode(), f"{only.folder}0".encode()] if only else []
+            where = "WHERE folder >= ? AND folder < ?" if only else ""
+            sql = f"SELECT folder, sum(stamp) % {scan.STAMP_RANGE} FROM files {where} GROUP BY folder"
+            if differing := stamps.items() ^ set(self.db.execute(sql, bounds)):
                 with self._writing():
                     self._reread({folder for folder, _ in differing})
             return
@@ -352,15 +356,19 @@ def discard(area: Area) -> None:
             os.remove(cache_path(area) + suffix)
 
 
-def consult(areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refresh: bool = True) -> T:
+def consult(
+    areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refresh: bool = True, only: kinds.Kind | None = None
+) -> T:
     """Ask something of the areas' caches, which are rebuilt first if they are damaged.
 
-    Where none can be written (a full disk, a read-only home), they are built in memory.
+    Where none can be written (a full disk, a read-only home), they are built in memory. A question that is
+    `only` about one kind is spared a look at the other kinds' files.
     """
 
     def ask(in_memory: bool = False) -> T:
         caches = [_open(area, in_memory) for area in areas]
-        _refresh([cache for cache in caches if not cache.is_fresh and (refresh or not cache.is_built)])
+        if stale := [c for c in caches if c.fresh.isdisjoint((None, only)) and (refresh or not c.is_built)]:
+            _refresh(stale, only if only and all(cache.is_built for cache in stale) else None)
         with ExitStack() as stack:
             for cache in caches:
                 # One snapshot for all the question's queries, and any within it, whatever writers do meanwhile.
@@ -384,17 +392,17 @@ def consult(areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refr
     return ask(in_memory=True)
 
 
-def _refresh(stale: list[Cache]) -> None:
+def _refresh(stale: list[Cache], only: kinds.Kind | None) -> None:
     began = time.monotonic()
     stale = [c for c in stale if not ((warm := c.area.brain.home.warm) and warm.is_scanned(c.area) and c.is_built)]
-    for cache, stamps in zip(stale, scan.folder_stamps([cache.area for cache in stale]), strict=True):
+    for cache, stamps in zip(stale, scan.folder_stamps([cache.area for cache in stale], only), strict=True):
         home = cache.area.brain.home
         try:
-            cache.refresh(stamps)
+            cache.refresh(stamps, only)
         except sqlite3.Error as error:
             if home.may_wait or not _is_busy(error) or not cache.is_built:
                 raise
-        if home.warm and not cache.in_memory:
+        if home.warm and not (cache.in_memory or only):
             home.warm.note_scan(cache.area, began)
 
 
@@ -421,7 +429,8 @@ def _open(area: Area, in_memory: bool = False) -> Cache:
         spare = area.brain.home.warm.take(cache_path(area)) if area.brain.home.warm and not in_memory else None
         caches[area.key] = spare or Cache(area, in_memory)
     # One project can lie in two brains, on a machine that has its own while another shared it.
-    caches[area.key].is_fresh &= caches[area.key].area[:2] == area[:2]
+    if caches[area.key].area[:2] != area[:2]:
+        caches[area.key].fresh.clear()
     caches[area.key].area = area
     return caches[area.key]
 

@@ -89,7 +89,7 @@ def syncing(paths: list[str]) -> Iterator[None]:
 
     is_whole = sys.platform == "linux" and len(paths) > _SYNC_ALL_FROM
     # The file system folds flushes that arrive together into one.
-    count = 1 if is_whole else min(len(paths), _SYNC_THREADS)
+    count = 1 if is_whole else min(len(paths) // 2, _SYNC_THREADS)
     threads = [threading.Thread(target=flush, args=[paths[start::count]]) for start in range(count)]
     for thread in threads:
         thread.start()

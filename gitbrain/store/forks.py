@@ -9,11 +9,22 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
+_MOST_SHARES = 256
 
-def start(job: Callable[[], R]) -> Callable[[], R]:
-    """Begin a job that only reads, and returns plain data. Call what this returns for the result."""
+
+def begin(job: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Callable[[], list[R]]:
+    """Start on a job that only reads, and gives plain data. Call what this returns to join in and get it all."""
     if sys.platform == "win32":
-        return job
+        return lambda: job(items)
+    # Each byte in this pipe is a share of the items, for whichever process is free first.
+    count = min(len(items), _MOST_SHARES)
+    shares, filling = os.pipe()
+    os.write(filling, bytes(range(count)))
+    os.close(filling)
+
+    def work() -> list[R]:
+        return [result for share in iter(lambda: os.read(shares, 1), b"") for result in job(items[share[0] :: count])]
+
     reading, writing = os.pipe()
     try:
         child = os.fork()
@@ -25,21 +36,20 @@ def start(job: Callable[[], R]) -> Callable[[], R]:
             # A caller that reads the parent's output to its end must not wait for this process too.
             os.closerange(0, 3)
             with open(writing, "wb") as output:
-                output.write(marshal.dumps(job()))  # type: ignore[arg-type]
+                output.write(marshal.dumps(work()))
             os._exit(0)
         finally:
             os._exit(1)
     os.close(writing)
 
-    def result() -> R:
+    def finish() -> list[R]:
+        mine = work()
+        os.close(shares)
         with open(reading, "rb") as pipe:
-            answer = pipe.read()
+            theirs = pipe.read()
+        if child < 0:
+            return mine
         # Whatever stopped the child is raised here, where it can be reported.
-        return job() if child < 0 or os.waitpid(child, 0)[1] else marshal.loads(answer)
+        return job(items) if os.waitpid(child, 0)[1] else mine + marshal.loads(theirs)
 
-    return result
-
-
-def in_halves(job: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
-    second = start(lambda: job(items[1::2]))
-    return job(items[::2]) + second()
+    return finish

@@ -95,6 +95,7 @@ class Git:
         self.objects = OverlayObjectStore([self._unsaved, self._disk], self._unsaved)
         self._refs = DiskRefsContainer(git_dir)
         self._listings: dict[str, dict[str, tuple[int, str]]] = {}
+        self._folders: dict[str, Tree] = {}
         self.indexes: dict[str, Index] = {}
         """The index files parsed so far, by blob."""
         self._trees: dict[str, str] = {}
@@ -160,8 +161,19 @@ class Git:
     def entry_in(self, tree: str | None, path: str) -> Entry | None:
         entry = (stat.S_IFDIR, tree) if tree else None
         for name in filter(None, path.split("/")):
-            entry = self.listing(entry[1]).get(name) if entry and stat.S_ISDIR(entry[0]) else None
+            if not (
+                entry and stat.S_ISDIR(entry[0]) and (key := os.fsencode(name)) in (folder := self._tree(entry[1]))
+            ):
+                return None
+            entry = folder[key][0], folder[key][1].decode()
         return entry
+
+    def _tree(self, sha: str) -> Tree:
+        if sha not in self._folders:
+            if len(self._folders) > _MOST_LISTINGS:
+                self._folders.clear()
+            self._folders[sha] = cast(Tree, self.get(sha))
+        return self._folders[sha]
 
     def blob_in(self, tree: str | None, path: str) -> str | None:
         entry = self.entry_in(tree, path)
@@ -268,21 +280,22 @@ class Git:
         self.objects.add_object(commit)
         return commit.id.decode()
 
-    def save(self) -> None:
-        """Make every object built so far durable. Many become one pack."""
+    def save(self, *along: tuple[str, str]) -> None:
+        """Make every object built so far durable. Many become one pack.
+
+        `along` are other temporary files with their targets, which then cost no flush of their own.
+        """
         built = [self._unsaved[sha] for sha in self._unsaved]
         contents = (Path(source).read_bytes() if isinstance(source, str) else source for source in self._blobs.values())
         objects = chain(built, map(Blob.from_string, contents))
         count = len(built) + len(self._blobs)
-        if count >= _PACK_FROM:
-            self._save_pack(objects, count)
-        else:
-            self._save_loose(objects)
+        moves = self._as_pack(objects, count) if count >= _PACK_FROM else self._as_loose(objects)
+        durable.move_into_place([*moves, *along])
         for item in built:
             del self._unsaved[item.id]
         self._blobs.clear()
 
-    def _save_loose(self, objects: Iterator[ShaFile]) -> None:
+    def _as_loose(self, objects: Iterator[ShaFile]) -> list[tuple[str, str]]:
         # dulwich's own writer leaves a lock behind when killed, and never syncs the folder.
         moves = []
         for item in objects:
@@ -290,9 +303,9 @@ class Git:
             temporary = os.path.join(self.scratch, sha)
             durable.write_new(temporary, item.as_legacy_object())
             moves.append((temporary, os.path.join(self.git_dir, "objects", sha[:2], sha[2:])))
-        durable.move_into_place(moves)
+        return moves
 
-    def _save_pack(self, objects: Iterator[ShaFile], count: int) -> None:
+    def _as_pack(self, objects: Iterator[ShaFile], count: int) -> list[tuple[str, str]]:
         temporary = os.path.join(self.scratch, "new")
         with open(temporary + ".pack", "wb") as file:
             unpacked = map(full_unpacked_object, objects)
@@ -302,7 +315,7 @@ class Git:
         with open(temporary + ".idx", "wb") as file:
             write_pack_index(file, sorted((sha, *place) for sha, place in entries.items()), checksum, version=2)
         target = os.path.join(self._disk.pack_dir, f"pack-{checksum.hex()}")
-        durable.move_into_place([(temporary + suffix, target + suffix) for suffix in (".pack", ".idx")])
+        return [(temporary + suffix, target + suffix) for suffix in (".pack", ".idx")]
 
 
 def _oid(sha: str) -> ObjectID:

@@ -1,12 +1,11 @@
 """Move a brain from one commit to the next, so that a kill at any step is put right later.
 
-1. The new objects are saved. Nothing refers to them yet.
-2. The journal names the new commit and the paths that change.
-3. The branch moves. This is the commit point.
-4. The files are renamed into place, then git's index and the caches are updated.
-5. The journal is removed.
+1. The new objects are saved, and with them the journal, which names the commit and the paths that change.
+2. The branch moves. This is the commit point.
+3. The files are renamed into place, then git's index and the caches are updated.
+4. The journal is removed.
 
-Before step 3, replay drops the journal. After it, replay repeats step 4.
+Before step 2, replay drops the journal. After it, replay repeats step 3.
 """
 
 import json
@@ -37,11 +36,10 @@ class Change(NamedTuple):
 def apply(
     brain: Brain, git: Git, old: str | None, new: str, changes: Mapping[str, Change], is_merge: bool = False
 ) -> None:
+    intent = os.path.join(git.scratch, "journal")
+    durable.write_new(intent, json.dumps({"commit": new, "paths": {p: c[:2] for p, c in changes.items()}}).encode())
     with durable.syncing([change.staged for change in changes.values() if change.staged]):
-        git.save()
-    paths = {path: change[:2] for path, change in changes.items()}
-    durable.replace(brain.journal_path, json.dumps({"commit": new, "paths": paths}).encode())
-    del paths
+        git.save((intent, brain.journal_path))
     git.move_head(old, new)
     brain.home.written.add(brain)
     try:

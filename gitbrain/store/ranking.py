@@ -16,7 +16,7 @@ from itertools import accumulate
 from operator import or_
 from typing import Any, NamedTuple
 
-from gitbrain.store import kinds, ladder, terms
+from gitbrain.store import ladder, terms
 from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.filters import Filter
 
@@ -95,7 +95,8 @@ def candidates(
     query = terms.parse_query(text)
     if not query.terms:
         return _search_symbols(caches, text, wanted, limit)
-    sizes = [cache.counted("SELECT count(*) FROM records WHERE kind = ?", kinds.MEMORY.folder) for cache in caches]
+    # FTS5 keeps a row there for each memory, and a whole table is counted without a pass over its rows.
+    sizes = [cache.counted("SELECT count(*) FROM words_docsize") for cache in caches]
     present = []
     for phrase, covers in query.terms.items():
         counts = [_count(cache, _quoted(phrase)) for cache in caches]

@@ -1,5 +1,6 @@
 """Look at an area's files: cheaply to learn whether they changed, and in full when they did."""
 
+import functools
 import os
 import stat
 import sys
@@ -16,7 +17,7 @@ from gitbrain.errors import Unreadable
 from gitbrain.store import forks, layout
 from gitbrain.store.brain import Area
 from gitbrain.store.fields import Fields
-from gitbrain.store.kinds import MEMORY
+from gitbrain.store.kinds import MEMORY, Kind
 from gitbrain.store.record import MAX_BYTES, Record, derived_id
 
 STAMP_RANGE = 2**43 - 1
@@ -25,8 +26,8 @@ _FORK_FROM = 16
 _Job = tuple[bytes, bytes, bool]
 """An area's root, a folder in it, and whether to descend."""
 _Folder = tuple[bytes, bytes, int]
-_ahead: dict[bytes, tuple[list[_Job], Callable[[], list[_Folder]]]] = {}
-"""For each root that `look_ahead` began on: the folders that it left, and the results of the others."""
+_ahead: dict[bytes, Callable[[], list[_Folder]]] = {}
+"""For each root that `look_ahead` began on, what finishes the job."""
 _HIDDEN = layout.HIDDEN.encode()
 _MODE, _SIZE, _MODIFIED, _CHANGED = map(attrgetter, ("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns"))
 
@@ -50,22 +51,18 @@ def blob_id(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
-def folder_stamps(areas: Sequence[Area]) -> list[dict[bytes, int]]:
+def folder_stamps(areas: Sequence[Area], only: Kind | None = None) -> list[dict[bytes, int]]:
     """For each area, each folder that holds records, with the sum of its files' stamps.
 
     Editing a file in place leaves its folder's time alone, so every file is asked. That is most of
     what a read costs in a large project, which is why the loops below are maps and comprehensions.
     """
     roots = [os.fsencode(area.file("")) for area in areas]
-    begun = {root: _ahead[root] for root in roots if root in _ahead}
-    if begun:
-        _ahead.clear()
-    found = _stamp_all([job for jobs, _ in begun.values() for job in jobs])
-    for result in {result for _, result in begun.values()}:
-        found += result()
-    rest = _top_folders([area for area, root in zip(areas, roots, strict=True) if root not in begun])
+    begun = {root: _ahead.pop(root) for root in roots if root in _ahead and only is None}
+    found = [folder for finish in set(begun.values()) for folder in finish()]
+    rest = _top_folders([area for area, root in zip(areas, roots, strict=True) if root not in begun], only)
     is_large = len(rest) >= _FORK_FROM and areas[0].brain.home.may_fork
-    found += forks.in_halves(_stamp_all, rest) if is_large else _stamp_all(rest)
+    found += forks.begin(_stamp_all, rest)() if is_large else _stamp_all(rest)
     sums: dict[bytes, dict[bytes, int]] = {root: {} for root in roots}
     for root, folder, stamp in found:
         sums.get(root, {})[folder] = stamp
@@ -73,29 +70,31 @@ def folder_stamps(areas: Sequence[Area]) -> list[dict[bytes, int]]:
 
 
 def look_ahead(areas: Sequence[Area]) -> None:
-    """Start on large areas in another process, for the next `folder_stamps` to finish."""
-    folders = _top_folders(areas)
-    if len(folders) >= _FORK_FROM:
-        # The caller is busy for about as long as 26 full folders take. What is left is split evenly.
-        mine = max(0, len(folders) - 26) // 2
-        result = forks.start(lambda: _stamp_all(folders[mine:]))
-        for root in {root for root, *_ in folders}:
-            _ahead[root] = [folder for folder in folders[:mine] if folder[0] == root], result
+    """Start on large areas in another process, for `folder_stamps` to finish."""
+    if len(folders := _top_folders(areas)) >= _FORK_FROM:
+        finish = functools.cache(forks.begin(_stamp_all, folders))
+        _ahead.update(dict.fromkeys({root for root, *_ in folders}, finish))
 
 
-def _top_folders(areas: Sequence[Area]) -> list[_Job]:
+def _top_folders(areas: Sequence[Area], only: Kind | None = None) -> list[_Job]:
     """Each kind's folder without what is below it, and each month's with."""
     jobs: list[_Job] = []
-    for area in areas:
+    for area in (area for area in areas if not area.brain.crosses_link(area.folder)):
         root = os.fsencode(area.file(""))
-        for kind in (kind.folder for kind in area.kinds):
-            if not area.brain.crosses_link(f"{area.folder}/{kind}"):
-                with suppress(FileNotFoundError, NotADirectoryError), os.scandir(root + kind.encode()) as entries:
-                    below = [entry for entry in entries if entry.name[0] not in _HIDDEN]
-                    months = [entry.name for entry in below if entry.is_dir(follow_symlinks=False)]
-                    jobs += ((root, kind.encode() + b"/" + name, True) for name in months)
-                    jobs += [(root, kind.encode(), False)] * (len(below) > len(months))
+        wanted = {kind.folder.encode() for kind in area.kinds if only in (None, kind)}
+        for kind in wanted.intersection(_subfolders(root)[0]):
+            months, has_files = _subfolders(root + kind)
+            jobs += [(root, kind + b"/" + name, True) for name in months] + [(root, kind, False)] * has_files
     return jobs
+
+
+def _subfolders(path: bytes) -> tuple[list[bytes], bool]:
+    """The real folders in one, and whether it holds anything else."""
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(path) as entries:
+        below = [entry for entry in entries if entry.name[0] not in _HIDDEN]
+        folders = [entry.name for entry in below if entry.is_dir(follow_symlinks=False)]
+        return folders, len(below) > len(folders)
+    return [], False
 
 
 def _stamp_all(jobs: Sequence[_Job]) -> list[_Folder]:

@@ -43,7 +43,7 @@ class Warm:
             while cache := self._spare.get(path, []).pop():
                 with suppress(OSError):
                     if os.stat(path).st_ino == cache.inode:
-                        cache.is_fresh = False
+                        cache.fresh.clear()
                         return cache
                 cache.close()
         return None

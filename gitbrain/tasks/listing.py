@@ -57,7 +57,7 @@ def with_progress(view: View, goal: Entry) -> Entry:
         # The step's title is printed on the goal's line.
         return progress.having(untrusted=goal.untrusted or bool(step and step.untrusted))
 
-    return view.ask(question, view.own)
+    return view.ask(question, view.own, kinds.TASK)
 
 
 def leads(view: View, *, everything: bool = False) -> list[Entry]:

@@ -86,7 +86,9 @@ def check_name(name: str) -> None:
 
 def _stored(view: View, areas: list[Area]) -> list[Stored]:
     wanted = Filter(kinds.SECRET).sql()
-    return view.ask(lambda caches: [s for cache in caches for s in cache.select(*wanted, "parent, path")], areas)
+    return view.ask(
+        lambda caches: [s for cache in caches for s in cache.select(*wanted, "parent, path")], areas, kinds.SECRET
+    )
 
 
 def _named(view: View, name: str, areas: list[Area]) -> list[Stored]:
