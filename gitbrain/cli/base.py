@@ -260,4 +260,5 @@ out_options = options(
     click.option("--allow-outside", is_flag=True, help="Let FILE lie outside the project."),
     click.option("--allow-tracked", is_flag=True, help="Let FILE lie where git would track it."),
 )
+apply_option = click.option("--apply", is_flag=True, help="Do it. Without this, only say what would happen.")
 id_argument = click.argument("id", shell_complete=complete_id)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from gitbrain.cli.base import Count, Session, command, complete_id, options
+from gitbrain.cli.base import Count, Session, apply_option, command, complete_id, options
 from gitbrain.errors import BadInput, counted
 from gitbrain.history import changes, entries
 from gitbrain.history.changes import Change
@@ -49,7 +49,7 @@ def diff(session: Session, id: str | None, since: str | None, by: str | None, li
 @command("undo", "undo 3f78685 --apply", "undo --session 7c1e --apply")
 @click.argument("commit", required=False)
 @click.option("--session", "by", metavar="SESSION", help="Revert all that one agent session wrote.")
-@click.option("--apply", is_flag=True, help="Do it. Without this, only say what would happen.")
+@apply_option
 def undo(session: Session, commit: str | None, by: str | None, apply: bool) -> None:
     """Revert a change as a new commit. By default, this project's last.
 

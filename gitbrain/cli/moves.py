@@ -5,17 +5,15 @@ from collections.abc import Iterator
 
 import click
 
-from gitbrain.cli.base import Session, command, yes_option
+from gitbrain.cli.base import Session, apply_option, command, yes_option
 from gitbrain.errors import counted
 from gitbrain.output import entries, reports
 from gitbrain.sharing import moves, profile
 
-_apply = click.option("--apply", is_flag=True, help="Do it. Without this, only say what would happen.")
-
 
 @command("share", "share --apply", "share --off --apply")
 @click.option("--off", is_flag=True, help="Move it out again, into a brain of its own.")
-@_apply
+@apply_option
 def share(session: Session, off: bool, apply: bool) -> None:
     """Move this project into the shared brain, where others can search it.
 
@@ -28,7 +26,7 @@ def share(session: Session, off: bool, apply: bool) -> None:
 @command("absorb old-api", "absorb ~/backup/brain --project api --apply")
 @click.argument("source")
 @click.option("--project", "which", metavar="NAME", help="Which project, where SOURCE is a brain that holds several.")
-@_apply
+@apply_option
 def absorb(session: Session, source: str, which: str | None, apply: bool) -> None:
     """Take in another project, or a brain directory.
 
@@ -52,7 +50,7 @@ def private(session: Session, off: bool) -> None:
 
 
 @command("archive", "archive --apply --no-publish", "archive --undo")
-@_apply
+@apply_option
 @click.option("--no-publish", is_flag=True, help="Leave its patterns where they are.")
 @click.option("--undo", "--off", is_flag=True, help="List it again, and withdraw what archiving published.")
 @yes_option("Publish the patterns of a private or own-brain project.")

@@ -37,7 +37,7 @@ def now() -> str:
 
 def local_day(stored: str) -> str:
     # Midnight UTC is how a date with no time is stored, and that is the same date everywhere.
-    if stored.endswith("T00:00:00Z"):
+    if len(stored) == 10 or stored.endswith("T00:00:00Z"):
         return stored[:10]
     return datetime.fromisoformat(stored).astimezone().date().isoformat()
 
@@ -75,6 +75,14 @@ def read_bound(text: str, order: str | None, *, end: bool = False) -> Bound:
     if isinstance(found, datetime):
         return Bound(stamp(found))
     return Bound(stamp(datetime.combine(found, time.max if end else time.min)), found.isoformat())
+
+
+def read_period(since: str | None, until: str | None, order: str | None) -> tuple[Bound | None, Bound | None]:
+    first = read_bound(str(since), order) if since else None
+    last = read_bound(str(until), order, end=True) if until else None
+    if first and last and first.moment > last.moment:
+        raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")
+    return first, last
 
 
 def read_when(text: str, order: str | None) -> tuple[datetime, Repeat | None]:

@@ -12,7 +12,7 @@ from graphlib import CycleError, TopologicalSorter
 from gitbrain.doctor.findings import Finding, fixed
 from gitbrain.errors import GitbrainError, counted
 from gitbrain.projects.view import printable_path
-from gitbrain.store import cache, layout, scan
+from gitbrain.store import cache, durable, layout, scan
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.cache import Cache
 from gitbrain.store.record import new_id
@@ -55,7 +55,7 @@ def check_strays(brain: Brain, visible: list[Area]) -> Iterator[Finding]:
 
 
 def _names(folder: str) -> list[str]:
-    return list(filter(layout.is_visible, os.listdir(folder))) if os.path.isdir(folder) else []
+    return list(filter(layout.is_visible, durable.names_in(folder)))
 
 
 def _facts(opened: Cache) -> tuple[int, list[tuple[str, str]], list[str], list[tuple[str, str, str | None]]]:

@@ -19,6 +19,7 @@ from gitbrain.hosts.configs import Data
 NAME = "gitbrain"
 DIRECTORY_VARIABLE = "GITBRAIN_DIR"
 SHARING_SKILLS = ("codex", "cursor", "gemini")
+_FOLDER_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "hermes": "HERMES_HOME"}
 _HOOK_SECONDS = 30
 # What a background sync needs, and Codex drops.
 _FORWARDED = ["GITBRAIN_HOME", "GITBRAIN_PIN", "GITBRAIN_PROJECT", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"]
@@ -62,9 +63,7 @@ def launch_of(pin: str | None) -> Launch:
 
 
 def host_folder(host: str) -> str:
-    if chosen := os.environ.get(
-        {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "hermes": "HERMES_HOME"}.get(host, "")
-    ):
+    if host in _FOLDER_VARIABLES and (chosen := os.environ.get(_FOLDER_VARIABLES[host])):
         return os.path.abspath(os.path.expanduser(chosen))
     parent = host == "gemini" and os.environ.get("GEMINI_CLI_HOME")
     return os.path.join(parent or os.path.expanduser("~"), f".{host}")
@@ -156,9 +155,8 @@ def _server(host: str, data: Data, launch: Launch | None) -> None:
         "cursor": {DIRECTORY_VARIABLE: "${workspaceFolder}"},
         "gemini": {"SSH_AUTH_SOCK": "$SSH_AUTH_SOCK"},
     }.get(host, {})
-    ours["env"] = {name: value for name, value in _part(entry, "env", dict).items() if name != "GITBRAIN_HOME"} | ours[
-        "env"
-    ]
+    theirs = {name: value for name, value in _part(entry, "env", dict).items() if name != "GITBRAIN_HOME"}
+    ours["env"] = theirs | ours["env"]
     del entry["env"]
     entry |= {"type": "stdio"} if host in ("claude", "cursor") else {}
     if host == "codex":

@@ -26,4 +26,4 @@ def remembered_by_hosts(root: str, main_root: str, claude_folder: str) -> list[s
         claude = os.path.expanduser(settings["autoMemoryDirectory"])
     # CLAUDE.md is often a link to AGENTS.md. One that leads elsewhere is not the project's.
     inside = [path for name in _IN_PROJECT if os.path.realpath(path := os.path.join(root, *name.split("/"))) == path]
-    return [path for path in [*inside, claude] if os.path.isfile(path) or (os.path.isdir(path) and os.listdir(path))]
+    return [path for path in [*inside, claude] if os.path.isfile(path) or durable.names_in(path)]

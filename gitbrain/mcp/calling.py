@@ -50,9 +50,9 @@ def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         hint = _HINTS.get(error.code, error.hint)
         return safe.line(hint if hint == NO_PROJECT else f"{error.message} {hint}")[:MOST_CHARACTERS], True
     text = safe.text("\n".join([text, *(f"warning: {safe.line(warning)}" for warning in warnings)]))
-    return text if len(
-        text
-    ) <= MOST_CHARACTERS else f"{text[: MOST_CHARACTERS - 40]}\nThe rest is cut. Ask for less.", False
+    if len(text) > MOST_CHARACTERS:
+        text = f"{text[: MOST_CHARACTERS - 40]}\nThe rest is cut. Ask for less."
+    return text, False
 
 
 def _is_nowhere(view: View) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from gitbrain import dates
 from gitbrain.dates import Bound
-from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.errors import GitbrainError
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING, View
 from gitbrain.store import kinds, numbers
@@ -23,12 +23,8 @@ def clean_name(name: str) -> str:
 
 def readings(view: View, name: str, limit: int, start: str | None = None, end: str | None = None) -> list[Entry]:
     """The last readings of a period, oldest first."""
-    name, order = clean_name(name), view.home.date_order
-    first, last = (
-        dates.read_bound(text, order, end=is_end) if text else None for text, is_end in ((start, False), (end, True))
-    )
-    if first and last and first.moment > last.moment:
-        raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")
+    name = clean_name(name)
+    first, last = dates.read_period(start, end, view.home.date_order)
     found = view.ask(
         lambda caches: [r for cache in caches for r in _latest(view, cache, name, limit, first, last)],
         view.own,

@@ -1,5 +1,6 @@
 """Tie a memory to the code as it now is: its files' contents, and the branch."""
 
+from gitbrain.projects.anchors import of_refs
 from gitbrain.projects.view import View
 from gitbrain.store.record import Record
 
@@ -7,7 +8,7 @@ from gitbrain.store.record import Record
 def grounded(view: View, record: Record, before: Record | None = None) -> Record:
     """With an anchor for each ref that is new since `before`, and none for a ref that has gone."""
     refs, known = record.fields.get("refs", ()), before.fields.get("refs", ()) if before else ()
-    kept = [anchor for anchor in record.fields.get("anchors", ()) if anchor.rpartition(" ")[0] in refs]
+    kept = of_refs(record.fields.get("anchors", ()), refs)
     return record.updated(anchors=[*kept, *filter(None, (view.files.anchor(ref) for ref in refs if ref not in known))])
 
 
@@ -18,8 +19,7 @@ def anchored_again(view: View, record: Record) -> Record:
 def present_refs(view: View, record: Record) -> list[str]:
     """Its refs, following their lines, less those whose files have gone."""
     anchors = record.fields.get("anchors", ())
-    anchored = {anchor.rpartition(" ")[0] for anchor in anchors}
-    refs = (ref for ref in record.fields.get("refs", ()) if ref not in anchored or view.files.has(ref))
+    refs = (ref for ref in record.fields.get("refs", ()) if not of_refs(anchors, [ref]) or view.files.has(ref))
     return [view.files.relocated(ref, anchors) for ref in refs]
 
 

@@ -34,18 +34,16 @@ def make_filter(
         values = [value] if isinstance(value, str) else list(value or ())
         return list(clean_field("tags", [_storable(value) for value in values]))
 
-    wanted = Filter(
+    first, last = dates.read_period(since, until, view.home.date_order)
+    return Filter(
         live_only=not include_retracted,
         types=tuple(clean_field("type", word) for word in listed(type)),
         tags=tuple(listed(tags)),
         rungs=(rung,) if rung else (),
         scope=clean_field("scope", _storable(scope or "")),
-        since=dates.read_bound(str(since), view.home.date_order) if since else None,
-        until=dates.read_bound(str(until), view.home.date_order, end=True) if until else None,
+        since=first,
+        until=last,
     )
-    if wanted.since and wanted.until and wanted.since.moment > wanted.until.moment:
-        raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")
-    return wanted
 
 
 class Reach(NamedTuple):

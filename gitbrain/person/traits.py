@@ -4,8 +4,7 @@ from gitbrain.errors import BadInput, GitbrainError
 from gitbrain.memory.drafts import check_text
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
-from gitbrain.projects.writer import in_project, in_shared, settled_member
-from gitbrain.store import kinds, secrets
+from gitbrain.store import kinds
 from gitbrain.store.brain import Area
 from gitbrain.store.cache import Stored
 from gitbrain.store.fields import clean_field
@@ -24,6 +23,9 @@ def traits(view: View) -> list[Entry]:
 
 def observe(view: View, key: str, value: str, evidence: str) -> Entry:
     """The same value gains evidence. Another supersedes it."""
+    from gitbrain.projects.writer import in_project, settled_member
+    from gitbrain.store import secrets
+
     check_text("text", [key, value, evidence])
     key, value, evidence = _clean_key(key), " ".join(value.split()), evidence.strip()
     if not key or not value:
@@ -55,6 +57,8 @@ def observe(view: View, key: str, value: str, evidence: str) -> Entry:
 
 def forget(view: View, key: str) -> tuple[str, list[str]]:
     """Remove every value that the key has had: this project's if it has any, and otherwise the global ones."""
+    from gitbrain.projects.writer import in_project, in_shared
+
     found = _mine(view, Filter(kinds.TRAIT, live_only=False, parent=_clean_key(key) or " "), view.areas)
     if not found:
         raise GitbrainError("not-found", "No trait has that key.", "See `gitbrain whoami`.")

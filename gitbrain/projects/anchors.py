@@ -29,6 +29,10 @@ _verdicts: dict[tuple[Any, ...], str] = {}
 """Spares a server the reading of files that have not changed."""
 
 
+def of_refs(anchors: Iterable[str], refs: Container[str]) -> list[str]:
+    return [anchor for anchor in anchors if anchor.rpartition(" ")[0] in refs]
+
+
 class Files:
     """The project's files, each read at most once, and none outside it."""
 
@@ -72,7 +76,7 @@ class Files:
         """The ref, with the lines where its text now is, or where its first line is if that text has changed."""
         path, first, last = split_ref(ref)
         held = self._read(path) if first else None
-        marks = [mark for known, _, mark in (anchor.rpartition(" ") for anchor in anchors) if known == ref]
+        marks = [anchor.rpartition(" ")[2] for anchor in of_refs(anchors, [ref])]
         if not isinstance(held, list) or not marks:
             return ref
         places = [place for mark in marks for place in self._places(path, mark)]

@@ -159,8 +159,12 @@ def survey(home: Home, directory: str) -> Site:
     return Site(places, checkout is not None, _find_request(places if checkout else places[:1]))
 
 
+def ignored_keys(home: Home) -> set[str]:
+    return {path_key(os.path.realpath(os.path.expanduser(path))) for path in home.setting(IGNORED)}
+
+
 def is_ignored(home: Home, directory: str) -> bool:
-    ignored = {path_key(os.path.realpath(os.path.expanduser(path))) for path in home.setting(IGNORED)}
+    ignored = ignored_keys(home)
     return bool(ignored) and not ignored.isdisjoint(map(path_key, ancestors(directory)))
 
 

@@ -1,12 +1,11 @@
 """Views for a person who has asked, at a terminal, to see every project on this machine."""
 
-import os
 from functools import cached_property
 
 from gitbrain.errors import GitbrainError
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.registry import Member
-from gitbrain.projects.resolve import IGNORED, Resolution, path_key
+from gitbrain.projects.resolve import Resolution, ignored_keys
 from gitbrain.projects.view import View
 from gitbrain.store.brain import Area
 from gitbrain.store.cache import Stored
@@ -39,7 +38,7 @@ class Everything(View):
 
     @cached_property
     def members(self) -> list[Member]:
-        ignored = {path_key(os.path.realpath(os.path.expanduser(path))) for path in self.home.setting(IGNORED)}
+        ignored = ignored_keys(self.home)
         first = {member.project.id: member for member in reversed(self.resolution.registry.members)}
         return sorted((m for m in first.values() if ignored.isdisjoint(m.claims)), key=lambda m: m.project.name)
 

@@ -74,7 +74,7 @@ def of_this_session(view: View) -> list[Event]:
 def expire(home: Home) -> None:
     """In every project, since one that is never opened again must forget too."""
     oldest = _oldest_day(home)
-    for id in _names(home.sessions_path("")):
+    for id in durable.names_in(home.sessions_path("")):
         for log in _logs_in(home.sessions_path(id)):
             if log.day < oldest:
                 durable.remove(log.path)
@@ -86,9 +86,5 @@ def _oldest_day(home: Home) -> str:
 
 
 def _logs_in(folder: str) -> list[Log]:
-    parts = ((name, name.removesuffix(".jsonl").split("_")) for name in _names(folder))
+    parts = ((name, name.removesuffix(".jsonl").split("_")) for name in durable.names_in(folder))
     return [Log(os.path.join(folder, name), *fields) for name, fields in parts if len(fields) == 3]
-
-
-def _names(folder: str) -> list[str]:
-    return os.listdir(folder) if os.path.isdir(folder) else []

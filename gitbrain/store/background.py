@@ -10,6 +10,8 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from gitbrain.store import durable
+
 if TYPE_CHECKING:
     from gitbrain.store.brain import Brain
     from gitbrain.store.home import Home
@@ -21,11 +23,8 @@ _MOST_PACKS = 20
 
 
 def after_write(brain: Brain) -> None:
-    objects = os.path.join(brain.git_dir, "objects")
-    if (
-        _count(os.path.join(objects, "17")) > _LOOSE_IN_SAMPLE
-        or _count(os.path.join(objects, "pack")) > 3 * _MOST_PACKS
-    ):
+    loose, packs = (len(durable.names_in(os.path.join(brain.git_dir, "objects", name))) for name in ("17", "pack"))
+    if loose > _LOOSE_IN_SAMPLE or packs > 3 * _MOST_PACKS:
         from gitbrain.store import gitprogram
 
         if gitprogram.is_installed():
@@ -79,11 +78,8 @@ def _start_worker(home: Home) -> None:
             stderr=subprocess.DEVNULL,
             pass_fds=inherited,
             start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )
     finally:
         os.close(descriptor)
     threading.Thread(target=worker.wait, daemon=True).start()
-
-
-def _count(folder: str) -> int:
-    return len(os.listdir(folder)) if os.path.isdir(folder) else 0

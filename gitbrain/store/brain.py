@@ -174,8 +174,7 @@ class Brain:
         return Area(self, f"notes/{recipient_id}", f"notes-{recipient_id}", "notes", kinds.IN_NOTES)
 
     def notes_areas(self) -> list[Area]:
-        folder = self.file("notes")
-        names = sorted(os.listdir(folder)) if self.is_shared and os.path.isdir(folder) else []
+        names = sorted(durable.names_in(self.file("notes"))) if self.is_shared else []
         return [self.notes_area(name) for name in names if index.is_valid_id(name)]
 
     def areas(self) -> list[Area]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
-from gitbrain.store import kinds, ladder, layout, locks, numbers, scan, states, terms
+from gitbrain.store import durable, kinds, ladder, layout, locks, numbers, scan, states, terms
 from gitbrain.store.brain import Area
 from gitbrain.store.fields import split_ref
 from gitbrain.store.progress import untracked
@@ -343,7 +343,7 @@ def erase(area: Area) -> None:
     """With its vectors, and the caches of other releases, all of which hold something of its text."""
     close(area)
     folder = os.path.dirname(cache_path(area))
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+    for name in durable.names_in(folder):
         if name.startswith(f"{area.key}-"):
             with suppress(OSError):
                 os.remove(os.path.join(folder, name))

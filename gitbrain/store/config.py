@@ -73,10 +73,8 @@ def _paths(value: Any) -> list[str]:
 
 def _model(value: Any) -> str:
     text = str(value).strip()
-    if (
-        not (os.path.isabs(os.path.expanduser(text)) or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", text))
-        or not text.isprintable()
-    ):
+    is_folder = os.path.isabs(os.path.expanduser(text)) and text.isprintable()
+    if not (is_folder or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", text)):
         raise Unreadable("expected a name such as Xenova/all-MiniLM-L6-v2, or a folder's absolute path")
     return text
 

@@ -1,20 +1,27 @@
-"""Writes that survive a power cut: a temporary file, fsync, rename, then fsync of the folder."""
+"""Files. A write survives a power cut: a temporary file, fsync, rename, then fsync of the folder."""
 
 import os
+import stat
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 _SYNC_THREADS, _SYNC_THREADS_FROM = 16, 4
 _SYNC_ALL_FROM = 2000
+_WINDOWS_TRIES = 100
 
 
 def read_bytes(path: str) -> bytes | None:
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def names_in(folder: str) -> list[str]:
+    return os.listdir(folder) if os.path.isdir(folder) else []
 
 
 def write_new(path: str, content: bytes) -> None:
@@ -25,6 +32,28 @@ def write_new(path: str, content: bytes) -> None:
 def remove(path: str) -> None:
     with suppress(FileNotFoundError):
         os.remove(path)
+
+
+def remove_tree(folder: str) -> None:
+    import shutil
+
+    # Git's objects are read-only, and Windows deletes no such file.
+    for parent, _, names in os.walk(folder) if sys.platform == "win32" else ():
+        for name in names:
+            os.chmod(os.path.join(parent, name), stat.S_IWRITE)
+    if os.path.isdir(folder):
+        shutil.rmtree(folder)
+
+
+def rename_over(source: str, target: str) -> None:
+    # Windows refuses while a reader has the target open, and if git has made it read-only.
+    for _ in range(_WINDOWS_TRIES if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        with suppress(OSError):
+            os.chmod(target, stat.S_IWRITE)
+        time.sleep(0.02)
+    return os.replace(source, target)
 
 
 def replace(path: str, content: bytes, *, durable: bool = True, mode: int | None = None) -> None:
@@ -39,7 +68,7 @@ def replace(path: str, content: bytes, *, durable: bool = True, mode: int | None
         if durable:
             move_into_place([(temporary, path)])
         else:
-            os.replace(temporary, path)
+            rename_over(temporary, path)
     finally:
         remove(temporary)
 
@@ -57,11 +86,11 @@ def move_into_place(moves: list[tuple[str, str]], *, synced: bool = False) -> No
         os.makedirs(folder, exist_ok=True)
     for source, target in moves:
         try:
-            os.replace(source, target)
+            rename_over(source, target)
         except FileNotFoundError:
             # git gc removes a folder of objects that it has emptied.
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            os.replace(source, target)
+            rename_over(source, target)
     sync_folders(folders)
 
 

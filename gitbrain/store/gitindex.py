@@ -53,7 +53,7 @@ def update(git: Git, blobs: Mapping[str, str | None], edited: Container[str] = (
             except Unusual:
                 locked.write(_rewrite(git, path, blobs))
             locked.close()
-            os.replace(path + ".lock", path)
+            durable.rename_over(path + ".lock", path)
         except BaseException:
             with suppress(OSError):
                 locked.close()

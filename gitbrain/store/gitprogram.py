@@ -18,6 +18,7 @@ _SETTINGS = (
     "core.fsync=objects",
     "fetch.fsckObjects=true",
     "core.fsmonitor=false",
+    "core.deltaBaseCacheLimit=16m",
     "gc.packRefs=false",
     "gc.writeCommitGraph=false",
     "fetch.writeCommitGraph=false",

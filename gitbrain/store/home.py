@@ -69,8 +69,7 @@ class Home:
         return next(brain for brain in candidates if not os.path.lexists(brain.path))
 
     def brains(self) -> list[Brain]:
-        own = os.path.join(self.path, "own")
-        names = sorted(os.listdir(own)) if os.path.isdir(own) else []
+        names = sorted(durable.names_in(os.path.join(self.path, "own")))
         return [brain for brain in (self.shared, *map(self.own_brain, names)) if brain.exists]
 
     @cached_property
@@ -149,10 +148,8 @@ class Home:
 
     def set_aside(self) -> list[Brain]:
         """What moves and repairs have set aside. Not all of it is a brain."""
-        folder = os.path.join(self.path, "set-aside")
-        return [
-            Brain(self, f"set-aside/{name}") for name in sorted(os.listdir(folder) if os.path.isdir(folder) else ())
-        ]
+        names = sorted(durable.names_in(os.path.join(self.path, "set-aside")))
+        return [Brain(self, f"set-aside/{name}") for name in names]
 
     def set_aside_path(self, name: str) -> str:
         """A fresh place for something that a repair or a move replaces but must not discard."""

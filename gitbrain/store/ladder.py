@@ -38,12 +38,8 @@ def confirmations(record: Record) -> list[Event]:
 def witnesses(confirmed: list[Event]) -> int:
     """One session counts once, and so does one piece of evidence."""
     texts = {" ".join(event["evidence"].casefold().split()) for event in confirmed}
-    return min(
-        len(
-            {(voice_of(event), event.get("seat")) if "session" not in event else voice_of(event) for event in confirmed}
-        ),
-        len(texts),
-    )
+    voices = {(voice_of(event), None if "session" in event else event.get("seat")) for event in confirmed}
+    return min(len(voices), len(texts))
 
 
 def rung_of(record: Record) -> str:

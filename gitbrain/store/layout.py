@@ -4,7 +4,7 @@ import os
 import re
 from itertools import count
 
-from gitbrain.store import kinds
+from gitbrain.store import durable, kinds
 from gitbrain.store.kinds import Kind
 from gitbrain.store.record import Record
 from gitbrain.store.terms import fold
@@ -89,14 +89,10 @@ class Placer:
         return _part_name(month, part)
 
     def _last_part(self, parent: str, month: str) -> tuple[int, int]:
-        taken = set(_names_in(parent))
+        taken = set(durable.names_in(parent))
         part = next(part for part in count(1) if _part_name(month, part + 1) not in taken)
-        return part, len(_names_in(os.path.join(parent, _part_name(month, part))))
+        return part, len(durable.names_in(os.path.join(parent, _part_name(month, part))))
 
 
 def _part_name(month: str, part: int) -> str:
     return month if part == 1 else f"{month}_{part}"
-
-
-def _names_in(folder: str) -> list[str]:
-    return os.listdir(folder) if os.path.isdir(folder) else []

@@ -1,7 +1,6 @@
 """Keep a brain's .git small, and rid it of what a purge has left unreachable."""
 
 import os
-import shutil
 from contextlib import AbstractContextManager
 
 from gitbrain.store import durable, gitprogram, locks
@@ -20,7 +19,7 @@ def finish_pruning(brain: Brain) -> None:
     with brain.sync_lock(), _lock(brain), brain.lock():
         # These remember the history as it was. The next fetch makes the remotes' refs again.
         for name in ("logs", "refs/remotes", "objects/info/commit-graphs"):
-            shutil.rmtree(os.path.join(brain.git_dir, name), ignore_errors=True)
+            durable.remove_tree(os.path.join(brain.git_dir, name))
         for name in ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "objects/info/commit-graph"):
             durable.remove(os.path.join(brain.git_dir, name))
         from dulwich.gc import garbage_collect

@@ -153,8 +153,8 @@ def read_content(path: str, status: os.stat_result) -> bytes:
     if status.st_size > MAX_BYTES:
         raise Unreadable("it is over the limit of 1 MB")
     try:
-        with open(path, "rb") as file:
-            return file.read(MAX_BYTES + 1)
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
     except PermissionError:
         raise Unreadable("permission to read it is denied") from None
 

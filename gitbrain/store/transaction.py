@@ -2,7 +2,6 @@
 
 import marshal
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -245,7 +244,7 @@ def transaction(brain: Brain) -> Iterator[Transaction]:
 def create_brain(brain: Brain, index: Index, label: str, states: Iterable[Mapping[str, bytes]] = ()) -> None:
     """Make a brain, whole or not at all, with a commit for each state of its records. Hold the names lock."""
     draft = Brain(brain.home, "state/new-brain")
-    shutil.rmtree(draft.path, ignore_errors=True)
+    durable.remove_tree(draft.path)
     os.makedirs(draft.path)
     git.create(draft.path)
     with transaction(draft) as opened:

@@ -1,7 +1,6 @@
 """Bring a brain from a remote to this machine."""
 
 import os
-import shutil
 
 from gitbrain.errors import GitbrainError, Refused
 from gitbrain.projects import arrivals
@@ -23,12 +22,12 @@ def clone(home: Home, url: str, options: syncing.Options) -> tuple[Brain, syncin
     home.is_syncing = True
     draft = Brain(home, "state/cloning")
     with draft.sync_lock():
-        shutil.rmtree(draft.path, ignore_errors=True)
+        durable.remove_tree(draft.path)
         os.makedirs(draft.path)
         try:
             return _clone(draft, url, options)
         finally:
-            shutil.rmtree(draft.path, ignore_errors=True)
+            durable.remove_tree(draft.path)
 
 
 def _clone(draft: Brain, url: str, options: syncing.Options) -> tuple[Brain, syncing.Outcome]:

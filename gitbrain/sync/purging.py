@@ -135,7 +135,7 @@ def retire_if_empty(brain: Brain) -> Brain | None:
     if brain.is_shared or brain.read_index().projects:
         return brain
     if not brain.has_remote:
-        shutil.rmtree(brain.path)
+        durable.remove_tree(brain.path)
         return None
     husk = brain if brain.location.startswith("own/purged") else brain.home.new_own_brain("purged")
     os.rename(brain.path, husk.path)
@@ -171,11 +171,11 @@ def clear_the_way(brain: Brain, tombstones: set[str]) -> None:
     drop_caches(brain, tombstones)
 
 
-def _purge_brain(brain: Brain, tombstones: set[str], *, leave_tombstone: bool = True) -> bool:
+def _purge_brain(brain: Brain, tombstones: set[str], *, commit_hand_edits: bool = True) -> bool:
     with brain.sync_lock():
         with transaction(brain) as opened:
             git = opened.git
-            if leave_tombstone:
+            if commit_hand_edits:
                 opened.adopt(status.uncommitted(brain, git))
                 opened.commit("purge", "brain")
             assert opened.head
@@ -229,10 +229,10 @@ def _clear_leftovers(home: Home, tombstones: set[str], sparing: Brain | None = N
             if aside.has_remote and not still_syncs and ids & {stone.partition("/")[0] for stone in tombstones}:
                 home.warn(f"{path} once synced with a remote of its own. The purge does not reach that remote.")
             if aside.exists and any(project.id in tombstones for project in aside.read_index().projects):
-                shutil.rmtree(path)
+                durable.remove_tree(path)
                 continue
             if aside.exists:
-                _purge_brain(aside, tombstones, leave_tombstone=False)
+                _purge_brain(aside, tombstones, commit_hand_edits=False)
                 continue
         if os.path.isdir(path):
             home.warn(f"{path} cannot be read, so it was not purged. Delete it if it may hold a copy.")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from gitbrain.errors import BadInput, GitbrainError, Refused
 from gitbrain.memory import grounding, lessons
 from gitbrain.memory.drafts import check_reason, relative_ref
+from gitbrain.projects.anchors import of_refs
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, in_project, in_shared, settled_member
@@ -31,7 +32,7 @@ def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Ent
         if "seat" not in event and view.has_files:
             files = {split_ref(ref)[0] for ref in moved}
             kept = [ref for ref in record.fields.get("refs", ()) if split_ref(ref)[0] not in files]
-            anchors = [anchor for anchor in record.fields.get("anchors", ()) if anchor.rpartition(" ")[0] in kept]
+            anchors = of_refs(record.fields.get("anchors", ()), kept)
             record = grounding.anchored_again(view, record.updated(refs=[*kept, *moved], anchors=anchors))
         return _with_new(record, event, ladder.confirmations(record), "evidence")
 

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from gitbrain import dates
@@ -14,10 +15,10 @@ from gitbrain.memory.matching import subject_of
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.store import kinds, ladder, terms
-from gitbrain.store.cache import Stored
+from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.filters import Filter
-from gitbrain.store.record import Record, derived_id, new_record, shorten
-from gitbrain.trust.likeness import alike
+from gitbrain.store.record import derived_id, new_record, shorten
+from gitbrain.trust.likeness import alike, packed
 
 UNUSED_DAYS = 180
 _DUPLICATE_FROM, _SAME_CORRECTION_FROM = 0.8, 0.5
@@ -137,8 +138,9 @@ def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
         terms.gist(subject_of(stored.record.body)) - {"never", "alway", "told", "said", "wrong"}
         for stored in corrections
     ]
-    gists = [words if words - _COMPLAINTS else set() for words in gists]
-    for earlier, later in alike(gists, _SAME_CORRECTION_FROM):
+    for earlier, later in alike(
+        [packed(words if words - _COMPLAINTS else ()) for words in gists], _SAME_CORRECTION_FROM
+    ):
         first[later] = min(first[later], first[earlier])
     groups: dict[int, list[Stored]] = {}
     for place, stored in zip(first, corrections, strict=True):
@@ -164,24 +166,22 @@ def _duplicates(view: View, may_lag: bool) -> Iterator[_Found]:
     present, key = set(_columns(view, "id, fingerprint", wanted)), "".join(view.ids[:1])
     may_lag = may_lag and len(present) > _QUICKLY_SEARCHED
     if key not in _last_search or not (may_lag or present <= _last_search[key][0]):
-        _last_search[key] = present, _alike_pairs([stored.record for stored in _all(view, wanted)])
+        _last_search[key] = present, view.ask(partial(_alike_pairs, wanted), view.own)
     ids = {id for id, _ in present}
     # Each is offered once, against the latest that it resembles.
     for old, new in reversed(dict(pair for pair in _last_search[key][1] if ids.issuperset(pair)).items()):
         yield _Found("duplicate", [old, new], [f"gitbrain edit {new} --supersedes {old}"])
 
 
-def _alike_pairs(records: list[Record]) -> list[tuple[str, str]]:
-    titles = [words if len(words := terms.gist(record.title)) > 1 else set() for record in records]
-    texts = [set(f"{record.title} {record.body[:1000]}".casefold().split()) - terms.STOP_WORDS for record in records]
-    pairs = (
-        (records[a], records[b]) for a, b in sorted({*alike(titles, _DUPLICATE_FROM), *alike(texts, _DUPLICATE_FROM)})
-    )
-    return [
-        (old.id, new.id)
-        for old, new in pairs
-        if all(old.fields.get(k) == new.fields.get(k) for k in ("scope", "rule")) and old.id != new.id
-    ]
+def _alike_pairs(wanted: Filter, caches: list[Cache]) -> list[tuple[str, str]]:
+    ids, settings, titles, texts = [], [], [], []
+    for record in (stored.record for cache in caches for stored in cache.select(*wanted.sql(), _OLDEST_FIRST)):
+        ids.append(record.id)
+        settings.append((record.fields.get("scope"), record.fields.get("rule")))
+        titles.append(packed(words if len(words := terms.gist(record.title)) > 1 else ()))
+        texts.append(packed(set(f"{record.title} {record.body[:1000]}".casefold().split()) - terms.STOP_WORDS))
+    pairs = sorted({*alike(titles, _DUPLICATE_FROM), *alike(texts, _DUPLICATE_FROM)})
+    return [(ids[old], ids[new]) for old, new in pairs if settings[old] == settings[new] and ids[old] != ids[new]]
 
 
 def _worth_publishing(view: View) -> Iterator[_Found]:

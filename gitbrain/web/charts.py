@@ -52,7 +52,9 @@ def measure(readings: list[Entry], limit: dict[str, Any] | None) -> Chart:
         Point(
             _share(place, places[0], places[-1]),
             100 - _share(reading.value, least, most),
-            " ".join(filter(None, [str(reading.value), reading.unit, "on", _day(reading), reading.label])),
+            " ".join(
+                filter(None, [str(reading.value), reading.unit, "on", dates.local_day(reading.date), reading.label])
+            ),
             (high is not None and reading.value > high) or (low is not None and reading.value < low),
         )
         for place, reading in zip(places, readings, strict=True)
@@ -60,11 +62,8 @@ def measure(readings: list[Entry], limit: dict[str, Any] | None) -> Chart:
     limits = [Point(0, 100 - _share(bound, least, most), _spelled(bound), True) for bound in bounds]
     ends = [Point(0, 100 - _share(level, least, most), _spelled(level)) for level in sorted({least, most})]
     levels = limits + [end for end in ends if all(abs(end.y - other.y) > 12 for other in limits)]
-    return Chart(" ".join(f"{dot.x},{dot.y}" for dot in dots), dots, levels, _day(readings[0]), _day(readings[-1]))
-
-
-def _day(reading: Entry) -> str:
-    return str(reading.date if len(reading.date) == 10 else dates.local_day(reading.date))
+    first, last = (dates.local_day(readings[end].date) for end in (0, -1))
+    return Chart(" ".join(f"{dot.x},{dot.y}" for dot in dots), dots, levels, first, last)
 
 
 def _spelled(number: Any) -> str:

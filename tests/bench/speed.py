@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 from urllib.request import ProxyHandler, build_opener
@@ -148,6 +149,24 @@ def huge(bench):
     bench.across(projects[25], 9)
 
 
+@contextmanager
+def mcp_server(bench, project):
+    """Gives a function that calls a tool, and one that tells the server's megabytes."""
+    server = StdioServerParameters(command=GITBRAIN, args=["mcp"], env=bench.environment, cwd=project)
+
+    def tool(name, /, **arguments):
+        result = portal.call(client.call_tool, name, arguments)
+        assert not result.is_error and "warning:" not in result.content[0].text, result
+        return result.content[0].text
+
+    def peak():
+        lines = subprocess.check_output(["ps", "-eo", "rss=,args="], text=True).splitlines()
+        return max(int(line.split()[0]) for line in lines if line.endswith(f"{GITBRAIN} mcp")) / 1024
+
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
+        yield tool, peak
+
+
 def agents(bench):
     """Hooks and the MCP server, with 10,000 memories"""
     project, corpus = bench.project("api", 10_000), bench.corpus
@@ -160,18 +179,7 @@ def agents(bench):
     bench.time("hook, long prompt", project, lambda: hook("UserPromptSubmit", prompt=corpus.phrase(300)), 2)
     bench.time("hook, edit", project, lambda: hook("PostToolUse", tool_name="Edit", tool_input={"file_path": "a"}), 2)
     bench.time("hook, session start", project, lambda: hook("SessionStart"), 2)
-    server = StdioServerParameters(command=GITBRAIN, args=["mcp"], env=bench.environment, cwd=project)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
-
-        def tool(name, **arguments):
-            result = portal.call(client.call_tool, name, arguments)
-            assert not result.is_error, result
-            return result.content[0].text
-
-        def peak():
-            lines = subprocess.check_output(["ps", "-eo", "rss=,args="], text=True).splitlines()
-            return max(int(line.split()[0]) for line in lines if line.endswith(f"{GITBRAIN} mcp")) / 1024
-
+    with mcp_server(bench, project) as (tool, peak):
         id = tool("remember", title="first").split()[2]
         for label, call, target, pause in (
             ("recall", lambda: tool("recall", query=corpus.title()), 0.15, 0),
@@ -181,8 +189,24 @@ def agents(bench):
             ("brief", lambda: tool("brief"), None, 0),
             ("revise", lambda: tool("revise", id=id, action="edit", body=corpus.phrase(9)), None, 0),
             ("task", lambda: tool("task", action="add", title=corpus.title(), when="friday"), None, 0),
+            ("list", lambda: tool("list", what="memories"), None, 0),
+            ("feedback", lambda: tool("feedback", id=id, verdict="confirm", text=corpus.phrase(9)), None, 0),
+            ("measure", lambda: tool("measure", name="load", value=5), None, 0),
+            ("note", lambda: tool("note", project="api", text=corpus.phrase(9)), None, 0),
+            ("capture", lambda: tool("capture", text=corpus.phrase(9)), None, 0),
+            ("whoami", lambda: tool("whoami"), None, 0),
         ):
             bench.time_calls(f"MCP {label}", call, target, pause, peak)
+
+
+def semantic(bench):
+    """Recall by meaning, with 10,000 memories. This downloads the model."""
+    project, corpus = bench.project("api", 10_000), bench.corpus
+    bench.time("download and embed", project, lambda: ["config", "set", "semantic", "true"], runs=1)
+    bench.time("recall --semantic", project, lambda: ["recall", "--semantic", "--", corpus.title()], runs=5)
+    with mcp_server(bench, project) as (tool, peak):
+        bench.time_calls("MCP recall", lambda: tool("recall", query=corpus.title()), 0.5, peak=peak)
+        bench.time_calls("MCP remember", lambda: tool("remember", title=corpus.title()), peak=peak)
 
 
 def trust(bench):
@@ -299,7 +323,8 @@ def tasks(bench):
 
 
 SCENARIOS = {
-    scenario.__name__: scenario for scenario in (small, large, many, huge, agents, trust, sync, history, tasks)
+    scenario.__name__: scenario
+    for scenario in (small, large, many, huge, agents, semantic, trust, sync, history, tasks)
 }
 
 
