@@ -13,7 +13,8 @@ from gitbrain.store.record import shorten
 from gitbrain.sync import signals
 from gitbrain.tasks import reminders
 
-_USUAL_SHARE = 250
+_USUAL_SHARE = 500
+"""Two lines' worth: as a rule sections share the budget, and each memory fetched has its files checked."""
 _WITH_FACTS = ("task", "goal", "lead", "reading")
 _TITLE_WIDTH = 240
 _DETAIL_WIDTH = 160

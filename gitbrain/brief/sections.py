@@ -49,8 +49,7 @@ _MEMORY_SECTIONS = (
 
 def gather(view: View, most: int) -> list[Section]:
     """The sections that have something to say, with at most `most` items each."""
-    sql = "SELECT DISTINCT kind FROM records"
-    held = view.ask(lambda caches: {kinds.BY_FOLDER[k] for c in caches for (k,) in c.remembered(sql)}, view.in_sight)
+    held = view.ask(lambda caches: {kind for cache in caches for kind in cache.kinds_held()}, view.in_sight)
     alerts = _alerts(view)
     disputed = [
         entry.having(body="; ".join(f"other {c['field']}: {c['other']}" for c in entry.conflicts))
@@ -77,7 +76,7 @@ def _paged(name: str, heading: str, page: Page, command: str) -> Section:
 
 
 def _memories(view: View, most: int) -> Iterator[Section]:
-    schemas = view.select(Filter(types=("schema",)), _MOST_SCHEMAS, view.own).entries
+    schemas = view.select(Filter(types=("schema",)), _MOST_SCHEMAS, view.own, LATEST_AFFIRMED_FIRST).entries
     changed = {entry.id: entry for entry in schemas if entry.drift}
     heading = "Schemas whose files have changed (gitbrain confirm ID, or supersede)"
     yield _first(_MOST_SCHEMAS, "schemas", heading, list(changed.values()), "review")

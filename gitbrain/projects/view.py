@@ -190,10 +190,11 @@ class View:
             total = 0
             for opened in caches:
                 where, parameters = self.once_each(wanted, areas).within(opened.area).sql()
-                entries += map(
-                    self.entry, opened.select(where, parameters, order, limit - len(entries), max(0, skipped - total))
-                )
-                total += opened.count(where, parameters)
+                count, passed = opened.count(where, parameters), max(0, skipped - total)
+                # Asked for more than there are, SQLite would look through all the other records for them.
+                most = max(0, min(limit - len(entries), count - passed))
+                entries += map(self.entry, opened.select(where, parameters, order, most, passed))
+                total += count
             return Page(entries, total)
 
         return self.ask(question, areas, None if wanted.kind is kinds.MEMORY else wanted.kind)

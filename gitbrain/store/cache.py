@@ -147,6 +147,10 @@ class Cache:
     def count(self, where: str, parameters: Sequence[Any]) -> int:
         return int(self.value(f"SELECT count(*) FROM records WHERE {where}", *parameters))
 
+    def kinds_held(self) -> list[kinds.Kind]:
+        sql = "SELECT EXISTS(SELECT 1 FROM records WHERE kind = ?)"
+        return [kind for kind in self.area.kinds if self.counted(sql, kind.folder)]
+
     def problems(self) -> list[tuple[str, str]]:
         rows = self.db.execute("SELECT path, problem FROM files WHERE problem != '' ORDER BY path")
         return [(os.fsdecode(path), problem) for path, problem in rows]
