@@ -194,6 +194,7 @@ def test_a_person_searches_and_corrects_by_keyboard_and_mouse(machine, page):
     shop, ids = sample.fill(machine)
 
     def answer(action, text):
+        page.wait_for_load_state()  # The robot can press a key before the page's script has come.
         page.locator("summary", has_text=action).first.press("Enter")
         expect(page.locator("details[open] [name=text]")).to_be_focused()
         with page.expect_navigation():
