@@ -90,6 +90,23 @@ def test_replay_leaves_a_file_that_was_edited_after_the_kill(api):
         assert api.json("show", id)["body"] == "by hand"
 
 
+def test_a_cap_on_memory_gives_a_result_or_a_plain_error(api):
+    def limit():
+        # A thread's stack is as large as the main one may be, so no thread fits.
+        resource.setrlimit(resource.RLIMIT_STACK, (600 << 20, 600 << 20))
+        resource.setrlimit(resource.RLIMIT_AS, (500 << 20, 500 << 20))
+
+    api.remember("before")
+    (api.directory / "in.jsonl").write_text("".join(f'{{"title": "note {number}"}}\n' for number in range(50)))
+    assert api.process("import", "in.jsonl", preexec_fn=limit).status == 0
+    assert len(api.titles()) == 51
+    assert_clean(api.brain)
+    with open(api.home / "config.yaml", "a") as file:
+        file.truncate(1 << 30)
+    result = api.process("list", preexec_fn=limit)
+    assert result.status == 1 and result.err.startswith("error: Out of memory")
+
+
 def test_a_write_that_is_cut_short(api):
     api.remember("before")
 

@@ -95,6 +95,9 @@ def main(arguments: list[str], *, owns_process: bool = False) -> int:
         failure = GitbrainError("interrupted", "Interrupted.", "Whatever was being written is whole or absent.")
     except GitbrainError as error:
         failure = error
+    except MemoryError:
+        hint = "Whatever was being written is whole or absent. Give it less at once, or more memory."
+        failure = GitbrainError("out-of-memory", "Out of memory.", hint)
     except OSError as error:
         failure = from_os_error(error)
     # An error can come before --json has been parsed.

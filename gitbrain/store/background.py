@@ -82,4 +82,5 @@ def _start_worker(home: Home) -> None:
         )
     finally:
         os.close(descriptor)
-    threading.Thread(target=worker.wait, daemon=True).start()
+    with suppress(RuntimeError):  # With no room for a thread, the worker is reaped when this process ends.
+        threading.Thread(target=worker.wait, daemon=True).start()

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 _SYNC_THREADS, _SYNC_THREADS_FROM = 16, 4
 _SYNC_ALL_FROM = 2000
@@ -106,29 +107,14 @@ def syncing(paths: list[str]) -> Iterator[None]:
         _sync_each(paths)
         yield
         return
-    import threading
+    from gitbrain.store.threads import meanwhile
 
-    failures: list[OSError] = []
-
-    def flush(some: list[str]) -> None:
-        try:
-            _sync_file_system(some[0]) if is_whole else _sync_each(some)
-        except OSError as error:
-            failures.append(error)
-
-    is_whole = sys.platform == "linux" and len(paths) > _SYNC_ALL_FROM
     # The file system folds flushes that arrive together into one.
-    count = 1 if is_whole else min(len(paths) // 2, _SYNC_THREADS)
-    threads = [threading.Thread(target=flush, args=[paths[start::count]]) for start in range(count)]
-    for thread in threads:
-        thread.start()
-    try:
+    count = min(len(paths) // 2, _SYNC_THREADS)
+    flushes = [partial(_sync_each, paths[start::count]) for start in range(count)]
+    is_whole = sys.platform == "linux" and len(paths) > _SYNC_ALL_FROM
+    with meanwhile([partial(_sync_file_system, paths[0])] if is_whole else flushes):
         yield
-    finally:
-        for thread in threads:
-            thread.join()
-    if failures:
-        raise failures[0]
 
 
 def sync_folders(folders: Iterable[str]) -> None:

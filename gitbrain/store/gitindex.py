@@ -11,12 +11,11 @@ import hashlib
 import os
 import re
 import struct
-import threading
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from gitbrain.store import durable, locks
+from gitbrain.store import durable, locks, threads
 from gitbrain.store.git import FILE_MODE, Git
 
 if TYPE_CHECKING:
@@ -110,10 +109,8 @@ def patch(data: bytes, changes: Mapping[bytes, bytes]) -> list[bytes | memoryvie
     pieces = [_HEADER.pack(signature, version, count), *pieces, view[position:end]]
     # Hashing is most of the cost of a large index, and two threads can do it at once.
     found = []
-    checking = threading.Thread(target=lambda: found.append(_checksum([view[:-_CHECKSUM_SIZE]])))
-    checking.start()
-    checksum = _checksum(pieces)
-    checking.join()
+    with threads.meanwhile([lambda: found.append(_checksum([view[:-_CHECKSUM_SIZE]]))]):
+        checksum = _checksum(pieces)
     if found != [data[-_CHECKSUM_SIZE:]]:
         raise Unusual
     return [*pieces, checksum]
