@@ -44,5 +44,9 @@ def from_os_error(error: OSError) -> GitbrainError:
     return GitbrainError("io-error", f"{cause}{where}", "Check the path and its permissions, then try again.")
 
 
+def how_to_install(extra: str) -> str:
+    return f"In its clone, install gitbrain again as '.[{extra}]', with what you used before: pip, pipx or uv tool."
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"

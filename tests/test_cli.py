@@ -117,3 +117,17 @@ def test_the_tour_leaves_nothing_behind(machine, tmp_path):
         and "init [shop]" in result.out
     )
     assert not machine.home.exists() and not list((tmp_path / "temporary").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["push"], "'sync'"),
+        (["recall", "pool", "--all"], "--all-projects"),
+        (["task", "done", "Upgrade Django"], "gitbrain task list"),
+        (["restore", "k3f9a2qd"], "gitbrain undo"),
+        (["note", "billing", "hello"], "gitbrain init"),
+    ],
+)
+def test_an_ordinary_slip_names_what_was_meant(api, arguments, advice):
+    assert advice in api.run(*arguments).err

@@ -76,7 +76,7 @@ def test_plain_markdown_is_a_memory_and_loses_no_text(api, text):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"---\ntitle: a: b\n---\npool", "line 2"),
+        (b"---\nsource: a: b\n---\npool", "line 2"),
         (b"---\ntitle: pool\nno end", "closing"),
         (b"---\ntitle: a\nTitle: b\n---\npool", "twice"),
         ("---\ntitle: café pool\n---\n".encode("cp1252"), "UTF-8"),
@@ -208,6 +208,18 @@ def test_a_write_that_git_reverts_at_once_is_gone(api):
     api.remember("pool 50", "--supersedes", old)
     git(api.brain, "revert", "--no-edit", "HEAD")
     assert api.titles() == ["pool 20"]
+
+
+@pytest.mark.parametrize("text", ["Redis: only a cache", "[WIP] Redis", "`redis` first", '"Redis" it is', "*Redis*:"])
+def test_a_title_that_is_no_yaml_is_taken_as_typed(api, text):
+    file = api.memories / "typed.md"
+    file.write_text(f"---\ntitle: {text} \nwhy: {text}\ntags: [a] # kept\n---\nBody\n")
+    (entry,) = api.json("recall", "redis")["results"]
+    assert (entry["title"], entry["why"], entry["tags"]) == (text, text, ["a"])
+    api.remember("commits it as it is")
+    assert_clean(api.brain)
+    assert api.json("edit", entry["id"], "--tag", "b")["title"] == text
+    assert yaml.safe_load(file.read_text().split("---")[1])["title"] == text and "# kept" in file.read_text()
 
 
 def test_a_title_that_yaml_cuts_short_is_named(api):

@@ -258,3 +258,38 @@ def test_a_purged_file_that_is_put_back_by_hand_is_never_sent(pair, origin):
     (here.memories / "back.md").write_bytes(content)
     settle(*pair)
     assert here.titles() == [] and "leakedword" not in git(origin, "log", "-p")
+
+
+@pytest.mark.parametrize("edit", ["append", "delete", "break"])
+def test_undo_takes_back_a_hand_edit_that_is_the_last_change(api, edit):
+    file = api.file(api.remember("Backups run at two"))
+    api.remember("Invoices are immutable")
+    original = file.read_text()
+    file.unlink()
+    if edit != "delete":
+        file.write_text(original + "oops" if edit == "append" else original.replace("type:", "type: [oops"))
+    assert "hand-edit (uncommitted)" in api.text("undo")
+    api.text("undo", "--apply")
+    assert file.read_text() == original and len(api.titles()) == 2
+    assert edit == "delete" or "oops" in git(api.brain, "log", "-p")
+    assert_clean(api.brain)
+    assert "itself an undo" in api.text("undo")
+
+
+def test_undo_leaves_a_hand_edit_that_came_before_the_last_change(api):
+    file = api.file(api.remember("Backups run at two"))
+    api.titles()
+    file.write_text(file.read_text().replace("two", "three"))
+    api.remember("A mistake")
+    api.text("undo", "--apply")
+    assert api.titles() == ["Backups run at three"]
+
+
+def test_undo_does_not_bring_back_a_file_that_cannot_be_read(api):
+    file = api.file(api.remember("Backups run at two"))
+    original = file.read_text()
+    for text in (original.replace("type:", "type: ["), original):
+        file.write_text(text)
+        api.text("sync")
+    reply = api.json("undo", "--apply")
+    assert "cannot be read" in str(reply["left"]) and file.read_text() == original

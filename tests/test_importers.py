@@ -229,3 +229,10 @@ def test_bare_headings_are_rules_and_one_tag_among_hermes_entries_is_enough(api)
     api.text("import", write(api, "MEMORY.md", "[payroll] Salaries\n§\nRuns Ubuntu\n§\nPrefers vim\n"))
     assert sorted(api.titles()) == ["Never push to main", "Style"]
     assert api.json("export", "--bundle", "team.jsonl")["entries"] == 0
+
+
+def test_the_stock_opening_of_an_instruction_file_is_no_memory(api):
+    opening = "This file provides guidance to Claude Code (claude.ai/code) when working with code in this repository."
+    (api.directory / "CLAUDE.md").write_text(f"# CLAUDE.md\n\n{opening}\n\n## Build\nmake all\n")
+    api.text("import", "CLAUDE.md")
+    assert api.titles() == ["Build"]

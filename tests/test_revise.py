@@ -77,7 +77,7 @@ def test_edit_in_an_editor(api, tmp_path):
 
 def test_a_broken_edit_is_kept_as_a_draft(api, tmp_path):
     id = api.remember("Old")
-    result = api.process("edit", id, env=editor(tmp_path, "file.write_text('---\\ntitle: a: b\\n---\\nmy work')"))
+    result = api.process("edit", id, env=editor(tmp_path, "file.write_text('---\\nsource: a: b\\n---\\nmy work')"))
     assert result.status == 1 and "line 2" in result.err
     assert "my work" in Path(re.search(r"kept in (\S+)\.", result.err)[1]).read_text()
     assert api.titles() == ["Old"]

@@ -79,7 +79,7 @@ def test_a_file_that_cannot_be_parsed_keeps_both_versions(pair):
     here, there = pair
     id = here.remember("title")
     settle(*pair)
-    replace(here.file(id), "title: title", "title: a: broken")
+    replace(here.file(id), "title: title", "source: a: broken")
     there.text("edit", id, "--body", "fine")
     for number, user in enumerate(pair):
         (user.memories / "notes.md").write_text(f"notes {number}")
@@ -406,3 +406,69 @@ def test_loose_objects_are_packed_in_the_background(api, monkeypatch):
     wait_for_the_worker(api)
     assert git(api.brain, "count-objects").startswith("0 objects") and set(api.recall("note", "-n", "99")) == ids
     assert_clean(api.brain)
+
+
+def test_a_second_remote_is_asked_for_and_fails_by_itself(pair, origin, tmp_path):
+    here, there = pair
+    second, missing = bare_repository(tmp_path / "second.git"), tmp_path / "missing.git"
+    assert here.error("remote", "add", second, status=3)["code"] == "has-remote"
+    assert "needs no name" in here.error("remote", "add", "origin", second, status=2)["message"]
+    for url in (missing, second):
+        here.text("remote", "add", url, "--also")
+    here.remember("news")
+    result = here.run("sync")
+    assert result.status == 1 and f"did not sync with {missing}" in result.out and f"sent to {second}" in result.out
+    assert tree_of(second) == tree_of(origin) == tree_of(here.brain) and "failed" in here.text("brief")
+    there.error("clone", second, status=3)
+    assert len(there.json("remote", "list")["results"]) == 1
+
+
+def test_sync_tells_of_whatever_it_sends(api, origin):
+    api.text("share", "--apply")
+    hush, _ = api.at("..").project("hush", "--shared", "--private"), api.at("..").project("web", "--shared")
+    api.text("remote", "add", origin)
+    api.text("sync")
+    for user, command, said in (
+        (api, ["note", "web", "hello"], "notes 1 added"),
+        (hush, ["remember", "x"], "other projects 1 added"),
+        (api, ["describe", "--does", "serves"], "project list 1 changed"),
+    ):
+        user.text(*command)
+        assert said in api.text("sync", "--dry-run") and said in api.text("sync") and "in step" in api.text("sync")
+
+
+@pytest.mark.parametrize("take_other", [False, True])
+def test_two_machines_corrections_of_one_memory_are_a_conflict(pair, take_other):
+    here, there = pair
+    old = here.remember("The pool is 20")
+    settle(*pair)
+    for user, size in zip(pair, (30, 40), strict=True):
+        user.remember(f"The pool is {size}", "--supersedes", old)
+    settle(*pair)
+    (entry,) = here.json("conflicts")["results"]
+    assert there.json("conflicts")["results"][0]["conflicts"] == entry["conflicts"]
+    assert "1 conflict" in here.text("sync") and "other correction" in here.text("brief")
+    here.text("resolve", entry["id"], *["--other"] * take_other)
+    settle(*pair)
+    (title,) = there.titles()
+    assert (title == entry["title"]) != take_other and there.json("conflicts")["results"] == []
+
+
+def test_one_session_may_split_a_memory(api, monkeypatch):
+    old = api.remember("The pool is 20 and the queue 5")
+    monkeypatch.setenv("GITBRAIN_SESSION", "s")
+    for title in ("The pool is 20", "The queue is 5"):
+        api.remember(title, "--supersedes", old)
+    assert api.json("conflicts")["results"] == []
+
+
+def test_a_clone_after_a_first_write_says_how_to_join(api, origin, tmp_path):
+    api.remember("pool")
+    api.text("share", "--apply")
+    api.text("remote", "add", origin)
+    api.text("sync")
+    late = User(tmp_path / "b", tmp_path / "b-home").project("api")
+    for command in (["clone", origin], ["recall", "pool"], ["brief"]):
+        assert "gitbrain share --apply" in late.text(*command)
+    late.text("share", "--apply")
+    assert late.titles() == ["pool"] and "share --apply" not in late.text("brief")

@@ -60,14 +60,15 @@ def compose(view: View, budget: int | None, size: Callable[[Brief], int], *, is_
 
 def _fit(view: View, sections: list[Section], budget: int, size: Callable[[Brief], int]) -> Brief:
     total = sum(section.total for section in sections)
-    can_write = view.member is not None or view.resolution.site.in_checkout
     turns = _turns(sections)
     lines: dict[int, str] = {}
 
     def first(count: int) -> Brief:
         taken = turns[:count]
         cut = [section._replace(items=section.items[: taken.count(place)]) for place, section in enumerate(sections)]
-        return Brief(view.name, can_write, [section for section in cut if section.items], total - count, lines)
+        return Brief(
+            view.name, not view.is_nowhere, [section for section in cut if section.items], total - count, lines
+        )
 
     return first(bisect_right(range(1, len(turns) + 1), budget - 1, key=lambda count: size(first(count))))
 

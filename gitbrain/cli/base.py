@@ -87,6 +87,9 @@ class Session:
         self.reply({"path": path}, lambda _: [safe.line(f"Wrote {path}")])
         return True
 
+    def with_no_project_hint(self, when_empty: str) -> str:
+        return when_empty + " This directory is not a project; `gitbrain init` makes it one." * self.view.is_nowhere
+
     def print(self, text: str) -> None:
         sys.stdout.write(safe.text(text) + "\n")
         sys.stdout.flush()
@@ -177,8 +180,15 @@ class Command(click.Command):
                     and word.partition("=")[0] not in takes_value
                     and not is_value
                 ):
-                    return super().parse_args(ctx, [*args[:place], *args[place + 1 :], "--", word])
-        return super().parse_args(ctx, args)
+                    args = [*args[:place], *args[place + 1 :], "--", word]
+                    break
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            # --all is nearer to --all-projects than to --tag, whatever their letters say.
+            for name in (name for p in self.params for name in p.opts if name.startswith(f"{error.option_name}-")):
+                raise click.UsageError(f"{error.message} Did you mean '{name}'?", ctx) from None
+            raise
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):

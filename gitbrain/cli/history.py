@@ -51,7 +51,7 @@ def diff(session: Session, id: str | None, since: str | None, by: str | None, li
 @click.option("--session", "by", metavar="SESSION", help="Revert all that one agent session wrote.")
 @apply_option
 def undo(session: Session, commit: str | None, by: str | None, apply: bool) -> None:
-    """Revert a change as a new commit. By default, this project's last.
+    """Revert a change as a new commit. By default, this project's last, which may be a hand edit.
 
     Later changes to other records, or to other fields, stay as they are.
     """
@@ -68,10 +68,16 @@ def undo(session: Session, commit: str | None, by: str | None, apply: bool) -> N
     left = {step.item.record.id: step.left for step in steps if step.left}
 
     def lines(compact: bool) -> Iterator[str]:
-        what = counted(len(found), "commit") if by else f"{heading.verb} {str(heading.commit)[:10]}"
+        what = (
+            counted(len(found), "commit")
+            if by
+            else f"{heading.verb} {heading.commit[:10] if heading.commit else '(uncommitted)'}"
+        )
         yield f"{'Undid' if apply else 'Would undo'} {what}{':' if steps else ', but nothing of it is left.'}"
         yield from syncs.changed_records(described)
         yield from (f"{id} keeps its later {', '.join(fields)}." for id, fields in left.items())
+        if heading.verb == "undo" and not (commit or by):
+            yield "The last change was itself an undo. To go further back, name a commit from `gitbrain log`."
         yield from ["Nothing was changed. Add --apply to do it."] * (not apply)
 
     data = {"applied": apply, "commits": [change.heading.commit for change in found], "results": described["records"]}

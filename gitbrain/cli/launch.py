@@ -51,5 +51,5 @@ def _look_ahead(arguments: list[str]) -> None:
         with Home(lambda _: None, may_fork=True) as home:
             view = View(home, directory)
             scan.look_ahead(view.own + (view.neighbours if "--all-projects" in words else []))
-    except (GitbrainError, OSError):
+    except (GitbrainError, OSError, MemoryError):
         pass  # The command itself meets the same trouble, and reports it.

@@ -15,7 +15,7 @@ _progress = options(
         "--stage", metavar="WORD", help="new, contacted, qualified, proposal, or any word. won and lost close it."
     ),
     click.option("--next", metavar="TEXT", help="The next action."),
-    click.option("--when", metavar="WHEN", help="When that action is due. none clears it."),
+    click.option("--when", "--due", metavar="WHEN", help="When that action is due. none clears it."),
 )
 _about = options(
     click.option("--contact", metavar="TEXT", help="Who to reach, and how."),

@@ -27,6 +27,7 @@ COMMANDS = {
 _MODULES = dict(command.split(":") for job in COMMANDS.values() for command in job.split())
 _SYNONYMS = dict.fromkeys(("search", "find", "query"), "recall") | dict.fromkeys(("add", "save", "store"), "remember")
 _SYNONYMS |= dict.fromkeys(("forget", "delete", "rm"), "retract") | {"ls": "list", "status": "stats", "help": "--help"}
+_SYNONYMS |= dict.fromkeys(("push", "pull", "fetch"), "sync") | dict.fromkeys(("update", "change", "amend"), "edit")
 
 
 class Root(Group):

@@ -59,6 +59,7 @@ def _reply(session: Session, found: Resolution, what: str, **more: Any) -> None:
         f"{what} [{project.name}]{', private,' * project.private} for {found.place.directory}",
         f"Its memories are in {kind}: {brain.path}",
     ]
+    lines += ["Every folder below it belongs to it too, git checkouts aside."] * (not found.site.in_checkout)
     session.reply(
         data | {"shared": brain.is_shared, "private": project.private, **more},
         lambda compact: lines[:1] if compact else lines,

@@ -62,6 +62,10 @@ def recall(
     if all_projects and not view.neighbours:
         footer.append("No other project is shared yet. Run `gitbrain share` in each that others may search.")
     footer += [entries.period(period)] if period else []
+    if not found.entries:
+        from gitbrain.sync import signals
+
+        footer += (f"{text}: {command}" for text, command in signals.split_in_two(view))
     reply_page(session, found, "No memory matches.", footer=footer, searched=searched, period=period)
 
 
@@ -97,8 +101,7 @@ def reply_page(
     footer: Sequence[str] = (),
     **more: Any,
 ) -> None:
-    if session.view.member is None and not session.view.resolution.site.in_checkout:
-        when_empty += " This directory is not a project; `gitbrain init` makes it one."
+    when_empty = session.with_no_project_hint(when_empty)
     data = {"results": [entry.to_json() for entry in found.entries], "total": found.total}
     session.reply(
         data | {"omitted": found.total - len(found.entries), **more} | ({"notes": footer} if footer else {}),

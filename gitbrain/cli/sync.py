@@ -8,7 +8,8 @@ import click
 from gitbrain.cli.base import Group, Session, command, complete_id, yes_option
 from gitbrain.errors import counted
 from gitbrain.output import entries, safe, syncs
-from gitbrain.sync import remotes, reporting
+from gitbrain.projects.view import View
+from gitbrain.sync import remotes, reporting, signals
 
 _shared = click.option("--shared", is_flag=True, help="The shared brain's, rather than this project's.")
 
@@ -20,12 +21,16 @@ def remote() -> None:
 
 @command("remote add git@example.com:me/brain.git --shared", parent=remote)
 @click.argument("url")
+@click.argument("more", required=False, metavar="")
 @_shared
-def add(session: Session, url: str, shared: bool) -> None:
+@click.option("--also", is_flag=True, help="Beside the remote that it has. Each then gets all that the other holds.")
+def add(session: Session, url: str, more: str | None, shared: bool, also: bool) -> None:
     """Add a remote. Nothing is sent until you sync."""
+    if more is not None:
+        raise click.UsageError("Give the URL alone: a remote needs no name.")
     url = remotes.checked_url(session.view, url)
     brain = remotes.chosen_brain(session.view, shared, create=True)
-    name = remotes.add(brain, url)
+    name = remotes.add(brain, url, also=also)
     whose = "The shared brain, with every project in it," if brain.is_shared else f"[{session.view.name}]"
     session.reply(
         {"name": name, "remote": remotes.shown(url), "shared": brain.is_shared},
@@ -69,7 +74,8 @@ def clone(session: Session, url: str) -> None:
     brain, outcome = cloning.clone(session.home, remotes.checked_url(view, url), syncing.Options(confirm=confirm))
     name = reporting.name_of(view, brain, True) or ""
     report = reporting.describe(view.or_nowhere(), brain, name, outcome, confirm is not None or not brain.is_shared)
-    session.reply(report | {"path": brain.path}, lambda _: [*syncs.report(report, False), f"It is in {brain.path}"])
+    lines = [*syncs.report(report, False), f"It is in {brain.path}", *_how_to_join(view.or_nowhere(again=True))]
+    session.reply(report | {"path": brain.path}, lambda _: lines)
 
 
 @command("sync", "sync --all --dry-run")
@@ -88,14 +94,12 @@ def sync(session: Session, every: bool, dry_run: bool) -> int:
         view, reporting.brains_in_use(view, every), dry_run=dry_run, confirm=_person(session)
     )
     view = session.view.or_nowhere(again=True)
-    members = view.resolution.registry.members
-    is_shared_elsewhere = sum(member.project.id in view.ids[:1] for member in members) > 1
     count = len([*conflicts.in_records(view), *conflicts.in_files(view), *conflicts.in_project(view)])
 
     def lines(compact: bool) -> Iterator[str]:
         yield from (line for report in reports for line in syncs.report(report, dry_run))
         yield from ["Nothing here has a brain to sync. Try sync --all, or on a new machine, clone URL."] * (not reports)
-        yield from ["Another machine shared this project. To join it: gitbrain share --apply"] * is_shared_elsewhere
+        yield from _how_to_join(view)
         yield from [f"{counted(count, 'conflict')} to look at: gitbrain conflicts"] * bool(count)
 
     return session.reply_or_fail({"results": reports, "conflicts": count, "dry_run": dry_run}, lines, failure)
@@ -174,6 +178,10 @@ def purge(session: Session, id: str | None, project: bool, apply: bool) -> int:
     results = [{"id": entry.id} if apply else entry.to_json() for entry in plan.entries]
     data = {"applied": apply, "results": results, "synced": reports, "out_of_reach": purging.OUT_OF_REACH}
     return session.reply_or_fail(data, lines, failure)
+
+
+def _how_to_join(view: View) -> list[str]:
+    return [f"{text}: {command}" for text, command in signals.split_in_two(view)]
 
 
 def _person(session: Session) -> Callable[[str, str], None] | None:

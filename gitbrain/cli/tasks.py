@@ -25,7 +25,7 @@ def task() -> None:
 
 @command('task add "Rotate the keys" --when "monthly on the 1st" --owner agent', parent=task)
 @click.argument("title")
-@click.option("--when", metavar="WHEN", help=_WHEN_HELP)
+@click.option("--when", "--due", metavar="WHEN", help=_WHEN_HELP)
 @click.option("--owner", type=_OWNERS, default="user", help=f"{_OWNER_HELP} Default: user.")
 @body_option
 @_scope
@@ -98,7 +98,7 @@ def keep(session: Session, id: str) -> None:
 @body_option
 @click.option("--owner", type=_OWNERS, help=_OWNER_HELP)
 @_scope
-@click.option("--when", metavar="WHEN", help="A new date or schedule. none clears it.")
+@click.option("--when", "--due", metavar="WHEN", help="A new date or schedule. none clears it.")
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
 def set_task(session: Session, id: str, **given: Any) -> None:
     """Change a task."""
@@ -147,4 +147,7 @@ _state_command(goal, kinds.GOAL, "reopen", "open", "Open a goal again.")
 
 def _reply(session: Session, found: Page, when_empty: str) -> None:
     data = {"results": [entry.to_json() for entry in found.entries], "total": found.total}
-    session.reply(data | {"omitted": found.total - len(found.entries)}, lambda _: owed.page(found, when_empty))
+    session.reply(
+        data | {"omitted": found.total - len(found.entries)},
+        lambda _: owed.page(found, session.with_no_project_hint(when_empty)),
+    )

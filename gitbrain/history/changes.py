@@ -29,7 +29,7 @@ MOVES = {
 """The verbs that move a whole project, each with the command that reverses it, if one does."""
 # A commit of one of these that names a record touched no other.
 _ONE_RECORD = "remember repeat edit retract restore publish send acknowledge add resolve confirm object feedback"
-
+_UNREADABLE = "(a file that cannot be read)"
 
 _Versions = tuple[str, tuple[str | None, str | None]]
 """The id of the project whose folder held a file, and its old and new blob."""
@@ -156,9 +156,9 @@ def one_commit(view: View, prefix: str) -> Change | None:
     return next(changes(view, lambda heading: str(heading.commit).startswith(prefix)), None)
 
 
-def uncommitted(view: View) -> list[Change]:
+def uncommitted(view: View, areas: list[Area] | None = None) -> list[Change]:
     records = []
-    for area in view.in_sight:
+    for area in view.in_sight if areas is None else areas:
         with Git(area.brain.git_dir) as git:
             for path in status.uncommitted(area.brain, git, [area]):
                 inside = path.removeprefix(area.folder + "/")
@@ -166,7 +166,9 @@ def uncommitted(view: View) -> list[Change]:
                     old = git.read_blob(blob) if (blob := git.blob_at(git.head, path)) else None
                     now = scan.inspect(area, inside)
                     before = _parse(area, area.key, inside, old)
-                    after = now and (now.record or _unreadable(area.key, inside, b""))
+                    after = now and (
+                        now.record or _stand_in(before.id if before else derived_id(area.key, inside), now.blob)
+                    )
                     records.append(RecordChange(area, inside, before, after, old))
     return [Change(Heading(None, dates.now(), "hand-edit", view.home.author), records)] if records else []
 
@@ -279,5 +281,13 @@ def _parse(area: Area, key: str, path: str, content: bytes | None) -> Record | N
 
 
 def _unreadable(key: str, path: str, content: bytes) -> Record:
-    id = recordfile.written_id(content) or derived_id(key, path)
-    return Record({"id": id, "title": "(a file that cannot be read)", "unreadable": scan.blob_id(content)[:8]}, "")
+    return _stand_in(recordfile.written_id(content) or derived_id(key, path), scan.blob_id(content))
+
+
+def _stand_in(id: str, blob: str) -> Record:
+    return Record({"id": id, "title": _UNREADABLE, "unreadable": blob[:8]}, "")
+
+
+def unreadable_blob(record: Record | None) -> str | None:
+    """The start of a file's blob id, if the record only stands in for a file that cannot be read."""
+    return record.fields.get("unreadable") if record and record.title == _UNREADABLE else None

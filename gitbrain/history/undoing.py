@@ -1,7 +1,10 @@
 """Revert a commit, or all that one session wrote, as a new commit."""
 
+import os
+from datetime import UTC, datetime
 from typing import NamedTuple
 
+from gitbrain import dates
 from gitbrain.errors import BadInput, GitbrainError, Refused, counted
 from gitbrain.history import changes
 from gitbrain.history.changes import MOVES, Change, RecordChange
@@ -9,7 +12,8 @@ from gitbrain.memory import lessons
 from gitbrain.projects import writer as writing
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import cache, kinds
+from gitbrain.store import cache, kinds, scan
+from gitbrain.store.brain import SEEN
 from gitbrain.store.cache import Stored
 from gitbrain.store.merge.records import merge
 from gitbrain.store.record import Record
@@ -35,7 +39,7 @@ def find(view: View, commit: str | None, session: str | None) -> list[Change]:
         if len({change.heading.session for change in found}) > 1:
             raise BadInput("ambiguous-session", "Several sessions start that way.", "Give more of its name.")
     else:
-        last = changes.one_commit(view, commit) if commit else next(changes.changes(view, areas=view.areas), None)
+        last = changes.one_commit(view, commit) if commit else _last(view)
         if last and not commit and not last.records[0].area.is_project:
             hint = f"To undo it all the same, name it: `gitbrain undo {str(last.heading.commit)[:10]}`."
             raise BadInput("ambiguous-change", "The last change is a global one, which may be another project's.", hint)
@@ -74,7 +78,7 @@ def undo(view: View, found: list[Change]) -> list[Step]:
             steps = [step for step in plan(view, found) if step.item.area == area]
             for step in steps:
                 _carry_out(writer, step, _superseded_by_others(step, steps))
-            what = counted(len(found), "commit") if len(found) > 1 else str(found[0].heading.commit)[:12]
+            what = counted(len(found), "commit") if len(found) > 1 else (found[0].heading.commit or "hand edits")[:12]
             writer.commit("undo", what)
         done += steps
     removed = {step.item.record.id for step in done if step.result is None}
@@ -82,6 +86,26 @@ def undo(view: View, found: list[Change]) -> list[Step]:
     lessons.withdraw(view, [(copy, "its original was undone") for copy in orphans], discloses=False)
     lessons.withdraw_outdated(view)
     return done
+
+
+def _last(view: View) -> Change | None:
+    """The last commit, or the hand edits made after it."""
+    last = next(changes.changes(view, areas=view.areas), None)
+    for by_hand in changes.uncommitted(view, view.own):
+        by_hand = by_hand._replace(records=[item for item in by_hand.records if not (last and _is_older(item, last))])
+        if plan(view, [by_hand]):
+            return by_hand
+    return last
+
+
+def _is_older(hand_edit: RecordChange, commit: Change) -> bool:
+    try:
+        edited = os.lstat(hand_edit.area.file(hand_edit.path)).st_mtime
+    except OSError:
+        return False
+    # A commit's time is in whole seconds. The mark's is finer, but any project's write moves it.
+    is_before_mark = edited < (commit.records[0].area.brain.mark_time(SEEN) or 0)
+    return is_before_mark and dates.stamp(datetime.fromtimestamp(edited, UTC)) <= commit.heading.at
 
 
 def _is_mine(view: View, item: RecordChange) -> bool:
@@ -97,6 +121,10 @@ def _is_mine(view: View, item: RecordChange) -> bool:
 
 def _reverted(step: Step) -> Step:
     item, now = step.item, step.result
+    if changes.unreadable_blob(item.before):
+        return step._replace(left=[*step.left, "text, since the earlier file cannot be read"])
+    if now is None and _is_still_broken(item):
+        return step._replace(result=item.before)
     if item.after is None:
         return step._replace(result=now or item.before)
     if now is None or item.before is None:
@@ -109,6 +137,11 @@ def _reverted(step: Step) -> Step:
     return step._replace(result=result._replace(fields=result.fields | kept), left=[*step.left, *overruled])
 
 
+def _is_still_broken(item: RecordChange) -> bool:
+    blob = changes.unreadable_blob(item.after)
+    return bool(blob and (scan.blob_on_disk(item.area.file(item.path)) or "").startswith(blob))
+
+
 def _superseded_by_others(step: Step, steps: list[Step]) -> bool:
     leaving = {other.item.record.id for other in steps if other.result is None}
     return step.present is not None and bool(set(step.present.superseded_by) - leaving)
@@ -118,7 +151,7 @@ def _carry_out(writer: Writer, step: Step, is_built_on: bool) -> None:
     item, present, result, _ = step
     if present is None:
         if result and item.old_content:
-            writer.put_back(item.path, item.old_content, result)
+            writer.put_back(item.path, item.old_content, result, replacing=_is_still_broken(item))
     elif result is not None:
         writer.revise(present, lambda _: result)
     elif is_built_on:

@@ -238,7 +238,7 @@ def _planned(plan: Plan, path: str) -> Data:
 
 
 def _project_root(view: View) -> str:
-    if view.member is None and not view.resolution.site.in_checkout:
+    if view.is_nowhere:
         view.require_member()
     return view.resolution.place.directory
 

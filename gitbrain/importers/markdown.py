@@ -13,6 +13,8 @@ from gitbrain.store import yamltext
 
 MARKDOWN = "markdown"
 _DATES = ("created", "created_at", "date created", "date", "modified", "updated")
+_STOCK_LINE = r"(?m)^This file provides guidance to .{0,60} when working with code in this repository\.$"
+"""What a host's /init opens the file with."""
 _INDEX_LINE = r"(?m)^[ \t]*[-*][ \t]*\[[^]\n]*\]\([^)\n/]+\.md\).*\n?"
 
 
@@ -66,7 +68,7 @@ def claude_memory(source: Source, warn: Callable[[str], None]) -> list[Incoming]
 
 def instructions(source: Source, warn: Callable[[str], None], format: str = INSTRUCTIONS) -> list[Incoming]:
     header, body = split_header(source.text)
-    every = list(sections(body))
+    every = list(sections(re.sub(_STOCK_LINE, "", body)))
     parents = {tuple(path[:-1]) for path, _ in every}
     found = [
         (path, text)

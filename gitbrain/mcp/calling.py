@@ -6,7 +6,6 @@ from gitbrain.errors import BadInput, GitbrainError, from_os_error
 from gitbrain.mcp.tools import TOOLS
 from gitbrain.output import safe
 from gitbrain.projects import serving
-from gitbrain.projects.view import View
 from gitbrain.sessions import context
 from gitbrain.store.home import Home
 from gitbrain.store.warm import Warm
@@ -44,7 +43,7 @@ def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
             home.caller, home.warm = seat.caller, seat.warm
             home.caller = home.caller | (context.caller_of_host(home, seat.started - 60) if seat.started else {})
             view = serving.view_for(home, seat.directory, seat.pin)
-            text = "\n".join([*[NO_PROJECT] * _is_nowhere(view), *TOOLS[name].run(view, arguments)])
+            text = "\n".join([*[NO_PROJECT] * view.is_nowhere, *TOOLS[name].run(view, arguments)])
     except (GitbrainError, OSError) as cause:
         error = from_os_error(cause) if isinstance(cause, OSError) else cause
         hint = _HINTS.get(error.code, error.hint)
@@ -53,7 +52,3 @@ def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
     if len(text) > MOST_CHARACTERS:
         text = f"{text[: MOST_CHARACTERS - 40]}\nThe rest is cut. Ask for less."
     return text, False
-
-
-def _is_nowhere(view: View) -> bool:
-    return view.member is None and not view.resolution.site.in_checkout

@@ -90,7 +90,12 @@ def retract(view: View, id: str, why: str, kind: Kind = MEMORY) -> Entry:
 
 def restore(view: View, id: str) -> Entry:
     """Make a retracted or superseded memory live again, by events that cancel what ended it."""
-    stored = view.locate(id)
+    try:
+        stored = view.locate(id)
+    except GitbrainError as error:
+        if error.code == "not-found":
+            error.hint = "See `gitbrain list --include-retracted`. A deleted file comes back by `gitbrain undo`."
+        raise
     if not stored.area.is_project and (original := stored.record.fields.get("copy_of")):
         view.require_owner(stored)
         hint = f"Publish its original again, if that is live: `gitbrain publish {original} --why ...`."

@@ -13,7 +13,8 @@ from gitbrain.store.record import shorten
 def report(data: dict[str, Any], dry_run: bool) -> Iterator[str]:
     tag = f"[{data['brain']}]" if data["brain"] else "A brain"
     if "error" in data:
-        yield f"{tag} did not sync ({data['error']['code']})"
+        where = f" with {data['remote']}" if data.get("remote") else ""
+        yield safe.line(f"{tag} did not sync{where} ({data['error']['code']})")
         return
     if data["hand_edits"]:
         yield f"{tag} {'would commit' if dry_run else 'committed'} {counted(data['hand_edits'], 'hand-edited file')}"

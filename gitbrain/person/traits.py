@@ -36,7 +36,7 @@ def observe(view: View, key: str, value: str, evidence: str) -> Entry:
         raise BadInput(
             "too-long", f"A key has up to {MAX_KEY} characters, and its value and evidence {MAX_TEXT}.", "Shorten it."
         )
-    member = settled_member(view) if view.member or view.resolution.site.in_checkout else None
+    member = None if view.is_nowhere else settled_member(view)
     stays = member is not None and (member.project.private or not member.brain.is_shared)
     # One that was seen here before the project was shared would hide its own replacement.
     stays = stays or bool(_mine(view, Filter(kinds.TRAIT, parent=key), view.own))

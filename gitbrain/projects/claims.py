@@ -167,7 +167,7 @@ def _require_possible(found: Resolution) -> None:
         raise Refused(
             "no-project",
             f"{found.place.directory} is not a project or a git checkout.",
-            "Run `gitbrain init` to make it a project.",
+            "Go to a project, or run `gitbrain init` to make this folder one. A memory for all takes --global.",
         )
 
 

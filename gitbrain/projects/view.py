@@ -152,6 +152,11 @@ class View:
                 entry.status = "expired"
         return entry
 
+    @property
+    def is_nowhere(self) -> bool:
+        """In no project, and in no checkout that a first write would make one."""
+        return self.member is None and not self.resolution.site.in_checkout
+
     @cached_property
     def files(self) -> Files:
         from gitbrain.projects.anchors import Files
@@ -219,7 +224,7 @@ class View:
         found = self._find(id_or_prefix, self.in_sight, refresh=True)
         if all_projects and not found:
             found = self._find(id_or_prefix, self.neighbours, refresh=True)
-        found = found or self._explain_absence(id_or_prefix)
+        found = found or self._explain_absence(id_or_prefix, kind)
         if len(found) > 1:
             self.home.warn(f"{len(found)} files have the id {found[0].record.id}. Run `gitbrain doctor --fix`.")
         first = min(found, key=lambda s: (layout.is_named_by_hand(s.path, s.record), len(s.path)))
@@ -229,7 +234,7 @@ class View:
         """Find a record to change. The project is scanned only if the cache proves wrong about it."""
         found = self._find(id_or_prefix, self.in_sight, refresh=False)
         if len(found) != 1 or not found[0].is_current():
-            found = self._find(id_or_prefix, self.in_sight, refresh=True) or self._explain_absence(id_or_prefix)
+            found = self._find(id_or_prefix, self.in_sight, refresh=True) or self._explain_absence(id_or_prefix, kind)
         if len(found) > 1:
             message = f"{len(found)} files have the id {found[0].record.id}."
             raise GitbrainError("duplicate-id", message, "Run `gitbrain doctor --fix` to give each its own.")
@@ -325,13 +330,13 @@ class View:
             raise BadInput("ambiguous-id", message, "Give more of the id.")
         return [stored for stored in found if len(ids) == 1 and stored.area == found[0].area]
 
-    def _explain_absence(self, id_or_prefix: str) -> NoReturn:
+    def _explain_absence(self, id_or_prefix: str, kind: kinds.Kind | None) -> NoReturn:
         wanted = _clean_id(id_or_prefix)
         for area in cache.consult(
             self.neighbours, lambda caches: [c.area for c in caches if c.count("id = ?", [wanted])]
         ):
             raise _not_yours(wanted, area.label, " To read a memory, add --all-projects to show.")
-        hint = "Find its id with `gitbrain recall` or `list`."
+        hint = f"Find its id with `gitbrain {(kind or kinds.MEMORY).listed_by}`."
         raise GitbrainError("not-found", f"Record {wanted} was not found.", hint)
 
 

@@ -99,9 +99,9 @@ class Writer:
     def remove(self, stored: Stored) -> None:
         self._transaction.remove(f"{self.area.folder}/{stored.path}")
 
-    def put_back(self, path: str, content: bytes, record: Record) -> None:
-        """Bring a removed file back, saying `record`."""
-        if os.path.lexists(self.area.file(path)):
+    def put_back(self, path: str, content: bytes, record: Record, *, replacing: bool) -> None:
+        """Bring a removed or broken file back, saying `record`."""
+        if not replacing and os.path.lexists(self.area.file(path)):
             path = f"{path[:-3]}-{record.id}.md"
         content = recordfile.revise(content, record, self.area.kind_of(path) or self.area.kinds[0])
         self._transaction.write(f"{self.area.folder}/{path}", content)

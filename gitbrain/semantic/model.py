@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from gitbrain.errors import GitbrainError
+from gitbrain.errors import GitbrainError, how_to_install
 from gitbrain.store.home import Home
 from gitbrain.store.record import digest
 
@@ -116,8 +116,7 @@ def download(home: Home, name: str) -> None:
 
 def _require_extra() -> None:
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-        hint = "Install gitbrain with its semantic extra: in its clone, `pip install '.[semantic]'`."
-        raise Unavailable("Recall by meaning needs onnxruntime, which is not installed.", hint)
+        raise Unavailable("Recall by meaning needs onnxruntime, which is not installed.", how_to_install("semantic"))
 
 
 def _is_path(name: str) -> bool:

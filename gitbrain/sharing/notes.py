@@ -75,4 +75,5 @@ def _recipient(view: View, name: str) -> tuple[str, str, Project | None]:
     names = [project.name for project in directory.listed(view) if project.id not in view.ids]
     suggested = get_close_matches(name, names) or names[:10]
     hint = f"Listed projects include: {', '.join(suggested)}." if names else "No other project is listed."
+    hint += " A checkout becomes a project with its first write, or with `gitbrain init`."
     raise GitbrainError("unknown-project", "No project has that name.", hint)

@@ -19,7 +19,7 @@ from gitbrain.store.scan import File
 T = TypeVar("T")
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 5
+_VERSION = 6
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
 _MOST_ANSWERS = 10_000
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")

@@ -44,6 +44,13 @@ class Kind(NamedTuple):
         return (commands | {"trait": "whoami", "dismissal": "review"}).get(self.noun, self.noun)
 
     @property
+    def listed_by(self) -> str:
+        commands = {"edit": "recall WORDS", "note": "note --inbox"}
+        return commands.get(
+            self.command, self.command + " list" * (self.noun not in ("utterance", "trait", "dismissal"))
+        )
+
+    @property
     def own_fields(self) -> list[str]:
         return sorted(self.fields - _COMMON)
 

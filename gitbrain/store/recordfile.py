@@ -101,7 +101,7 @@ def _join(parts: _Parts, data: dict[str, Any], body: str, on_comment: Callable[[
     if data != parts.data:
         from gitbrain.store.splice import splice
 
-        header = splice(header, data)
+        header = splice(yamltext.with_sentences_quoted(header), data)
     header = re.sub(_COMMENT, lambda comment: on_comment(comment[0]), header)
     if not parts.opening:
         return f"---\n{header}---\n{body}" if header else body
@@ -124,7 +124,7 @@ def _split(text: str) -> _Parts:
             raise Unreadable("its header has no closing --- line")
         header = text[start : closing.start()]
         # Leading blank lines make the parser's line numbers those of the file.
-        data = yamltext.load_mapping("\n" * opening[0].count("\n") + header)
+        data = _load_header("\n" * opening[0].count("\n") + header)
     except Unreadable:
         if meant_as_header:
             raise
@@ -133,6 +133,13 @@ def _split(text: str) -> _Parts:
         return plain
     body_start = closing.end() + 1
     return _Parts(opening[0], header, text[closing.start() : body_start], text[body_start:], data)
+
+
+def _load_header(header: str) -> dict[str, Any]:
+    try:
+        return yamltext.load_mapping(header)
+    except Unreadable:
+        return yamltext.load_mapping(yamltext.with_sentences_quoted(header))
 
 
 def _for_yaml(name: str, value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -86,7 +87,8 @@ def load(text: str) -> Any:
         return HANDLER.load(text, Loader=_Loader)
     except yaml.MarkedYAMLError as error:
         line = f" on line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise Unreadable(f"broken YAML{line}: {error.problem}") from None
+        advice = " (put text that holds a colon in quotes)" * ("mapping values are not" in str(error.problem))
+        raise Unreadable(f"broken YAML{line}: {error.problem}{advice}") from None
     except yaml.YAMLError:
         raise Unreadable("broken YAML: it holds a control character") from None
 
@@ -96,6 +98,22 @@ def load_mapping(text: str) -> dict[str, Any]:
     if data is not None and not isinstance(data, dict):
         raise Unreadable("expected lines of the form `key: value`")
     return data or {}
+
+
+def with_sentences_quoted(header: str) -> str:
+    """People type `title: Redis: only a cache`. Where that is no YAML, it can only mean the text."""
+
+    def quoted(line: re.Match[str]) -> str:
+        return line[0] if _loads(line[0]) else f"{line[1]}: {dump_inline(line[2].rstrip())}"
+
+    return header if _loads(header) else re.sub(r"(?im)^(title|why):[ \t\xa0]+(\S.*)", quoted, header, count=2)
+
+
+def _loads(text: str) -> bool:
+    with suppress(Unreadable):
+        load(text)
+        return True
+    return False
 
 
 def check_bounds(text: str) -> None:

@@ -48,8 +48,9 @@ def _clone(draft: Brain, url: str, options: syncing.Options) -> tuple[Brain, syn
                 came = syncing.flow(opened.git, None, tip)
                 opened.advance(tip)
     if not is_new:
-        remotes.add(brain, url)
-        return brain, syncing.sync(brain, options._replace(push=False))[-1]
+        name = remotes.add(brain, url)
+        outcomes = syncing.succeeded(syncing.sync(brain, options._replace(push=False)))
+        return brain, outcomes[list(remotes.of(brain)).index(name)]
     with home.names_lock():
         os.makedirs(os.path.dirname(brain.path), exist_ok=True)
         os.rename(draft.path, brain.path)

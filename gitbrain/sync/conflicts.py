@@ -8,6 +8,7 @@ from gitbrain.projects.view import View, printable_path
 from gitbrain.store.cache import Cache
 from gitbrain.store.index import Project
 from gitbrain.store.record import Record
+from gitbrain.sync import rivals
 
 _IN_CONFLICT = "n IN (SELECT n FROM conflicts)"
 
@@ -15,7 +16,11 @@ _IN_CONFLICT = "n IN (SELECT n FROM conflicts)"
 def in_records(view: View) -> list[Entry]:
     """Each has `conflicts`: the field, its current value and the other one."""
     found = view.ask(lambda caches: [s for cache in caches for s in cache.select(_IN_CONFLICT, [])], view.in_sight)
-    return [view.entry(stored).having(conflicts=_values(stored.record)) for stored in found]
+    entries = [view.entry(stored).having(conflicts=_values(stored.record)) for stored in found]
+    for latest, other in (map(view.entry, pair) for pair in rivals.pairs(view)):
+        both = {"field": rivals.FIELD, "current": latest.title, "other": f"{other.id} {other.title}"}
+        entries.append(latest.having(conflicts=[both], untrusted=latest.untrusted or other.untrusted))
+    return entries
 
 
 def in_files(view: View) -> list[str]:
@@ -39,6 +44,10 @@ def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entr
     from gitbrain.store.merge.records import BODY, overruled_value
 
     stored = view.locate(id, None)
+    if field == rivals.FIELD or not (field or stored.record.events("conflict")):
+        clashes = [{one.record.id for one in pair} for pair in rivals.pairs(view)]
+        if others := sorted({id for pair in clashes if stored.record.id in pair for id in pair} - {stored.record.id}):
+            return _outlive(view, stored.record.id, others, take_other)
     with view.write_beside(stored) as writer:
 
         def settle(record: Record) -> Record:
@@ -56,6 +65,16 @@ def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entr
             return record
 
         return writer.finish("resolve", writer.revise(stored, settle))
+
+
+def _outlive(view: View, id: str, others: list[str], take_other: bool) -> Entry:
+    """The correction that stands supersedes its rivals."""
+    from gitbrain.memory.revise import edit
+
+    if take_other and len(others) > 1:
+        raise BadInput("ambiguous-value", "There are several other corrections.", "Resolve the one to keep, by its id.")
+    kept, ended = (others[0], [id]) if take_other else (id, others)
+    return edit(view, kept, supersedes=ended).having(action="resolve")
 
 
 def resolve_project(view: View, *, take_other: bool) -> list[dict[str, Any]]:

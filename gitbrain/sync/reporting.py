@@ -23,7 +23,8 @@ def sync(
     view: View, brains: list[Brain], *, dry_run: bool = False, confirm: Callable[[str, str], None] | None = None
 ) -> tuple[list[Report], GitbrainError | None]:
     """One brain's failure does not stop the others. Also returns the first failure."""
-    reports, failures = [], []
+    reports: list[Report] = []
+    failures: list[GitbrainError] = []
     for brain in brains:
         notices: list[str] = []
 
@@ -35,23 +36,35 @@ def sync(
         try:
             outcomes = syncing.sync(brain, syncing.Options(dry_run, confirm=confirm, before_first_push=announce))
         except GitbrainError as error:
-            if name is None:
-                error = GitbrainError(error.code, "A private project's brain could not sync.", "Sync at a terminal.")
-            failures.append(error)
-            reports.append({"brain": name} | error.to_json())
-            continue
-        if name is not None:
-            reports += (describe(view, brain, name, o, confirm is not None) | {"notices": notices} for o in outcomes)
+            outcomes = [syncing.Outcome(None, 0, {}, {}, error)]
+        for outcome in outcomes:
+            failure = outcome.error
+            if failure and name is None:
+                failure = GitbrainError(
+                    failure.code, "A private project's brain could not sync.", "Sync at a terminal."
+                )
+                reports.append({"brain": None} | failure.to_json())
+            elif name is not None:
+                report = describe(view, brain, name, outcome, confirm is not None) | {"notices": notices}
+                reports.append(report | (failure.to_json() if failure else {}))
+            failures += filter(None, [failure])
     return reports, next(iter(failures), None)
 
 
 def describe(view: View, brain: Brain, name: str, outcome: syncing.Outcome, at_terminal: bool) -> Report:
     labels = {GLOBAL: GLOBAL} | {project.id: project.name for project in _nameable(view, brain, at_terminal)}
     labels |= dict.fromkeys(view.ids, str(view.name))
-    labels |= {f"notes-{id}": "notes" for id in view.ids}
-    came, went = ({labels[key]: counts for key, counts in flow.items() if key in labels} for flow in outcome[2:])
+    came, went = (_labelled(flow, labels | {syncing.NO_RECORD: syncing.NO_RECORD}) for flow in outcome[2:4])
     url = outcome.url and remotes.shown(outcome.url)
     return {"brain": name, "remote": url, "hand_edits": outcome.hand_edits, "came": came, "went": went}
+
+
+def _labelled(flow: syncing.Flow, labels: dict[str, str]) -> syncing.Flow:
+    """What the reader may not put a name to is still counted, or a push would pass for being in step."""
+    total: syncing.Flow = {}
+    for key, counts in flow.items():
+        syncing.add_flow(total, {labels.get(key, "notes" if key.startswith("notes-") else "other projects"): counts})
+    return total
 
 
 def states(view: View, *, every: bool) -> list[Report]:

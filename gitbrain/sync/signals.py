@@ -14,6 +14,7 @@ _BRIEF_SYNC_SECONDS = 60
 
 def alerts(view: View) -> Iterator[tuple[str, str]]:
     """Each alert's text, and the command that answers it."""
+    yield from split_in_two(view)
     for brain in _brains(view):
         whose = "the shared brain" if brain.is_shared else "this project's brain"
         if brain.mark(AWAITING):
@@ -22,6 +23,14 @@ def alerts(view: View) -> Iterator[tuple[str, str]]:
             yield f"The last sync of {whose} failed", "gitbrain sync"
         elif (days := _days_unsent(brain)) >= _LONG_WAIT_DAYS:
             yield f"Changes to {whose} have waited {counted(days, 'day')} to be synced", "gitbrain sync"
+
+
+def split_in_two(view: View) -> Iterator[tuple[str, str]]:
+    """The alert for a project that has its own brain here, and is in the shared one too."""
+    members = view.resolution.registry.members
+    if len({member.brain.is_shared for member in members if member.project.id in view.ids[:1]}) > 1:
+        text = "Another machine shared this project, and what it stores there is out of sight here. To join it"
+        yield text, "gitbrain share --apply"
 
 
 def ask_for_sync(view: View) -> None:

@@ -23,6 +23,8 @@ _EMPTYING_VERBS = ("undo", "purge", "unshare", "absorb", "follow")
 
 Flow = dict[str, dict[str, int]]
 """For each area's key, how many records were added, changed and removed."""
+NO_RECORD = "project list"
+"""Stands for an area in a flow that holds no record."""
 
 
 class Options(NamedTuple):
@@ -38,6 +40,8 @@ class Outcome(NamedTuple):
     hand_edits: int
     came: Flow
     went: Flow
+    error: GitbrainError | None = None
+    """Why this remote did not sync. The others may have."""
 
 
 def sync(brain: Brain, options: Options) -> list[Outcome]:
@@ -47,15 +51,23 @@ def sync(brain: Brain, options: Options) -> list[Outcome]:
         collected = {} if options.dry_run else _collect_from_absorbed(brain, options)
         with brain.sync_lock():
             outcomes = _sync(brain, options)
-        _add(outcomes[0].came, collected)
-        if not options.dry_run:
+        add_flow(outcomes[0].came, collected)
+        has_failed = any(outcome.error for outcome in outcomes)
+        if not (options.dry_run or has_failed):
             purging.spread(brain, options.confirm)
     except GitbrainError:
         if not options.dry_run:
             brain.set_mark(SYNC_FAILED)
         raise
     if not options.dry_run:
-        brain.clear_mark(SYNC_FAILED)
+        (brain.set_mark if has_failed else brain.clear_mark)(SYNC_FAILED)
+    return outcomes
+
+
+def succeeded(outcomes: list[Outcome]) -> list[Outcome]:
+    """The same outcomes, unless there is a failure to raise."""
+    for error in filter(None, (outcome.error for outcome in outcomes)):
+        raise error
     return outcomes
 
 
@@ -63,11 +75,11 @@ def _collect_from_absorbed(brain: Brain, options: Options) -> Flow:
     came: Flow = {}
     for aside, absorber_id in collecting.feeders(brain):
         try:
-            sync(aside, Options(push=options.push, confirm=options.confirm))
+            succeeded(sync(aside, Options(push=options.push, confirm=options.confirm)))
             before = brain.head
             collecting.collect(aside, brain, absorber_id)
             with Git(brain.git_dir) as git:
-                _add(came, flow(git, before, str(git.head)))
+                add_flow(came, flow(git, before, str(git.head)))
         except consent.Waiting:
             raise
         except GitbrainError as error:
@@ -85,12 +97,25 @@ def _sync(brain: Brain, options: Options) -> list[Outcome]:
         if hand_edits and not options.dry_run:
             opened.commit("sync", "brain")
     links = [Link(brain, name, url, options.confirm is not None) for name, url in remotes.of(brain).items()]
-    outcomes = [_with_remote(link, options)._replace(hand_edits=hand_edits) for link in links]
+    outcomes = [_tried(link, options) for link in links] or [Outcome(url, 0, {}, {})]
     # What came from a later remote has yet to reach the earlier ones.
     if any(outcome.came for outcome in outcomes[1:]) and not options.dry_run:
-        for link in links[:-1]:
-            _with_remote(link, options)
-    return outcomes or [Outcome(url, hand_edits, {}, {})]
+        for place, (link, first) in enumerate(zip(links[:-1], outcomes, strict=False)):
+            if not first.error:
+                again = _tried(link, options)
+                add_flow(first.came, again.came)
+                add_flow(first.went, again.went)
+                outcomes[place] = first._replace(error=again.error)
+    return [outcomes[0]._replace(hand_edits=hand_edits), *outcomes[1:]]
+
+
+def _tried(link: Link, options: Options) -> Outcome:
+    try:
+        return _with_remote(link, options)
+    except consent.Waiting:
+        raise
+    except GitbrainError as error:
+        return Outcome(link.url, 0, {}, {}, error)
 
 
 def _with_remote(link: Link, options: Options) -> Outcome:
@@ -108,7 +133,7 @@ def _with_remote(link: Link, options: Options) -> Outcome:
             with transaction(brain) as opened:
                 before = opened.head
                 merged, must_force = _take_in(opened, theirs, tips, options)
-                _add(came, flow(opened.git, before, merged))
+                add_flow(came, flow(opened.git, before, merged))
                 went = flow(opened.git, theirs, merged)
         except consent.Waiting:
             if options.dry_run or options.confirm is None:
@@ -210,11 +235,11 @@ def flow(git: Git, old: str | None, new: str) -> Flow:
     counts: Flow = {}
     for (key, _), (was, now) in versions.items():
         if was != now:
-            _add(counts, {key: {"changed" if was and now else "added" if now else "removed": 1}})
-    return counts
+            add_flow(counts, {key: {"changed" if was and now else "added" if now else "removed": 1}})
+    return counts or ({NO_RECORD: {"changed": 1}} if before.tree != after.tree else {})
 
 
-def _add(total: Flow, more: Flow) -> None:
+def add_flow(total: Flow, more: Flow) -> None:
     for key, counts in more.items():
         for action, count in counts.items():
             total.setdefault(key, {})[action] = total.get(key, {}).get(action, 0) + count

@@ -95,7 +95,7 @@ def _judge(view: View, id: str, verb: str, change: Callable[[Record, _Say], Reco
         raise GitbrainError("not-live", f"{stored.record.id} is {stored.status}.", instead)
     seat = None
     if not stored.area.is_project:
-        project_id = settled_member(view).project.id if view.member or view.resolution.site.in_checkout else ""
+        project_id = "" if view.is_nowhere else settled_member(view).project.id
         seat = ladder.seat_of(project_id, stored.record.id) if project_id else "none"
     writer: Writer
     with in_project(view) if stored.area.is_project else in_shared(view, stored.area) as writer:

@@ -4,7 +4,7 @@ import os
 import stat
 from typing import Any
 
-from gitbrain.errors import GitbrainError
+from gitbrain.errors import GitbrainError, how_to_install
 from gitbrain.store import durable, kinds
 from gitbrain.store.home import Home
 
@@ -64,6 +64,6 @@ def _age() -> Any:
     try:
         import pyrage
     except ImportError:
-        hint = "Install gitbrain with its vault extra: in its clone, `pip install '.[vault]'`."
+        hint = how_to_install("vault")
         raise GitbrainError("no-vault", "The vault needs pyrage, which is not installed.", hint) from None
     return pyrage
