@@ -94,7 +94,7 @@ def test_an_unreadable_file_is_named_and_stops_nothing(api, content, cause):
     id = api.remember("pool")
     result = api.run("recall", "pool")
     assert result.status == 0 and id in result.out and "broken.md" in result.err and cause in result.err
-    assert "gitbrain doctor" in api.text("brief")
+    assert "gitbrain doctor" in api.text("brief") and "broken.md" in api.run("edit", "zzzzzzzz", "--tag", "x").err
     doctor = api.run("doctor", "--fix")
     assert doctor.status == 1 and "broken.md" in doctor.out
     assert file.read_bytes() == content

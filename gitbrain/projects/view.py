@@ -331,6 +331,7 @@ class View:
         return [stored for stored in found if len(ids) == 1 and stored.area == found[0].area]
 
     def _explain_absence(self, id_or_prefix: str, kind: kinds.Kind | None) -> NoReturn:
+        self._warn_of_problems(self.in_sight)  # It may be in a file that cannot be read.
         wanted = _clean_id(id_or_prefix)
         for area in cache.consult(
             self.neighbours, lambda caches: [c.area for c in caches if c.count("id = ?", [wanted])]
