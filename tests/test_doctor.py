@@ -59,7 +59,7 @@ def test_a_damaged_repository(api, damage):
 
 
 def test_links_and_strays_are_reported(api):
-    for id, older in (("aaaaaaaa", "bbbbbbbb"), ("bbbbbbbb", "aaaaaaaa"), ("cccccccc", "dddddddd")):
+    for id, older in (("aaaaaaaa", "bbbbbbbb"), ("bbbbbbbb", "cccccccc"), ("cccccccc", "aaaaaaaa, dddddddd")):
         (api.memories / f"{id}.md").write_text(f"---\nid: {id}\nsupersedes: {older}\n---\nx")
     (api.brain / "Untitled.md").write_text("x")
     result = api.run("doctor")

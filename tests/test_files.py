@@ -210,7 +210,20 @@ def test_a_write_that_git_reverts_at_once_is_gone(api):
     assert api.titles() == ["pool 20"]
 
 
-@pytest.mark.parametrize("text", ["Redis: only a cache", "[WIP] Redis", "`redis` first", '"Redis" it is', "*Redis*:"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Redis: only a cache",
+        "[WIP] Redis",
+        "`redis` first",
+        '"Redis" it is',
+        "*Redis*:",
+        "[Redis]",
+        "!Redis no",
+        "Redis #42",
+        "#1 Redis",
+    ],
+)
 def test_a_title_that_is_no_yaml_is_taken_as_typed(api, text):
     file = api.memories / "typed.md"
     file.write_text(f"---\ntitle: {text} \nwhy: {text}\ntags: [a] # kept\n---\nBody\n")
@@ -222,6 +235,7 @@ def test_a_title_that_is_no_yaml_is_taken_as_typed(api, text):
     assert yaml.safe_load(file.read_text().split("---")[1])["title"] == text and "# kept" in file.read_text()
 
 
-def test_a_title_that_yaml_cuts_short_is_named(api):
-    (api.memories / "a.md").write_text("---\ntitle: Use channel #ops for alerts\n---\n")
-    assert "quotes" in api.run("list").err
+@pytest.mark.parametrize("line", ["Pool # see #42", "'Pool' #old", '"Po\\\n  ol"', ">-\n  Pool", "!!str Pool"])
+def test_a_title_in_real_yaml_is_read_as_that(api, line):
+    (api.memories / "a.md").write_text(f"---\ntitle: {line}\n---\n")
+    assert api.titles() == ["Pool"]

@@ -265,6 +265,7 @@ def test_undo_takes_back_a_hand_edit_that_is_the_last_change(api, edit):
     file = api.file(api.remember("Backups run at two"))
     api.remember("Invoices are immutable")
     original = file.read_text()
+    time.sleep(0.02)  # File times go in ticks.
     file.unlink()
     if edit != "delete":
         file.write_text(original + "oops" if edit == "append" else original.replace("type:", "type: [oops"))
@@ -293,3 +294,27 @@ def test_undo_does_not_bring_back_a_file_that_cannot_be_read(api):
         api.text("sync")
     reply = api.json("undo", "--apply")
     assert "cannot be read" in str(reply["left"]) and file.read_text() == original
+
+
+@pytest.mark.parametrize("edit", ["rename", "comment", "broken", "global"])
+def test_undo_does_not_pass_over_a_hand_edit_that_it_cannot_take_back(api, edit):
+    file = api.file(api.remember("Alpha", *["--global"] * (edit == "global")))
+    api.remember("Beta")
+    time.sleep(0.02)
+    if edit == "rename":
+        file.rename(file.with_name("zzz.md"))
+    elif edit == "broken":
+        file.with_name("new.md").write_text("---\ntags: [a\n---\n")
+    else:
+        file.write_text(
+            file.read_text().replace("type: fact", "# mine\ntype: fact" if edit == "comment" else "type: x")
+        )
+    assert api.error("undo", "--apply", status=2)["code"] == "ambiguous-change"
+    assert sorted(api.titles()) == ["Alpha", "Beta"]
+
+
+def test_undo_leaves_a_deletion_that_came_before_the_last_change(api):
+    api.file(api.remember("Alpha")).unlink()
+    api.remember("Beta")
+    api.text("undo", "--apply")
+    assert api.titles() == []

@@ -472,3 +472,32 @@ def test_a_clone_after_a_first_write_says_how_to_join(api, origin, tmp_path):
         assert "gitbrain share --apply" in late.text(*command)
     late.text("share", "--apply")
     assert late.titles() == ["pool"] and "share --apply" not in late.text("brief")
+
+
+def test_corrections_that_two_machines_settle_differently_are_in_conflict_again(pair):
+    old = pair[0].remember("The pool is 20")
+    settle(*pair)
+    ids = [user.remember(f"The pool is {size}", "--supersedes", old) for user, size in zip(pair, (30, 40), strict=True)]
+    for _ in range(3):
+        settle(*pair)
+        assert all(len(user.titles()) == 2 and user.json("conflicts")["results"] for user in pair)
+        for user, id in zip(pair, ids, strict=True):
+            user.text("resolve", id)
+            assert [entry["id"] for entry in user.json("list")["results"]] == [id]
+    settle(*pair)
+    pair[0].text("resolve", ids[1])
+    settle(*pair)
+    assert pair[1].titles() == ["The pool is 40"]
+    pair[1].text("restore", ids[0])
+    assert len(pair[1].titles()) == 2 and pair[1].json("conflicts")["results"] == []
+
+
+@pytest.mark.parametrize("by_field", [False, True])
+def test_one_of_three_corrections_ends_the_others(api, by_field):
+    old = api.remember("The pool is 20")
+    for size in (30, 40, 50):
+        api.remember(f"The pool is {size}", "--supersedes", old)
+    entry = api.json("conflicts")["results"][1]
+    rival = entry["conflicts"][0]["id"]
+    api.text("resolve", *([entry["id"], "--other", "--field", rival] if by_field else [rival]))
+    assert [entry["id"] for entry in api.json("list")["results"]] == [rival]

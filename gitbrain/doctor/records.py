@@ -108,8 +108,9 @@ def _renumber(area: Area, id: str) -> Iterator[Finding]:
 
 def _check_links(area: Area, links: list[tuple[str, str, str | None]], level: str) -> Iterator[Finding]:
     sorter: TopologicalSorter[str] = TopologicalSorter()
+    purged = area.brain.read_index().purged
     for new, old, status in links:
-        if status is None:
+        if status is None and f"{area.key}/{old}" not in purged:
             message = f"{new} in {area.label} supersedes {old}, which is not there."
             yield Finding("links", message, "Remove that id from its header if it is a typo.", "notice")
         elif status == "superseded" and new != old:

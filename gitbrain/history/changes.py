@@ -170,6 +170,12 @@ def uncommitted(view: View, areas: list[Area] | None = None) -> list[Change]:
                         now.record or _stand_in(before.id if before else derived_id(area.key, inside), now.blob)
                     )
                     records.append(RecordChange(area, inside, before, after, old))
+    # A renamed file is one record, gone from one path and new at another.
+    gone = {(item.area, item.record.id): item for item in records if item.after is None}
+    for place, item in enumerate(records):
+        if item.before is None and (was := gone.pop((item.area, item.record.id), None)):
+            records[place] = item._replace(before=was.before, old_content=was.old_content)
+    records = [item for item in records if item.after or (item.area, item.record.id) in gone]
     return [Change(Heading(None, dates.now(), "hand-edit", view.home.author), records)] if records else []
 
 

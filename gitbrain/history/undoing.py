@@ -10,6 +10,7 @@ from gitbrain.history import changes
 from gitbrain.history.changes import MOVES, Change, RecordChange
 from gitbrain.memory import lessons
 from gitbrain.projects import writer as writing
+from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
 from gitbrain.store import cache, kinds, scan
@@ -19,6 +20,8 @@ from gitbrain.store.merge.records import merge
 from gitbrain.store.record import Record
 
 _IMPLIED = ("created", "author")
+_WRITE_SECONDS = 1
+"""A commit's files are put in place a moment after it is made."""
 
 
 class Step(NamedTuple):
@@ -61,8 +64,7 @@ def plan(view: View, found: list[Change]) -> list[Step]:
     for item in (item for change in found for item in change.records):
         key = item.area.key, item.record.id
         if key not in steps:
-            wanted = [item.record.id]
-            present = cache.consult([item.area], lambda caches: next(caches[0].select("id = ?", wanted), None))  # noqa: B023
+            present = _present(item)
             steps[key] = Step(item, present, present.record if present else None, [])
         steps[key] = _reverted(steps[key]._replace(item=item))
     return [step for step in steps.values() if step.result != (step.present and step.present.record) or step.left]
@@ -91,21 +93,30 @@ def undo(view: View, found: list[Change]) -> list[Step]:
 def _last(view: View) -> Change | None:
     """The last commit, or the hand edits made after it."""
     last = next(changes.changes(view, areas=view.areas), None)
-    for by_hand in changes.uncommitted(view, view.own):
-        by_hand = by_hand._replace(records=[item for item in by_hand.records if not (last and _is_older(item, last))])
-        if plan(view, [by_hand]):
-            return by_hand
+    for by_hand in changes.uncommitted(view, view.areas):
+        if newer := [item for item in by_hand.records if not (last and _is_older(item, last))]:
+            own = by_hand._replace(records=[item for item in newer if item.area.is_project])
+            if plan(view, [own]):
+                return own
+            message = "The last change is a hand edit that is global, unreadable, or changes nothing in a record."
+            hint = "Take that back by hand, or with git. To undo a commit, name one from `gitbrain log`."
+            raise BadInput("ambiguous-change", message, hint)
     return last
 
 
 def _is_older(hand_edit: RecordChange, commit: Change) -> bool:
-    try:
-        edited = os.lstat(hand_edit.area.file(hand_edit.path)).st_mtime
-    except OSError:
-        return False
-    # A commit's time is in whole seconds. The mark's is finer, but any project's write moves it.
-    is_before_mark = edited < (commit.records[0].area.brain.mark_time(SEEN) or 0)
-    return is_before_mark and dates.stamp(datetime.fromtimestamp(edited, UTC)) <= commit.heading.at
+    # A deletion leaves its time on the folder, and a move only on the file's change time.
+    status = os.lstat(next(filter(os.path.lexists, ancestors(hand_edit.area.file(hand_edit.path)))))
+    edited = max(status.st_mtime, status.st_ctime)
+    # The mark's time is finer than a commit's whole seconds, but any project's write moves it.
+    is_before_mark = edited <= (commit.records[0].area.brain.mark_time(SEEN) or 0)
+    return is_before_mark and dates.stamp(datetime.fromtimestamp(edited - _WRITE_SECONDS, UTC)) <= commit.heading.at
+
+
+def _present(item: RecordChange) -> Stored | None:
+    """Of two files with one id, the one that changed."""
+    found = cache.consult([item.area], lambda caches: list(caches[0].select("id = ?", [item.record.id])))
+    return min(found, key=lambda stored: stored.path != item.path, default=None)
 
 
 def _is_mine(view: View, item: RecordChange) -> bool:

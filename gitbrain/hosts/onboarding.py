@@ -49,7 +49,9 @@ def set_up(home: Home, repository: Repository, standing: str, *, with_import: bo
         claims.init(home, view.directory, None, exact=False, shared=standing == SHARED, private=standing == PRIVATE)
     elif standing == PRIVATE:
         profile.set_private(view, True)
-    elif repository.standing not in (standing, PRIVATE):
+    elif repository.standing == PRIVATE:
+        home.warn(f"{view.name} stays private. Only `gitbrain private --off` there changes that.")
+    elif repository.standing != standing:
         moves.share(view, off=standing == OWN, apply=True)
     view.look_again()
     result = {"project": view.name, "standing": survey(home, view.directory).standing, "import": None}

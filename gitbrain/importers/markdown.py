@@ -26,7 +26,7 @@ def split_header(text: str) -> tuple[dict[str, Any], str]:
     lines = re.findall(r"(?m)^[ \t]*([\w -]+):[ \t\xa0]+(.*?)\s*$", match[1])
     header: dict[str, Any] = {key: value.strip("\"'") for key, value in lines}
     with suppress(Unreadable):
-        header = yamltext.load_mapping(match[1])
+        header = yamltext.load_mapping(yamltext.with_sentences_quoted(match[1], "title|description"))
     header = {key.strip().lower(): value for key, value in header.items()}
     nested = header.get("metadata")
     return (nested if isinstance(nested, dict) else {}) | header, text[match.end() :]

@@ -21,6 +21,8 @@ def report(data: dict[str, Any], dry_run: bool) -> Iterator[str]:
     if not data["remote"]:
         shared = " --shared" * (data["brain"] == "shared")
         yield f"{tag} has no remote, and so no copy elsewhere: gitbrain remote add URL{shared}"
+    elif dry_run and data["hand_edits"]:
+        yield safe.line(f"{tag} would send that commit to {data['remote']}")
     elif not data["came"] and not data["went"]:
         yield safe.line(f"{tag} is in step with {data['remote']}")
     for way, verb, would in (("came", "received from", "would receive from"), ("went", "sent to", "would send to")):

@@ -19,7 +19,7 @@ from gitbrain.store.scan import File
 T = TypeVar("T")
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 6
+_VERSION = 7
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
 _MOST_ANSWERS = 10_000
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
@@ -57,7 +57,10 @@ CREATE INDEX second_versions ON files(path) WHERE {_SECOND_VERSION};
 CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}");
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)
 """
-_SUCCESSORS = "FROM supersessions WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')"
+# Two machines can each have one of two records supersede the other. Those links cancel, or neither would be live.
+_SUCCESSORS = """FROM supersessions AS link WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')
+    AND NOT EXISTS(SELECT 1 FROM supersessions AS back CROSS JOIN records AS other WHERE back.n = records.n
+        AND back.old = link.new AND other.n = link.n AND NOT instr(other.undone, ' ' || records.id || ' '))"""
 _STATUS = f"iif(own_status != 'live', own_status, iif(EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', 'live'))"
 _SHARED_IDS = "SELECT id FROM records WHERE id IN (SELECT id FROM {}) GROUP BY id HAVING count(*) > 1"
 NEWEST_FIRST = "created DESC, records.modified DESC, id"

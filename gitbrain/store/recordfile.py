@@ -46,8 +46,6 @@ def parse(content: bytes, kind: Kind = MEMORY) -> Parsed:
     for comment in re.findall(_COMMENT, parts.header):
         secrets.redact(comment, found)
     fields, flaws = read_fields(secrets.redact_value(parts.data, found), kind.fields)
-    if cut := re.search(r"""(?im)^(title|why): +[^\s"'].* #\w""", parts.header):
-        flaws.append(f"{cut[1].lower()}: YAML takes all from the # on for a comment (put the text in quotes)")
     record = Record(fields, secrets.redact(clean_body(parts.body), found))
     return Parsed(record, found, [*flaws, *kind.flaws(record)])
 
@@ -124,7 +122,7 @@ def _split(text: str) -> _Parts:
             raise Unreadable("its header has no closing --- line")
         header = text[start : closing.start()]
         # Leading blank lines make the parser's line numbers those of the file.
-        data = _load_header("\n" * opening[0].count("\n") + header)
+        data = yamltext.load_mapping("\n" * opening[0].count("\n") + yamltext.with_sentences_quoted(header))
     except Unreadable:
         if meant_as_header:
             raise
@@ -133,13 +131,6 @@ def _split(text: str) -> _Parts:
         return plain
     body_start = closing.end() + 1
     return _Parts(opening[0], header, text[closing.start() : body_start], text[body_start:], data)
-
-
-def _load_header(header: str) -> dict[str, Any]:
-    try:
-        return yamltext.load_mapping(header)
-    except Unreadable:
-        return yamltext.load_mapping(yamltext.with_sentences_quoted(header))
 
 
 def _for_yaml(name: str, value: Any) -> Any:

@@ -16,6 +16,10 @@ MAX_VALUES = 50_000
 
 # PyYAML quotes what its own YAML 1.1 would mistype. These are numbers or booleans to other readers.
 _MISREAD = re.compile(r"[yYnN]|[-+]?(0o[0-7_]+|[0-9_.]+([eE][-+]?[0-9]+)?)")
+_MISREAD_SENTENCE = r"""[\[{]|![^!]|#\w|[^"'|>#&!](?:(?! # ).)*? #\w"""
+"""YAML takes these for a list, a mapping, a tag or a comment."""
+_MAYBE_BROKEN = r"""(?!'(?:[^']|'')*+'$|"[^"\\]*"$)(?:\W|.*:(?:\s|$))"""
+"""Spares plain and well-quoted sentences a second parse."""
 _MAYBE_JSON = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?")
 
 
@@ -100,13 +104,17 @@ def load_mapping(text: str) -> dict[str, Any]:
     return data or {}
 
 
-def with_sentences_quoted(header: str) -> str:
-    """People type `title: Redis: only a cache`. Where that is no YAML, it can only mean the text."""
+def with_sentences_quoted(header: str, keys: str = "title|why") -> str:
+    """People type `title: Redis: only a cache` or `title: Fix #42`, and mean the text, whatever YAML makes of it."""
 
     def quoted(line: re.Match[str]) -> str:
-        return line[0] if _loads(line[0]) else f"{line[1]}: {dump_inline(line[2].rstrip())}"
+        text = line[2].rstrip()
+        is_misread = re.match(_MISREAD_SENTENCE, text) or (re.match(_MAYBE_BROKEN, text) and not _loads(line[0]))
+        return f"{line[1]}: {dump_inline(text)}" if is_misread else line[0]
 
-    return header if _loads(header) else re.sub(r"(?im)^(title|why):[ \t\xa0]+(\S.*)", quoted, header, count=2)
+    mended = re.sub(rf"(?im)^({keys}):[ \t\xa0]+(\S.*)", quoted, header, count=4)
+    # A value may go on over the next lines.
+    return mended if mended == header or _loads(mended) else header
 
 
 def _loads(text: str) -> bool:

@@ -18,7 +18,7 @@ def in_records(view: View) -> list[Entry]:
     found = view.ask(lambda caches: [s for cache in caches for s in cache.select(_IN_CONFLICT, [])], view.in_sight)
     entries = [view.entry(stored).having(conflicts=_values(stored.record)) for stored in found]
     for latest, other in (map(view.entry, pair) for pair in rivals.pairs(view)):
-        both = {"field": rivals.FIELD, "current": latest.title, "other": f"{other.id} {other.title}"}
+        both = {"field": rivals.FIELD, "current": latest.title, "other": f"{other.id} {other.title}", "id": other.id}
         entries.append(latest.having(conflicts=[both], untrusted=latest.untrusted or other.untrusted))
     return entries
 
@@ -41,13 +41,16 @@ def in_project(view: View) -> list[dict[str, Any]]:
 
 
 def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entry:
+    """`field` narrows it to one field, or to one rival correction by its id."""
     from gitbrain.store.merge.records import BODY, overruled_value
 
     stored = view.locate(id, None)
-    if field == rivals.FIELD or not (field or stored.record.events("conflict")):
-        clashes = [{one.record.id for one in pair} for pair in rivals.pairs(view)]
-        if others := sorted({id for pair in clashes if stored.record.id in pair for id in pair} - {stored.record.id}):
-            return _outlive(view, stored.record.id, others, take_other)
+    others = rivals.of(view, stored.record.id) if field or not stored.record.events("conflict") else []
+    if chosen := [other for other in others if field in (None, rivals.FIELD, other.record.id)]:
+        if take_other and len(chosen) > 1:
+            raise BadInput("ambiguous-value", "There are several other corrections.", "Resolve the one to keep, by id.")
+        kept = chosen[0] if take_other else stored
+        return rivals.settle(view, kept, [one for one in (stored, *others) if one is not kept])
     with view.write_beside(stored) as writer:
 
         def settle(record: Record) -> Record:
@@ -65,16 +68,6 @@ def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entr
             return record
 
         return writer.finish("resolve", writer.revise(stored, settle))
-
-
-def _outlive(view: View, id: str, others: list[str], take_other: bool) -> Entry:
-    """The correction that stands supersedes its rivals."""
-    from gitbrain.memory.revise import edit
-
-    if take_other and len(others) > 1:
-        raise BadInput("ambiguous-value", "There are several other corrections.", "Resolve the one to keep, by its id.")
-    kept, ended = (others[0], [id]) if take_other else (id, others)
-    return edit(view, kept, supersedes=ended).having(action="resolve")
 
 
 def resolve_project(view: View, *, take_other: bool) -> list[dict[str, Any]]:

@@ -48,6 +48,8 @@ def sync(
                 report = describe(view, brain, name, outcome, confirm is not None) | {"notices": notices}
                 reports.append(report | (failure.to_json() if failure else {}))
             failures += filter(None, [failure])
+    for later in failures[1:]:
+        view.home.warn(f"Also: {later.message} {later.hint}")
     return reports, next(iter(failures), None)
 
 
