@@ -7,7 +7,7 @@ import shutil
 import pytest
 import yaml
 from conftest import assert_clean, git
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gitbrain.store import recordfile, yamltext
@@ -195,6 +195,7 @@ def test_what_is_rendered_parses_back(title, body, tags):
 
 
 @given(mappings, mappings, st.sampled_from([False, None, True]), st.sampled_from([2, 4]))
+@example({"a": ""}, {"a": ["?0", [":0"]]}, True, 2)
 def test_splicing_gives_the_wanted_data_and_keeps_comments(old, new, flow, indent):
     text = "# top\n" + (yaml.safe_dump(old, default_flow_style=flow, indent=indent) if old else "")
     spliced = splice(text, yamltext.load_mapping(text) | new)

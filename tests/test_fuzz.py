@@ -11,6 +11,7 @@ import struct
 from contextlib import closing, suppress
 from datetime import date
 
+import pytest
 from dulwich.index import read_index_dict
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,6 +24,7 @@ from gitbrain.importers.found import Source
 from gitbrain.memory.matching import subject_of
 from gitbrain.projects import paths
 from gitbrain.store import config, gitindex, index, kinds, ladder, recordfile, terms
+from gitbrain.store.fields import FIELD_TYPES
 
 
 def made_of(*pieces, most=14):
@@ -195,3 +197,24 @@ def test_the_git_index_patch(names, changes, place, damage):
     assert data == whole and hashlib.sha1(patched[:-20]).digest() == patched[-20:]
     expected = {name for name in names | changes.keys() if changes.get(name, True)}
     assert list(read_index_dict(io.BytesIO(patched))) == sorted(expected)
+
+
+@pytest.mark.parametrize("value", ["some text", "[a, {b: c}]", "{a: b}", "5", "true"])
+def test_a_field_of_another_kind_of_record_is_only_an_extra(api, value):
+    api.text("share", "--apply")
+    project = api.json("init")
+    folders = {"projects": "projects/api", "global": "global", "notes": f"notes/{project['id']}"}
+    ids = []
+    for area, kind in ((area, kind) for area, held in kinds.BY_AREA.items() for kind in held):
+        foreign = sorted(FIELD_TYPES.keys() - kind.fields)
+        ids.append(id := f"{area}-{kind.noun}")
+        file = api.brain / folders[area] / kind.folder / "typed.md"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"---\nid: {id}\ntitle: pool\n" + "".join(f"{name}: {value}\n" for name in foreign) + "---\n")
+    for id in ids:
+        assert api.json("show", id)["extra"], id
+    reads = "list,recall pool,brief,review,export,diff,task list,goal list,lead list,measure list,utterances,whoami"
+    writes = "goal done projects-goal,publish projects-memory --why all,note --ack notes-note,"
+    writes += "task done projects-task,lead log projects-lead called,confirm projects-memory --evidence seen"
+    for command in f"{reads},note --inbox,axiom list,standard list,secret list,conflicts,{writes},log,undo".split(","):
+        api.text(*command.split())

@@ -129,7 +129,7 @@ class View:
         return wanted._replace(except_origins=ids) if ids and GLOBAL in keys and wanted.kind is kinds.MEMORY else wanted
 
     def entry(self, stored: Stored) -> Entry:
-        fields = stored.record.fields
+        fields = stored.kind.known_in(stored.record)
         if "author" in fields:
             by_me = fields["author"].casefold() in self.home.own_names
         else:
@@ -290,7 +290,7 @@ class View:
 
     def _origin_name(self, stored: Stored) -> str | None:
         """Its present name if that is no secret, and otherwise the name that it spoke under."""
-        fields = stored.record.fields
+        fields = stored.kind.known_in(stored.record)
         if "origin" not in fields:
             return None
         registry = self.resolution.registry

@@ -260,14 +260,14 @@ class Cache:
         ).lastrowid
         if file.record is None:
             return affected
-        record, fields = file.record, file.record.fields
+        kind = self.area.kind_of(file.path) or kinds.MEMORY
+        record, fields = file.record, kind.known_in(file.record)
         for old in fields.get("supersedes", ()):
             self.db.execute("INSERT INTO supersessions VALUES (?, ?, ?)", (n, old, record.id))
             affected.append(old)
         origin = "" if self.area.is_project else fields.get("origin", "")
         if self.area.hides(record.id, origin):
             return affected
-        kind = self.area.kind_of(file.path) or kinds.MEMORY
         content = json.dumps(record, ensure_ascii=False).encode()
         self.db.execute("INSERT INTO contents VALUES (?, ?, ?)", (n, content, zlib.crc32(content)))
         self.db.execute(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from gitbrain.store import ladder, numbers, states
+from gitbrain.store.fields import Fields
 from gitbrain.store.record import Record, clean_body
 
 DEFAULT_TYPE = "fact"
@@ -50,6 +51,10 @@ class Kind(NamedTuple):
             self.command, self.command + " list" * (self.noun not in ("utterance", "trait", "dismissal"))
         )
 
+    def known_in(self, record: Record) -> Fields:
+        """The rest are extras, of any type, even where another kind has a field of that name."""
+        return {name: value for name, value in record.fields.items() if name in self.fields}
+
     @property
     def own_fields(self) -> list[str]:
         return sorted(self.fields - _COMMON)
@@ -91,9 +96,9 @@ LEAD = Kind(
     "lead",
     _fields("stage tier contact next due"),
     states.lead_state,
-    states.due_stamp,
+    lambda record: states.due_stamp(record.updated(repeat=None)),
     "",
-    states.derived_fields,
+    lambda record: states.derived_fields(record.updated(repeat=None)),
 )
 MEASURE = Kind("measures", "measure", _fields("measure unit step"), parent="measure", flaws=numbers.flaws)
 LIMIT = Kind("limits", "limit", _fields("measure high low better"), parent="measure")

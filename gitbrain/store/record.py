@@ -35,7 +35,7 @@ class Record(NamedTuple):
     def fingerprint(self) -> str:
         """Equal for two records that say the same thing in the same scope."""
         text = " ".join(self.fields.get("title", "").split()), self.body, self.fields.get("scope", "")
-        return digest("\0".join(text) + self.fields.get("rule", ""))
+        return digest("\0".join(text) + str(self.fields.get("rule", "")))
 
     @property
     def undone(self) -> set[str]:

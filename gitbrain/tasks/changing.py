@@ -61,7 +61,8 @@ def set_state(view: View, id: str, kind: kinds.Kind, state: str, when: str | Non
     with view.write() as writer:
 
         def changed(record: Record) -> Record:
-            record = _finished(writer, record) if state == "done" else _moved(writer, record, state)
+            is_run = state == "done" and kind is kinds.TASK
+            record = _finished(writer, record) if is_run else _moved(writer, record, state)
             return _put_off(writer, record, until) if until else record
 
         return writer.finish(verb, writer.revise(stored, changed))
