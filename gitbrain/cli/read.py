@@ -65,7 +65,7 @@ def recall(
     if not found.entries:
         from gitbrain.sync import signals
 
-        footer += (f"{text}: {command}" for text, command in signals.split_in_two(view))
+        footer += signals.how_to_join(view)
     reply_page(session, found, "No memory matches.", footer=footer, searched=searched, period=period)
 
 

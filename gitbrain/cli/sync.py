@@ -8,7 +8,6 @@ import click
 from gitbrain.cli.base import Group, Session, command, complete_id, yes_option
 from gitbrain.errors import counted
 from gitbrain.output import entries, safe, syncs
-from gitbrain.projects.view import View
 from gitbrain.sync import remotes, reporting, signals
 
 _shared = click.option("--shared", is_flag=True, help="The shared brain's, rather than this project's.")
@@ -74,7 +73,7 @@ def clone(session: Session, url: str) -> None:
     brain, outcome = cloning.clone(session.home, remotes.checked_url(view, url), syncing.Options(confirm=confirm))
     name = reporting.name_of(view, brain, True) or ""
     report = reporting.describe(view.or_nowhere(), brain, name, outcome, confirm is not None or not brain.is_shared)
-    lines = [*syncs.report(report, False), f"It is in {brain.path}", *_how_to_join(view.or_nowhere(again=True))]
+    lines = [*syncs.report(report, False), f"It is in {brain.path}", *signals.how_to_join(view.or_nowhere(again=True))]
     session.reply(report | {"path": brain.path}, lambda _: lines)
 
 
@@ -99,7 +98,7 @@ def sync(session: Session, every: bool, dry_run: bool) -> int:
     def lines(compact: bool) -> Iterator[str]:
         yield from (line for report in reports for line in syncs.report(report, dry_run))
         yield from ["Nothing here has a brain to sync. Try sync --all, or on a new machine, clone URL."] * (not reports)
-        yield from _how_to_join(view)
+        yield from signals.how_to_join(view)
         yield from [f"{counted(count, 'conflict')} to look at: gitbrain conflicts"] * bool(count)
 
     return session.reply_or_fail({"results": reports, "conflicts": count, "dry_run": dry_run}, lines, failure)
@@ -178,10 +177,6 @@ def purge(session: Session, id: str | None, project: bool, apply: bool) -> int:
     results = [{"id": entry.id} if apply else entry.to_json() for entry in plan.entries]
     data = {"applied": apply, "results": results, "synced": reports, "out_of_reach": purging.OUT_OF_REACH}
     return session.reply_or_fail(data, lines, failure)
-
-
-def _how_to_join(view: View) -> list[str]:
-    return [f"{text}: {command}" for text, command in signals.split_in_two(view)]
 
 
 def _person(session: Session) -> Callable[[str, str], None] | None:

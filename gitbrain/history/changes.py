@@ -282,12 +282,8 @@ def _parse(area: Area, key: str, path: str, content: bytes | None) -> Record | N
     try:
         record = recordfile.parse(content, area.kind_of(path) or area.kinds[0]).record
     except Unreadable:
-        return _unreadable(key, path, content)
+        return _stand_in(recordfile.written_id(content) or derived_id(key, path), scan.blob_id(content))
     return Record({"id": derived_id(key, path)} | record.fields, record.body)
-
-
-def _unreadable(key: str, path: str, content: bytes) -> Record:
-    return _stand_in(recordfile.written_id(content) or derived_id(key, path), scan.blob_id(content))
 
 
 def _stand_in(id: str, blob: str) -> Record:

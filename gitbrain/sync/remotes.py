@@ -50,7 +50,7 @@ def add(brain: Brain, url: str, *, also: bool = False) -> str:
     """Returns the remote's name. Adding one that is there already changes nothing."""
     with brain.home.names_lock():
         require_unused(brain, url)
-        name = name_of(brain, url)
+        name = _name_of(brain, url)
         if not (name or also) and (present := of(brain)):
             shared = " --shared" * brain.is_shared
             raise Refused(
@@ -64,7 +64,7 @@ def add(brain: Brain, url: str, *, also: bool = False) -> str:
 
 
 def require_unused(brain: Brain, url: str) -> None:
-    if any(other != brain and name_of(other, url) for other in brain.home.brains()):
+    if any(other != brain and _name_of(other, url) for other in brain.home.brains()):
         hint = "Give each brain a repository of its own, or one's records would reach the other's readers."
         raise Refused("remote-in-use", "Another brain here already syncs with that repository.", hint)
 
@@ -108,6 +108,6 @@ def from_template(brain: Brain) -> str | None:
     return os.path.expanduser(template.replace("{project}", projects[0].name)) if projects else None
 
 
-def name_of(brain: Brain, url: str) -> str | None:
+def _name_of(brain: Brain, url: str) -> str | None:
     wanted = normalise_remote(url, brain.path)
     return next((name for name, known in of(brain).items() if normalise_remote(known, brain.path) == wanted), None)

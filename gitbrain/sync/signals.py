@@ -14,7 +14,7 @@ _BRIEF_SYNC_SECONDS = 60
 
 def alerts(view: View) -> Iterator[tuple[str, str]]:
     """Each alert's text, and the command that answers it."""
-    yield from split_in_two(view)
+    yield from _split_in_two(view)
     for brain in _brains(view):
         whose = "the shared brain" if brain.is_shared else "this project's brain"
         if brain.mark(AWAITING):
@@ -25,7 +25,11 @@ def alerts(view: View) -> Iterator[tuple[str, str]]:
             yield f"Changes to {whose} have waited {counted(days, 'day')} to be synced", "gitbrain sync"
 
 
-def split_in_two(view: View) -> Iterator[tuple[str, str]]:
+def how_to_join(view: View) -> list[str]:
+    return [f"{text}: {command}" for text, command in _split_in_two(view)]
+
+
+def _split_in_two(view: View) -> Iterator[tuple[str, str]]:
     """The alert for a project that has its own brain here, and is in the shared one too."""
     members = view.resolution.registry.members
     if len({member.brain.is_shared for member in members if member.project.id in view.ids[:1]}) > 1:
