@@ -12,7 +12,7 @@ from graphlib import CycleError, TopologicalSorter
 from gitbrain.doctor.findings import Finding, fixed
 from gitbrain.errors import GitbrainError, counted
 from gitbrain.projects.view import printable_path
-from gitbrain.store import cache, durable, layout, scan
+from gitbrain.store import cache, consulting, durable, layout, scan
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.cache import Cache
 from gitbrain.store.record import new_id
@@ -23,7 +23,7 @@ _ELSEWHERE = "Run `gitbrain doctor` in that project."
 
 def check_area(area: Area, *, is_visible: bool, fix: bool) -> tuple[int, list[Finding]]:
     findings = list(_check_cache(area))
-    count, problems, duplicates, links = cache.consult([area], lambda caches: _facts(caches[0]))
+    count, problems, duplicates, links = consulting.consult([area], lambda caches: _facts(caches[0]))
     if is_visible:
         findings += (
             Finding("files", f"{printable_path(area, path)} {why}.", "Correct the file.") for path, why in problems
@@ -79,14 +79,14 @@ def _check_cache(area: Area) -> Iterator[Finding]:
     except (sqlite3.Error, UnicodeDecodeError):
         is_sound = False
     if not is_sound:
-        cache.discard(area)
+        consulting.discard(area)
         yield fixed("cache", f"The search cache of {area.label} was damaged, and is rebuilt.")
 
 
 def _renumber(area: Area, id: str) -> Iterator[Finding]:
     try:
         with transaction(area.brain) as opened:
-            files = cache.consult([area], lambda caches: list(caches[0].select("id = ?", [id])))
+            files = consulting.consult([area], lambda caches: list(caches[0].select("id = ?", [id])))
             # The original is the one that was committed, or else the one that gitbrain named.
             files.sort(
                 key=lambda file: (

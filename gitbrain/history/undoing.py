@@ -13,7 +13,7 @@ from gitbrain.projects import writer as writing
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import cache, kinds, scan
+from gitbrain.store import consulting, kinds, scan
 from gitbrain.store.brain import SEEN
 from gitbrain.store.cache import Stored
 from gitbrain.store.merge.records import merge
@@ -76,7 +76,7 @@ def undo(view: View, found: list[Change]) -> list[Step]:
     # The shared areas first: they are the ones that may refuse.
     for area in sorted(areas, key=lambda area: area.is_project):
         with writing.in_project(view) if area.is_project else writing.in_shared(view, area, discloses=False) as writer:
-            cache.close(area)
+            consulting.close(area)
             steps = [step for step in plan(view, found) if step.item.area == area]
             for step in steps:
                 _carry_out(writer, step, _superseded_by_others(step, steps))
@@ -115,7 +115,7 @@ def _is_older(hand_edit: RecordChange, commit: Change) -> bool:
 
 def _present(item: RecordChange) -> Stored | None:
     """Of two files with one id, the one that changed."""
-    found = cache.consult([item.area], lambda caches: list(caches[0].select("id = ?", [item.record.id])))
+    found = consulting.consult([item.area], lambda caches: list(caches[0].select("id = ?", [item.record.id])))
     return min(found, key=lambda stored: stored.path != item.path, default=None)
 
 

@@ -13,7 +13,7 @@ from gitbrain.memory.jsonl import Incoming, nothing_imported
 from gitbrain.memory.provenance import file_of
 from gitbrain.projects.view import BUNDLE, View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import cache, kinds, secrets
+from gitbrain.store import consulting, kinds, secrets
 from gitbrain.store.brain import GLOBAL, Area
 from gitbrain.store.fields import FIELD_TYPES
 from gitbrain.store.record import Record, derived_id, digest, shorten, too_large
@@ -110,7 +110,7 @@ class _Admission:
 
     def _ask(self, sql: str, *parameters: str) -> list[Any]:
         areas = [self._area] if self._area else []
-        return cache.consult(areas, lambda caches: [row for c in caches for row in c.db.execute(sql, parameters)])
+        return consulting.consult(areas, lambda caches: [row for c in caches for row in c.db.execute(sql, parameters)])
 
     def _last_of_each_part(self) -> dict[str, _Earlier]:
         sql = """SELECT imported, id, status, own_status != 'live' AND instr(CAST(json AS TEXT), ?),

@@ -10,7 +10,7 @@ from gitbrain.errors import BadInput, GitbrainError
 from gitbrain.memory.drafts import check_reason
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
-from gitbrain.store import cache, kinds
+from gitbrain.store import consulting, kinds
 from gitbrain.store.cache import Stored
 from gitbrain.store.fields import Event
 from gitbrain.store.filters import Filter
@@ -76,7 +76,7 @@ def copies(view: View, *, live_only: bool = True) -> list[Stored]:
     if not view.ids:
         return []
     where, parameters = Filter(origins=view.ids, live_only=live_only).sql()
-    found = cache.consult(view.common, lambda caches: [s for c in caches for s in c.select(where, parameters)])
+    found = consulting.consult(view.common, lambda caches: [s for c in caches for s in c.select(where, parameters)])
     return [stored for stored in found if "copy_of" in stored.record.fields]
 
 
@@ -88,7 +88,7 @@ def outdated(view: View) -> list[tuple[Stored, str]]:
 
 def original_of(view: View, copy: Stored) -> Stored | None:
     wanted = [copy.record.fields["copy_of"]]
-    return cache.consult(view.own, lambda caches: next(caches[0].select("id = ?", wanted), None), refresh=False)
+    return consulting.consult(view.own, lambda caches: next(caches[0].select("id = ?", wanted), None), refresh=False)
 
 
 def withdraw_outdated(view: View) -> list[str]:

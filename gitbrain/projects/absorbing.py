@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitbrain.errors import Unreadable
-from gitbrain.store import cache, kinds, layout, recordfile, scan
+from gitbrain.store import consulting, kinds, layout, recordfile, scan
 from gitbrain.store.brain import Area
 from gitbrain.store.git import Git, GitDamaged
 from gitbrain.store.merge import records as merging
@@ -76,7 +76,7 @@ def plan(source: Area, target: Area, paths: list[str], in_common: Mapping[str, s
     # A file that was renamed since is known by its id.
     by_id = {ancestor.id: ancestor for ancestor in ancestors.values()}
     sql = "SELECT id, fingerprint, CAST(path AS TEXT) FROM records JOIN files USING(n)"
-    rows = cache.consult([target], lambda caches: caches[0].db.execute(sql).fetchall())
+    rows = consulting.consult([target], lambda caches: caches[0].db.execute(sql).fetchall())
     present = {id: (fingerprint, path) for id, fingerprint, path in rows}
     renamed = {id: derived_id(source.key, id) for id in by_id if derived_id(source.key, id) in present}
     twins = {}

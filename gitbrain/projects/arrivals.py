@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from gitbrain.errors import GitbrainError, Refused
 from gitbrain.projects import stragglers
-from gitbrain.store import cache, git, gitprogram, packing
+from gitbrain.store import consulting, git, gitprogram, packing
 from gitbrain.store.brain import OTHER_AUTHORS, PRUNE, SEEN, Brain
 from gitbrain.store.git import Git, GitDamaged
 from gitbrain.store.index import EMPTY_INDEX, Project
@@ -47,7 +47,7 @@ def check(brain: Brain) -> None:
                 # However a purge arrived, its objects and cached rows must go.
                 brain.set_mark(PRUNE)
                 for area in brain.areas():
-                    cache.erase(area)
+                    consulting.erase(area)
         brain.set_mark(SEEN, head)
         with suppress(GitbrainError):
             stragglers.follow(brain, seen)

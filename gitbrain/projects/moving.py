@@ -19,7 +19,7 @@ from typing import NamedTuple
 from gitbrain.errors import GitbrainError, Refused, counted
 from gitbrain.projects import absorbing, claims
 from gitbrain.projects.registry import Member
-from gitbrain.store import cache, durable, journal, locks, scan, status
+from gitbrain.store import consulting, durable, journal, locks, scan, status
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.git import Git
 from gitbrain.store.home import Home
@@ -175,7 +175,7 @@ def _require_movable(area: Area, is_outside: bool) -> None:
     if is_outside:
         suspects = list(filter(area.kind_of, files_in(area)))
     else:
-        suspects = [path for path, _ in cache.consult([area], lambda caches: caches[0].problems())]
+        suspects = [path for path, _ in consulting.consult([area], lambda caches: caches[0].problems())]
     if stuck := [path for path in suspects if (file := scan.inspect(area, path)) and not file.committable]:
         raise Refused(
             "uncommittable",
@@ -205,9 +205,9 @@ def _complete(move: Move) -> str | None:
     if not target.brain.is_shared:
         claims.refresh_card(home, target.project, move.verb)
     if move.merges and source.project.id != target.project.id:
-        cache.erase(source.area)
+        consulting.erase(source.area)
     for area in (source.area, target.area):
-        cache.close(area)
+        consulting.close(area)
     durable.remove(home.move_path)
     durable.sync_folders([home.path])
     return kept

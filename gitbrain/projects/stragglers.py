@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gitbrain.projects import absorbing
 from gitbrain.projects.moving import files_in
 from gitbrain.projects.registry import Registry
-from gitbrain.store import cache, scan
+from gitbrain.store import consulting, scan
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.merge import ancestors
 from gitbrain.store.transaction import transaction
@@ -32,7 +32,7 @@ def follow(brain: Brain, seen: str | None = None) -> int:
                 for path in paths:
                     opened.drop(f"{old.folder}/{path}")
                 opened.commit("follow", old.label, "records leave for their project")
-            cache.close(new)
+            consulting.close(new)
             moved += len(paths)
     return moved
 

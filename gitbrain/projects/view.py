@@ -14,7 +14,7 @@ from gitbrain.projects.checkout import Branch, branch_of
 from gitbrain.projects.entry import Entry, make_entry
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import Resolution, resolve
-from gitbrain.store import cache, kinds, ladder, layout
+from gitbrain.store import cache, consulting, kinds, ladder, layout
 from gitbrain.store.brain import GLOBAL, OTHER_AUTHORS, Area, Brain
 from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.fields import Event
@@ -177,7 +177,7 @@ class View:
         """Put a question to the areas in sight, as their files now are. It may be `only` about one kind."""
         areas = self.areas if areas is None else areas
         self._warn_of_problems(areas, only)
-        return cache.consult(areas, question, only=only)
+        return consulting.consult(areas, question, only=only)
 
     def select(
         self,
@@ -266,7 +266,7 @@ class View:
             found = ((c.area, *problem) for c in caches if c.area in in_sight for problem in c.problems())
             return [(area, path, why) for area, path, why in found if only in (None, area.kind_of(path))]
 
-        return cache.consult(areas, question, only=only)
+        return consulting.consult(areas, question, only=only)
 
     def _event(self, event: Event, stored: Stored) -> Any:
         """Another project's feedback is its own affair. Its words, and another author's, are untrusted."""
@@ -281,7 +281,7 @@ class View:
         name, links = stored.record.fields["branch"], stored.record.fields.get("supersedes", [])[:3]
         if name == self.branch.name:
             return None
-        older = cache.consult(
+        older = consulting.consult(
             [stored.area], lambda caches: [s for id in links for s in caches[0].select("id = ?", [id])], refresh=False
         )
         # Without their own branches, which could lead back here.
@@ -322,7 +322,7 @@ class View:
                 found += opened.select("id >= ? AND id < ?" + only, [prefix, prefix + "\x7f"], "id", 10)
             return found
 
-        found = cache.consult(areas, question, refresh=refresh)
+        found = consulting.consult(areas, question, refresh=refresh)
         found = [stored for stored in found if stored.record.id == prefix] or found
         ids = sorted({stored.record.id for stored in found})
         if len(ids) > 1 and refresh:
@@ -333,7 +333,7 @@ class View:
     def _explain_absence(self, id_or_prefix: str, kind: kinds.Kind | None) -> NoReturn:
         self._warn_of_problems(self.in_sight)  # It may be in a file that cannot be read.
         wanted = _clean_id(id_or_prefix)
-        for area in cache.consult(
+        for area in consulting.consult(
             self.neighbours, lambda caches: [c.area for c in caches if c.count("id = ?", [wanted])]
         ):
             raise _not_yours(wanted, area.label, " To read a memory, add --all-projects to show.")

@@ -13,7 +13,7 @@ from gitbrain.errors import GitbrainError, Refused, counted
 from gitbrain.projects import claims
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.registry import Member
-from gitbrain.store import cache, recordfile
+from gitbrain.store import consulting, recordfile
 from gitbrain.store.brain import Area
 from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.fields import Event
@@ -36,7 +36,7 @@ class Writer:
 
     def ask(self, question: Callable[[Cache], T], *, refresh: bool = False) -> T:
         """Ask the area's cache. By default the files are not scanned, so that a write stays quick."""
-        return cache.consult([self.area], lambda caches: question(caches[0]), refresh=refresh)
+        return consulting.consult([self.area], lambda caches: question(caches[0]), refresh=refresh)
 
     def select(self, where: str, parameters: Sequence[Any], *, refresh: bool = False) -> list[Stored]:
         return self.ask(lambda opened: list(opened.select(where, parameters, "created, id")), refresh=refresh)

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitbrain.semantic.model import Model
-from gitbrain.store import cache, kinds
+from gitbrain.store import cache, consulting, kinds
 from gitbrain.store.brain import Area
 from gitbrain.store.cache import Cache
 
@@ -70,7 +70,7 @@ def index(areas: list[Area], model: Model, *, threads: int = 1) -> int:
 def _lacking(area: Area, model: Model) -> list[str]:
     """The newest first."""
     wanted = dict.fromkeys(
-        f for _, f in reversed(cache.consult([area], lambda caches: caches[0].remembered(*_MEMORIES)))
+        f for _, f in reversed(consulting.consult([area], lambda caches: caches[0].remembered(*_MEMORIES)))
     )
     if not wanted and not os.path.exists(_path(area, model)):
         return []
@@ -88,8 +88,8 @@ def _embed(area: Area, model: Model, fingerprints: list[str], pool: ThreadPoolEx
         return {record.fingerprint: f"{record.fields.get('title', '')}\n{record.body}".strip() for record in found}
 
     # Opened again each time: a purge meanwhile must not get its text back as a vector.
-    cache.close(area)
-    texts = cache.consult([area], question, refresh=False)
+    consulting.close(area)
+    texts = consulting.consult([area], question, refresh=False)
     rows = [
         (f, vector.astype("float16").tobytes())
         for f, vector in zip(texts, pool.map(model.embed, texts.values()), strict=True)

@@ -14,7 +14,7 @@ from gitbrain.projects.moving import Move
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import NO_REMOTE, checked_name
 from gitbrain.projects.view import View
-from gitbrain.store import cache, gitprogram, scan
+from gitbrain.store import consulting, gitprogram, scan
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.cache import Cache
 from gitbrain.store.index import EMPTY_INDEX, Project
@@ -238,7 +238,7 @@ def _statuses(area: Area) -> dict[str, str | None]:
         return dict(caches[0].db.execute("SELECT id, status FROM records"))
 
     if not os.path.isabs(area.brain.location):
-        return cache.consult([area], question)
+        return consulting.consult([area], question)
     with closing(Cache(area, in_memory=True)) as outside:
         outside.refresh(scan.folder_stamps([area])[0])
         return question([outside])

@@ -9,7 +9,7 @@ from gitbrain.projects import claims
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING, View
 from gitbrain.projects.writer import settled_member
-from gitbrain.store import cache, kinds, secrets
+from gitbrain.store import consulting, kinds, secrets
 from gitbrain.store.filters import Filter
 
 MAX_DESCRIPTION = 500
@@ -110,5 +110,7 @@ def spoken(view: View) -> list[Entry]:
     # Its own words, though they lie in other projects' inboxes.
     where, parameters = Filter(kinds.NOTE, live_only=False, origins=view.ids).sql()
     inboxes = view.home.shared.notes_areas()
-    sent = cache.consult(inboxes, lambda caches: [stored for c in caches for stored in c.select(where, parameters)])
+    sent = consulting.consult(
+        inboxes, lambda caches: [stored for c in caches for stored in c.select(where, parameters)]
+    )
     return said + [view.entry(stored).having(status="live", events=[]) for stored in sent]

@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.errors import GitbrainError
-from gitbrain.store import cache, durable, gitindex, scan
+from gitbrain.store import consulting, durable, gitindex, scan
 from gitbrain.store.brain import SEEN, UNSENT, Area, Brain, IndexUnreadable
 from gitbrain.store.git import Git
 from gitbrain.store.progress import untracked
@@ -144,4 +144,4 @@ def _update_cache(area: Area, changes: Mapping[str, Change], edited_since: set[s
 
     if paths:
         changed = (path for path in paths if not changes[prefix + path].fields)
-        cache.amend(area, lambda opened: opened.record_write(new_files(), changed, paths))
+        consulting.amend(area, lambda opened: opened.record_write(new_files(), changed, paths))

@@ -8,7 +8,18 @@ from pathlib import Path
 
 from gitbrain import resources
 from gitbrain.errors import BadInput, GitbrainError, Refused, Unreadable, counted
-from gitbrain.store import assignments, cache, durable, git, journal, layout, recordfile, scan, secrets, yamltext
+from gitbrain.store import (
+    assignments,
+    consulting,
+    durable,
+    git,
+    journal,
+    layout,
+    recordfile,
+    scan,
+    secrets,
+    yamltext,
+)
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.index import Index
 from gitbrain.store.journal import Change
@@ -157,13 +168,13 @@ class Transaction:
                 self._keep_hand_edit(path)
 
     def adopt_noticed(self, area: Area) -> None:
-        noticed = cache.consult([area], lambda caches: caches[0].noticed(), refresh=False)
+        noticed = consulting.consult([area], lambda caches: caches[0].noticed(), refresh=False)
         edited = {
             path for path, blob in noticed.items() if blob != self.git.blob_at(self.head, f"{area.folder}/{path}")
         }
         self.adopt(f"{area.folder}/{path}" for path in edited)
         if settled := noticed.keys() - edited:
-            cache.amend(area, lambda opened: opened.record_write((), (), settled))
+            consulting.amend(area, lambda opened: opened.record_write((), (), settled))
 
     def commit(self, verb: str, label: str, detail: str = "") -> bool:
         """Commit the hand edits, then the changes. Returns whether there were any changes."""

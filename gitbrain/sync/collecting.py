@@ -6,7 +6,7 @@ Its brain is set aside with its remote, and still syncs. That remote is never to
 from gitbrain.errors import GitbrainError, Refused
 from gitbrain.projects import absorbing, moving
 from gitbrain.projects.registry import Member
-from gitbrain.store import cache
+from gitbrain.store import consulting
 from gitbrain.store.brain import Brain
 from gitbrain.store.git import Git
 from gitbrain.store.transaction import transaction
@@ -39,5 +39,5 @@ def collect(aside: Brain, brain: Brain, absorber_id: str) -> None:
         in_common = {path: noted.blobs[path] for path in changed & noted.blobs.keys()}
         absorbing.plan(source, target, sorted(changed & now.keys()), in_common).stage(opened)
         opened.commit("follow", target.label, f"records from {source.label}")
-    cache.close(target)
+    consulting.close(target)
     moving.note_collected(source)

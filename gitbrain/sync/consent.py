@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from gitbrain.errors import Refused
-from gitbrain.store import cache
+from gitbrain.store import consulting
 from gitbrain.store.brain import AWAITING, GLOBAL, Brain
 from gitbrain.store.git import Git
 from gitbrain.store.index import is_valid_id
@@ -61,10 +61,10 @@ def drop_caches(brain: Brain, tombstones: set[str]) -> None:
     for key in keys:
         # Named by key, since the area itself may be gone.
         for name in (key, f"notes-{key}") if key in tombstones else (key,):
-            cache.erase(brain.global_area()._replace(key=name))
+            consulting.erase(brain.global_area()._replace(key=name))
     for area in brain.areas():
         if is_project and not area.is_project:
-            cache.erase(area)
+            consulting.erase(area)
     if is_project:
         brain.home.parsed.forget()
 

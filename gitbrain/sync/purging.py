@@ -14,7 +14,7 @@ from gitbrain.memory import lessons
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.moving import collected, files_in
 from gitbrain.projects.view import View
-from gitbrain.store import cache, durable, kinds, packing, status
+from gitbrain.store import consulting, durable, kinds, packing, status
 from gitbrain.store.brain import GLOBAL, PRUNE, PURGE_UNSENT, Area, Brain
 from gitbrain.store.cache import Stored
 from gitbrain.store.filters import Filter
@@ -159,7 +159,9 @@ def _named_in(other: Brain, source: Brain, stones: set[str]) -> set[str]:
 def _holds(brain: Brain, tombstones: set[str]) -> bool:
     def holds_any(area: Area) -> bool:
         ids = [stone.partition("/")[2] for stone in tombstones if stone.startswith(area.key + "/")]
-        return bool(ids) and cache.consult([area], lambda caches: any(caches[0].count("id = ?", [id]) for id in ids))
+        return bool(ids) and consulting.consult(
+            [area], lambda caches: any(caches[0].count("id = ?", [id]) for id in ids)
+        )
 
     return any(area.key in tombstones or holds_any(area) for area in brain.areas())
 
