@@ -1,12 +1,16 @@
+import base64
+import os
 import shutil
+import subprocess
 import sys
+import time
 
 import pytest
 from conftest import all_bytes, settle
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitbrain.vault.running import Mask
+from gitbrain.vault.masking import Forms, Mask
 
 VALUE = "valuecanary é $x"
 
@@ -89,7 +93,96 @@ def test_a_slip_is_refused_without_repeating_the_value(api, arguments):
 )
 def test_masking_does_not_depend_on_how_output_is_cut(values, pieces):
     named = {f"N{n}": value.encode() for n, value in enumerate(values)}
-    mask, whole = Mask(named), Mask(named)
+    mask, whole = Mask(Forms(named)), Mask(Forms(named))
     masked = b"".join(mask.feed(piece.encode()) for piece in [*pieces, ""])
     assert masked == whole.feed("".join(pieces).encode()) + whole.feed(b"")
     assert not any(value in masked for value in named.values())
+
+
+AWKWARD = {
+    "punctuation": "Tq7v\"Lm2/x9\\Rk z'<&>+=~*!$`(,;:@#%?é😀Zw4p",
+    "one kind of quote": "Tq7v'' é/Zw4p",
+    "control characters": "Tq7v\t'\"\\\x1b é\nZw4p",
+}
+PYTHON_PRINTS = r"""
+import html, json, os, shlex, urllib.parse as url, re, xml.sax.saxutils as xml
+key = os.environ["API_KEY"]
+for form in (
+    json.dumps(key), json.dumps(key, ensure_ascii=False), json.dumps(key).replace("/", "\\/"),
+    re.sub("[<>&]", lambda c: f"\\u{ord(c[0]):04x}", json.dumps(key, ensure_ascii=False)),
+    json.dumps(json.dumps({"key": key})), json.dumps(repr(key)), repr(json.dumps(key).encode()),
+    url.quote(key), url.quote(key, safe=""), url.quote_plus(key), url.quote(key, safe="$&+=:@"),
+    re.sub("%..", lambda escape: escape[0].lower(), url.quote_plus(key)),
+    repr(key), repr(key + '"'), ascii(key), repr(key.encode()), shlex.quote(key),
+    html.escape(key), xml.escape(key), key.replace("'", "''"),
+):
+    print(form)
+"""
+NODE_PRINTS = """
+const key = process.env.API_KEY;
+for (const form of [JSON.stringify, encodeURI, encodeURIComponent, key => new URLSearchParams({key}).toString()])
+    console.log(form(key));
+"""
+SHELL_PRINTS = 'export -p | grep -A1 API_KEY=; set -x; : "$API_KEY" "Bearer $API_KEY"'
+BASH_PRINTS = f'printf "%q\\n" "$API_KEY"; {SHELL_PRINTS}'
+PRINTERS = {
+    "python": [sys.executable, "-X", "utf8", "-c", PYTHON_PRINTS],
+    "node": ["node", "-e", NODE_PRINTS],
+    "dash": ["dash", "-c", SHELL_PRINTS],
+    "bash": ["bash", "-c", f"LC_ALL=C.UTF-8; {BASH_PRINTS}"],
+    "bash in the C locale": ["bash", "-c", f"LC_ALL=C; {BASH_PRINTS}"],
+}
+
+
+def masked(value, output, piece_size=65536):
+    mask = Mask(Forms({"API_KEY": value}))
+    pieces = [output[start : start + piece_size] for start in range(0, len(output), piece_size)]
+    return b"".join(map(mask.feed, [*pieces, b""]))
+
+
+@pytest.mark.parametrize("value", AWKWARD.values(), ids=AWKWARD)
+@pytest.mark.parametrize("command", PRINTERS.values(), ids=PRINTERS)
+def test_the_forms_that_programs_print_are_masked_wherever_output_is_cut(command, value):
+    if not shutil.which(command[0]):
+        pytest.skip(f"needs {command[0]}")
+    environment = os.environ | {"API_KEY": value}
+    printed = subprocess.check_output(command, env=environment, stderr=subprocess.STDOUT)
+    whole = masked(value.encode(), printed)
+    assert whole.count(b"[secret:API_KEY]") == printed.count(b"Tq7v") > 0
+    assert b"Zw4p" not in whole
+    assert masked(value.encode(), printed, piece_size=1) == whole
+
+
+@pytest.mark.parametrize("user", [b"", b"u:", b"me:", b"bot:"])
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode, base64.encodebytes, base64.b16encode])
+def test_an_encoded_value_is_masked_at_any_alignment(encode, user):
+    value = bytes(range(100, 250))
+    before, after = masked(value, encode(user + value), piece_size=7).split(b"[secret:API_KEY]")
+    assert len(before) <= 2 * len(user)
+    assert len(after.strip(b"=\n")) <= 1
+
+
+def test_a_value_that_is_not_utf_8_is_masked_when_escaped():
+    assert masked(b"ab\xff cd", b"b'ab\\xff cd' ab%FF+cd") == b"b'[secret:API_KEY]' [secret:API_KEY]"
+
+
+def test_a_short_value_does_not_mask_what_only_resembles_its_encoding():
+    assert masked(b"20", b"port 3230 in MjA") == b"port 3230 in MjA"
+
+
+def test_a_finished_line_is_never_held_back():
+    mask = Mask(Forms({"API_KEY": VALUE.encode()}))
+    lines = [bytes([last]) + b"\n" for last in range(32, 127)]
+    assert [mask.feed(line) for line in lines] == lines
+
+
+@pytest.mark.parametrize(
+    "value",
+    [b"x" * 65536, base64.encodebytes(b"".join(b"%07d" % (n * 7919) for n in range(6900))).strip()],
+    ids=["repetitive", "many lines"],
+)
+def test_much_output_and_the_largest_value_take_little_time(value):
+    log = (b"GET /orders?page=2 200 " + b"x" * 40 + b"\n") * 40_000
+    started = time.process_time()
+    assert masked(value, log + value + log) == log + b"[secret:API_KEY]" + log
+    assert time.process_time() - started < 5
