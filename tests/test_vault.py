@@ -186,3 +186,67 @@ def test_much_output_and_the_largest_value_take_little_time(value):
     started = time.process_time()
     assert masked(value, log + value + log) == log + b"[secret:API_KEY]" + log
     assert time.process_time() - started < 5
+
+
+def run_script(user, script):
+    put(user)
+    return user.process("secret", "run", "API_KEY", "--", "sh", "-c", script)
+
+
+@pytest.fixture
+def gate(api):
+    """Shell code that waits until the test creates `go`, or is over."""
+    yield "for _ in $(seq 400); do [ -e go ] && break; sleep 0.05; done"
+    (api.directory / "go").touch()
+
+
+def appears(path):
+    deadline = time.monotonic() + 20
+    while not path.exists() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return path.exists()
+
+
+def test_run_returns_with_its_command_and_a_daemon_goes_on_writing(api, gate):
+    daemon = f'{gate}; echo "$API_KEY" && seq 100000 && seq 100000 >&2 && touch survived'
+    done = run_script(api, f"({daemon}) & seq 50000; printf val >&2; exit 3")
+    assert done == (3, "".join(f"{n}\n" for n in range(1, 50001)), "val")
+    (api.directory / "go").touch()
+    assert appears(api.directory / "survived")
+
+
+def test_a_daemon_that_never_pauses_neither_holds_run_up_nor_leaks(api, gate):
+    done = run_script(api, f'(yes "$API_KEY" & {gate}; kill $!; touch ended) & sleep 0.1; echo last >&2')
+    assert not (api.directory / "ended").exists()
+    assert done.err == "last\n"
+    assert "valu" not in done.out
+
+
+def test_half_a_value_from_a_daemon_is_masked(api, gate):
+    done = run_script(api, f'printf %.10s "$API_KEY"; ({gate}) &')
+    assert done.out == "[secret:API_KEY]"
+
+
+def test_a_slow_reader_gets_all_output_though_the_command_left_the_pipe_full_and_non_blocking(api):
+    put(api)
+    program = (
+        "import os, time\nos.set_blocking(1, False)\nwritten = 0\nfor _ in range(100):\n"
+        "    try: written += os.write(1, b'.' * 4096)\n    except BlockingIOError: time.sleep(0.002)\n"
+        "os.write(2, b'%d\\n' % written)"
+    )
+    with api.spawn("secret", "run", "API_KEY", "--", sys.executable, "-c", program) as process:
+        written = int(process.stderr.readline())
+        time.sleep(0.5)
+        assert process.stdout.read() == b"." * written
+
+
+def test_a_reader_that_leaves_ends_the_command(api):
+    put(api)
+    with api.spawn("secret", "run", "API_KEY", "--", "yes") as process:
+        process.stdout.close()
+        assert process.wait(timeout=20) == 141
+
+
+def test_a_command_that_cannot_start_is_an_error(api):
+    put(api)
+    assert "could not start" in api.process("secret", "run", "API_KEY", "--", "./missing").err
