@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from gitbrain.errors import GitbrainError, Refused, Unreadable
-from gitbrain.importers import stores
+from gitbrain.importers import extras, stores
 from gitbrain.importers.found import Source
 from gitbrain.memory.jsonl import Incoming
 from gitbrain.memory.provenance import RECAP
@@ -25,7 +25,7 @@ _FIELDS = ("title", "type", "rule", "scope", "tags", "why", "refs", "source", "c
 
 
 def read(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
-    """Links and events stay out: a bundle must not be able to end a memory of the reader's own."""
+    """Links and events do not act: a bundle must not be able to end a memory of the reader's own."""
     found = []
     for id, data in _entries(source.text).items():
         fields, flaws = read_fields({name: data.get(name) or "" for name in _FIELDS}, kinds.MEMORY.fields)
@@ -33,7 +33,8 @@ def read(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
         if flaws or not (title or body):
             raise Unreadable(f"entry {id[:40]}: {(flaws or ['it has no text'])[0]}")
         fields["refs"] = [ref for ref in fields.get("refs", ()) if not os.path.isabs(ref) and ".." not in ref]
-        found.append(source.memory(source.prefix(BUNDLE), id, title, body, **fields)._replace(foreign_id=id))
+        item = source.memory(source.prefix(BUNDLE), id, title, body, **fields)._replace(foreign_id=id)
+        found.append(extras.kept(item, stores.without(data, "id", "body", *_FIELDS)))
     return found
 
 

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from gitbrain import dates
 from gitbrain.errors import Unreadable
+from gitbrain.importers.extras import ROOM
 from gitbrain.memory.jsonl import Incoming
-from gitbrain.store.record import MAX_BYTES, digest, new_record
+from gitbrain.store.record import digest, new_record
 
 
 class Source(NamedTuple):
@@ -30,10 +31,7 @@ class Source(NamedTuple):
 
     def memory(self, prefix: str, part: str, title: str, body: str, **fields: Any) -> Incoming:
         """`part` tells it from the others with that prefix, from one import to the next."""
-        if (
-            len(body) + len(title) > MAX_BYTES // 4
-            and len(f"{title}{body}".encode(errors="replace")) > MAX_BYTES - 9999
-        ):
+        if len(body) + len(title) > ROOM // 4 and len(f"{title}{body}".encode(errors="replace")) > ROOM:
             raise Unreadable("it is over the limit of 1 MB for a record")
         fields["created"] = fields.get("created") or dates.stamp(datetime.fromtimestamp(self.modified, UTC))
         fields["source"] = fields.get("source") or self.name

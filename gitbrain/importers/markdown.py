@@ -6,10 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from gitbrain.errors import Unreadable
+from gitbrain.importers import extras, headers
 from gitbrain.importers.found import Source, numbered, read_date
 from gitbrain.memory.jsonl import Incoming
 from gitbrain.memory.provenance import CLAUDE_MEMORY, CURSOR, INSTRUCTIONS
-from gitbrain.store import yamltext
+from gitbrain.store.fields import EMPTY
 
 MARKDOWN = "markdown"
 _DATES = ("created", "created_at", "date created", "date", "modified", "updated")
@@ -18,41 +19,74 @@ _STOCK_LINE = r"(?m)^This file provides guidance to .{0,60} when working with co
 _INDEX_LINE = r"(?m)^[ \t]*[-*][ \t]*\[[^]\n]*\]\([^)\n/]+\.md\).*\n?"
 
 
-def split_header(text: str) -> tuple[dict[str, Any], str]:
-    """Other tools write headers that are not quite YAML, such as `globs: *.ts`. Those are read line by line."""
-    match = re.match(r"(?s)\s*---+[ \t]*\n(.*?)(?<![^\n])---+[ \t]*(?:\n|\Z)", text)
-    if not match or (match[1].strip() and not re.search(r"(?m)^[\"']?[\w -]+[\"']?:", match[1])):
-        return {}, text
-    lines = re.findall(r"(?m)^[ \t]*([\w -]+):[ \t\xa0]+(.*?)\s*$", match[1])
-    header: dict[str, Any] = {key: value.strip("\"'") for key, value in lines}
-    with suppress(Unreadable):
-        header = yamltext.load_mapping(yamltext.with_sentences_quoted(match[1], "title|description"))
-    header = {key.strip().lower(): value for key, value in header.items()}
-    nested = header.get("metadata")
-    return (nested if isinstance(nested, dict) else {}) | header, text[match.end() :]
-
-
 def note(source: Source, warn: Callable[[str], None], format: str = MARKDOWN) -> list[Incoming]:
-    header, body = split_header(source.text)
+    return note_from(source, headers.split(source.text), warn, format)
+
+
+def note_from(
+    source: Source, page: headers.Page, warn: Callable[[str], None], format: str = MARKDOWN
+) -> list[Incoming]:
+    item, used = _note(source, page.header, page.body, warn, format)
+    has_header = any(value not in EMPTY for value in page.written.values())
+    if not (item.record.body or has_header):
+        return []
+    if page.rough_header != page.header:
+        item = _note(source, page.rough_header, page.body, lambda _: None, format)[0].read_further(item.record)
+    return [extras.kept(item, _unused(page, used))]
+
+
+def _note(
+    source: Source, header: dict[str, Any], body: str, warn: Callable[[str], None], format: str
+) -> tuple[Incoming, set[str]]:
+    """Also returns the header's keys whose whole value is in the memory."""
     heading = re.match(r"\s*#[ \t]+(.+?)[ \t#]*(?:\n|\Z)|\s*(.+)\n=+[ \t]*(?:\n|\Z)", body)
     described, first = _text(header, "description"), heading and (heading[1] or heading[2])
     # In Claude's notes and Cursor's rules, the description is the sentence, and the name a slug.
-    titles = [described] * (format != MARKDOWN) + [_text(header, "title"), first, _text(header, "name")]
+    titles = [described if format != MARKDOWN else "", _text(header, "title"), first, _text(header, "name")]
     title = next(filter(None, titles), source.stem.replace("_", " "))
     body = body[heading.end() :] if heading and title == first else body
     body = f"{described}\n\n{body}" if described and described != title else body
-    if not body.strip() and not (described or _text(header, "title")):
-        return []
     for key, label in (("globs", "Applies to"), ("aliases", "Also called")):
         body = f"{label} {', '.join(values)}\n\n{body.lstrip()}" if (values := _flat(header.get(key))) else body
     kind = _text(header, "type").lower()
-    fields = {"type": kind if kind != "note" and re.fullmatch(r"\w[\w-]{0,39}", kind) else None}
-    fields |= {
-        "refs": url if "://" in (url := _text(header, "source")) else None,
-        "created": _created(source, header, warn),
+    is_type = re.fullmatch(r"\w[\w-]{0,39}", kind)
+    url = _text(header, "source") if "://" in _text(header, "source") else None
+    tags_key = "tags" if header.get("tags") else "tag"
+    created, date_key = _created(source, header, warn)
+    used = {key for key in ("title", "name") if _text(header, key) == title}
+    used |= {key for key in ("globs", "aliases", tags_key) if _is_flat(header.get(key))}
+    used |= {key for key, is_used in (("description", described), ("type", is_type), ("source", url)) if is_used}
+    fields = {"type": kind if is_type and kind != "note" else None, "refs": url, "created": created}
+    item = source.memory(source.prefix(format), "", title, body, tags=_flat(header.get(tags_key)), **fields)
+    return item, used | {date_key}
+
+
+def with_header(
+    source: Source, page: headers.Page, items: list[Incoming], warn: Callable[[str], None]
+) -> list[Incoming]:
+    """Where a file gives several memories, its header speaks of each."""
+    if not page.written:
+        return items
+    created, date_key = _created(source, page.header, warn)
+    if date_key:
+        items = [item.read_further(item.record.updated(created=created)) for item in items]
+    said = _unused(page, {date_key})
+    return [extras.kept(item, said) for item in items]
+
+
+def _unused(page: headers.Page, used: set[str]) -> dict[str, Any]:
+    def without_used(written: dict[str, Any]) -> dict[str, Any]:
+        # Of two keys that differ only in case or in depth, one was used.
+        return {
+            key: value
+            for key, value in written.items()
+            if (name := key.strip().lower()) not in used - {""} or page.header.get(name) != value
+        }
+
+    return {
+        key: without_used(value) if key.lower() == "metadata" and isinstance(value, dict) else value
+        for key, value in without_used(page.written).items()
     }
-    tags = _flat(header.get("tags") or header.get("tag"))
-    return [source.memory(source.prefix(format), "", title, body, tags=tags, **fields)]
 
 
 def cursor_rule(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
@@ -67,8 +101,8 @@ def claude_memory(source: Source, warn: Callable[[str], None]) -> list[Incoming]
 
 
 def instructions(source: Source, warn: Callable[[str], None], format: str = INSTRUCTIONS) -> list[Incoming]:
-    header, body = split_header(source.text)
-    every = list(sections(re.sub(_STOCK_LINE, "", body)))
+    page = headers.split(source.text)
+    every = list(sections(re.sub(_STOCK_LINE, "", page.body)))
     parents = {tuple(path[:-1]) for path, _ in every}
     found = [
         (path, text)
@@ -77,14 +111,17 @@ def instructions(source: Source, warn: Callable[[str], None], format: str = INST
         if re.sub(r"(?m)^\s*(@\S+|---+)\s*$", "", text).strip()
         or (path and " " in path[-1] and tuple(path) not in parents)
     ]
+    if page.written and not found:
+        return note_from(source, page._replace(body=""), warn, format)
     # A heading that stands over the whole file, such as "CLAUDE.md", says nothing of one section.
     tops = {path[0] for path, _ in found if path}
     titles = [": ".join(path[len(tops) == 1 and len(path) > 1 :]) for path, _ in found]
-    created = _created(source, header, warn)
-    return [
+    created, _ = _created(source, page.header, lambda _: None)
+    items = [
         source.memory(source.prefix(format), part, title, text, created=created)
         for title, part, (_, text) in zip(titles, numbered(titles), found, strict=True)
     ]
+    return with_header(source, page, items, warn)
 
 
 def sections(text: str) -> Iterator[tuple[list[str], str]]:
@@ -105,23 +142,29 @@ def sections(text: str) -> Iterator[tuple[list[str], str]]:
     yield list(above.values()), "\n".join(lines[start:])
 
 
-def _created(source: Source, header: dict[str, Any], warn: Callable[[str], None]) -> str | None:
+def _created(source: Source, header: dict[str, Any], warn: Callable[[str], None]) -> tuple[str | None, str]:
+    """The date, and the header's key that gave it."""
     for key in filter(header.get, _DATES):
         try:
-            return read_date(header[key])
+            if created := read_date(header[key]):
+                return created, key
         except Unreadable as error:
             warn(f"{source.name}: {key}: {error}. The file's own time is used.")
     # A daily note is named for its day, and a decision record states it.
     day = r"(\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01]))(?!\d)"
     stated = re.match(day, source.stem) or re.search(rf"(?mi)^[-* ]*date:[* ]*{day}", source.text[:500])
     with suppress(Unreadable):
-        return read_date(stated and stated[1])
-    return None
+        return read_date(stated and stated[1]), ""
+    return None, ""
 
 
 def _text(header: dict[str, Any], key: str) -> str:
     value = header.get(key)
     return "" if value is None or isinstance(value, list | dict) else " ".join(str(value).split())
+
+
+def _is_flat(value: Any) -> bool:
+    return not any(isinstance(item, list | dict) for item in (value if isinstance(value, list) else [value]))
 
 
 def _flat(value: Any) -> list[str]:

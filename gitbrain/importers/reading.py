@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from gitbrain.errors import BadInput, GitbrainError, Refused, Unreadable
-from gitbrain.importers import bundle, markdown, stores, tagged
+from gitbrain.importers import bundle, headers, markdown, stores, tagged
 from gitbrain.importers.found import Source
 from gitbrain.memory import jsonl
 from gitbrain.memory.importing import Batch
@@ -29,7 +29,7 @@ _PROSE: dict[str, Callable[[Source, Callable[[str], None]], list[Incoming]]] = {
     INSTRUCTIONS: markdown.instructions,
     CURSOR: markdown.cursor_rule,
     CLAUDE_MEMORY: markdown.claude_memory,
-    tagged.TAGGED: lambda source, _: tagged.entries(source),
+    tagged.TAGGED: tagged.entries,
 }
 _DATA = {stores.SERVER_MEMORY: stores.server_memory, stores.MEM0: stores.mem0, BUNDLE: bundle.read}
 _SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
@@ -133,9 +133,8 @@ class Reader:
             return False
         if not re.search(r"(?m)^(?:[-*+•#\d.)]+[ \t]+)?(?:\*\*)?\[ ?\w[\w.-]* ?\](?!\()", source.text):
             return False
-        return tagged.is_tagged(
-            tagged.entries(source), self._known(), is_prose=not markdown.split_header(source.text)[0]
-        )
+        entries = tagged.entries(source, lambda _: None)
+        return tagged.is_tagged(entries, self._known(), is_prose=not headers.split(source.text).rough_header)
 
     def _known(self) -> set[str]:
         return self._names | {p.name for p in self._view.resolution.registry.projects() if not p.private}

@@ -1,13 +1,13 @@
 """Files that hold several projects' entries, each starting with a [project] tag."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from gitbrain.importers import markdown
+from gitbrain.importers import headers, markdown
 from gitbrain.importers.found import Source
 from gitbrain.memory.jsonl import Incoming
-from gitbrain.store.record import shorten
+from gitbrain.store.record import Record, shorten
 
 TAGGED, META = "tagged", "meta"
 SEPARATOR = r"(?m)^[^\S\n]*§[^\S\n]*$"
@@ -24,9 +24,10 @@ class Sorted(NamedTuple):
     others: int
 
 
-def entries(source: Source) -> list[Incoming]:
+def entries(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
     """By § lines as Hermes writes them, or else by tagged headings, or else by list items and paragraphs."""
-    text = markdown.split_header(source.text)[1]
+    page = headers.split(source.text)
+    text = page.body
     if re.search(SEPARATOR, text):
         parts = re.split(SEPARATOR, text)
     elif headed := re.search(rf"(?m)^(#{{1,6}})[ \t]+{_TAG}", text):
@@ -39,7 +40,7 @@ def entries(source: Source) -> list[Incoming]:
         title, _, body = re.sub(rf"^{_MARKER}", "", part).partition("\n")
         if not is_heading or re.match(_TAG, title):
             found.append(source.memory(source.prefix(TAGGED), part, title, body))
-    return found
+    return markdown.with_header(source, page, found, warn)
 
 
 def tag_of(item: Incoming) -> str | None:
@@ -63,9 +64,11 @@ def sort(items: list[Incoming], wanted: Collection[str]) -> Sorted:
 
 
 def _without_tag(item: Incoming) -> Incoming | None:
-    record = item.record
+    record = _bare(item.record)
+    return item._replace(record=record, gist=item.gist and _bare(item.gist)) if record.title else None
+
+
+def _bare(record: Record) -> Record:
     if "title" in record.fields:
-        record = record.updated(title=re.sub(f"^{_TAG}", "", record.fields["title"]))
-    else:
-        record = record._replace(body=re.sub(f"^{_TAG}", "", record.body))
-    return item._replace(record=record) if record.title else None
+        return record.updated(title=re.sub(f"^{_TAG}", "", record.fields["title"]))
+    return record._replace(body=re.sub(f"^{_TAG}", "", record.body))

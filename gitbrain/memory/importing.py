@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
-from functools import partial
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from gitbrain import dates
@@ -15,11 +16,16 @@ from gitbrain.projects.view import BUNDLE, View
 from gitbrain.projects.writer import Writer
 from gitbrain.store import consulting, kinds, secrets
 from gitbrain.store.brain import GLOBAL, Area
-from gitbrain.store.fields import FIELD_TYPES
+from gitbrain.store.fields import EMPTY, FIELD_TYPES, Fields
 from gitbrain.store.record import Record, derived_id, digest, shorten, too_large
 
 GONE = "its source no longer says this"
 _PREVIEWED = 50
+_UNHASHED = frozenset({"created", "source", "imported"})
+_BOOKKEEPING = (
+    r"(?i)original_(id|created)|hash|score|permalink|(date|last)?[ _-]?(created|updated|modified|mod)[ _-]?(at)?"
+)
+"""Details that tools rewrite by themselves. A change in one is taken without a new version."""
 
 
 class Batch(NamedTuple):
@@ -33,12 +39,22 @@ class Batch(NamedTuple):
     """Where the names of files start from."""
 
 
+_Change = Callable[[Writer, Record], Record]
+
+
 class _Earlier(NamedTuple):
     """What one part of a source gave last time."""
 
     id: str
     hash: str
+    """Of its gist, and then, after a dot, of its details if it had any."""
     status: str
+    bookkeeping: str = ""
+    """A hash too."""
+
+    def mark(self, part: str) -> str:
+        """The `imported` field."""
+        return f"{part}@{self.hash}~{self.bookkeeping}".rstrip("~")
 
 
 def import_memories(view: View, batch: Batch, *, to_global: bool = False, dry_run: bool = False) -> dict[str, Any]:
@@ -60,8 +76,9 @@ def import_memories(view: View, batch: Batch, *, to_global: bool = False, dry_ru
                 raise too_large(item.where.capitalize()) if error.code == "too-large" else error from None
         for stored in (stored for id in admission.gone for stored in writer.select("id = ?", [id])):
             writer.revise(stored, partial(writer.retracted, why=GONE))
-        for stored in (stored for id in admission.moved for stored in writer.select("id = ?", [id])):
-            writer.revise(stored, partial(Record.updated, **admission.moved[stored.record.id]))
+        for id, changes in admission.changes.items():
+            for stored in writer.select("id = ?", [id]):
+                writer.revise(stored, partial(_changed, writer, changes))
         del admission
         writer.commit("import", f"{count} {'memory' if count == 1 else 'memories'}")
     lessons.withdraw_outdated(view)
@@ -88,8 +105,8 @@ class _Admission:
         total = len(batch.incoming)
         self._batch = batch
         self._by_hash: dict[str, str] | None = None
-        self.moved: dict[str, dict[str, Any]] = {}
-        """For a memory whose text has turned up in another place, the fields that say where."""
+        self.changes: dict[str, list[_Change]] = {}
+        """What to do to memories that stay, by id."""
         # Known parts first: what is left unseen after those may have moved.
         batch.incoming.sort(key=lambda item: item.record.fields.get("imported") not in self._earlier)
         self.fresh = [item._replace(record=record) for item in _drain(batch.incoming) if (record := self._admit(item))]
@@ -100,6 +117,7 @@ class _Admission:
         ]
         self.report: dict[str, Any] = {"imported": len(self.fresh), "skipped": total - len(self.fresh)}
         self.report["superseded"] = self._replaced
+        self.report["updated"] = len(self.changes)
         self.report |= {"retracted": len(self.gone), "retracted_ids": self.gone}
         self.report |= {"differing": self._differing, "redacted": sorted(self._redacted)}
 
@@ -118,18 +136,19 @@ class _Admission:
             FROM records JOIN contents USING(n) WHERE imported IS NOT NULL ORDER BY status = 'live', id"""
         rows = [(*imported.rpartition("@")[::2], *rest) for imported, *rest in self._ask(sql, GONE)]
         replaced = {(part, old) for part, *_, olds in rows for old in (olds or "").split()}
-        # One that left with its source has no hash, so that it comes back with it.
-        return {
-            part: _Earlier(id, "" if is_gone else hash, status)
-            for part, hash, id, status, is_gone, _ in rows
-            if (part, id) not in replaced
-        }
+        last = {}
+        for part, hashes, id, status, is_gone, _ in rows:
+            # One that left with its source has no hash, so that it comes back with it.
+            hash, *others = ("" if is_gone else hashes).split("~")
+            if (part, id) not in replaced:
+                last[part] = _Earlier(id, hash, status, *others[:1])
+        return last
 
     def _admit(self, item: Incoming) -> Record | None:
         record = secrets.redact_record(item.record, self._redacted)
         if "imported" in record.fields and "id" not in record.fields:
             # A teammate who shares this brain has the bundle's entries already, under their own ids.
-            tracked = None if item.foreign_id in self._known else self._tracked(record)
+            tracked = None if item.foreign_id in self._known else self._tracked(record, _clean_gist(item, record))
             if tracked is None:
                 return None
             record = tracked
@@ -159,39 +178,113 @@ class _Admission:
         self._texts.add(fingerprint)
         return record._replace(fields={name: merged[name] for name in FIELD_TYPES if name in merged} | merged)
 
-    def _tracked(self, record: Record) -> Record | None:
+    def _tracked(self, record: Record, gist: Record | None) -> Record | None:
         """None if its source says what it said last time, whatever has been done to that memory since."""
         part = record.fields["imported"]
-        said = {name: value for name, value in record.fields.items() if name not in ("created", "source", "imported")}
-        hash = digest(json.dumps([said, record.body], sort_keys=True))[:10]
+        hash = gist_hash = _hash((gist or record).fields, (gist or record).body)
+        bookkeeping: Fields = {}
+        if gist:
+            bookkeeping = {name: value for name, value in record.fields.items() if _is_bookkeeping(name)}
+            details = {name: value for name, value in record.fields.items() if name not in bookkeeping}
+            hash += "." + _hash(details, "" if record.body == gist.body else record.body)
+        bookkeeping_hash = _hash(bookkeeping, "")[:6] if bookkeeping else ""
         self._unseen.discard(part)
+        if part not in self._earlier and self._is_elsewhere(record, hash, gist_hash):
+            return None
         earlier = self._earlier.get(part)
         if earlier and earlier.hash == hash:
+            if earlier.bookkeeping != bookkeeping_hash:
+                self._change(earlier.id, partial(_with_fields, bookkeeping))
+                self._mark(part, earlier._replace(bookkeeping=bookkeeping_hash))
             return None
-        if earlier is None and self._is_elsewhere(record, hash):
+        if earlier and gist and earlier.hash == gist_hash:
+            # Only details are new. The memory takes them where it is, so that edits and retractions stand.
+            self._change(earlier.id, partial(_completed, gist, record))
+            self._mark(part, earlier._replace(hash=hash, bookkeeping=bookkeeping_hash))
             return None
         self._replaced += bool(earlier and earlier.status == "live")
-        id = derived_id(self._key, part, hash, earlier.id if earlier else "")
-        self._earlier[part] = _Earlier(id, hash, "live")
-        marks = {"id": id, "imported": f"{part}@{hash}"} | ({"supersedes": [earlier.id]} if earlier else {})
+        id = derived_id(self._key, part, gist_hash, earlier.id if earlier else "")
+        self._earlier[part] = now = _Earlier(id, hash, "live", bookkeeping_hash)
+        marks = {"id": id, "imported": now.mark(part)} | ({"supersedes": [earlier.id]} if earlier else {})
         return record._replace(fields=self._defaults | record.fields | marks)
 
-    def _is_elsewhere(self, record: Record, hash: str) -> bool:
-        """True if another place gave this text. If that place is gone, its memory now belongs to this one."""
+    def _is_elsewhere(self, record: Record, hash: str, gist_hash: str) -> bool:
+        """True if another place gives this text. If that place is gone, its memory now belongs to this one."""
         if self._by_hash is None:
             self._by_hash = {earlier.hash: part for part, earlier in self._earlier.items()}
         part = record.fields["imported"]
+        for other in (self._by_hash.get(hash), self._by_hash.get(gist_hash)):
+            if other and _is_same_voice(other, part) and self._has_left(other):
+                self._unseen.remove(other)
+                moved = self._earlier.pop(other)
+                self._change(moved.id, partial(_with_fields, {"source": record.fields.get("source", "")}))
+                self._mark(part, moved)
+                self._by_hash[hash] = part
+                return False
         other = self._by_hash.setdefault(hash, part)
-        # A teammate's word must not be taken for the user's own, nor the other way round.
-        if other == part or other.startswith(BUNDLE) != part.startswith(BUNDLE):
-            return False
-        if other in self._unseen and (file_of(other) in self._batch.files or _is_missing(other, self._batch)):
-            self._unseen.remove(other)
-            self.moved[self._earlier[other].id] = {
-                "imported": f"{part}@{hash}",
-                "source": record.fields.get("source", ""),
-            }
-        return True
+        return other != part and _is_same_voice(other, part)
+
+    def _has_left(self, part: str) -> bool:
+        return part in self._unseen and (file_of(part) in self._batch.files or _is_missing(part, self._batch))
+
+    def _change(self, id: str, change: _Change) -> None:
+        self.changes.setdefault(id, []).append(change)
+
+    def _mark(self, part: str, now: _Earlier) -> None:
+        self._earlier[part] = now
+        self._change(now.id, partial(_with_fields, {"imported": now.mark(part)}))
+
+
+@lru_cache(maxsize=1000)
+def _is_bookkeeping(name: str) -> bool:
+    return name not in _UNHASHED and re.fullmatch(_BOOKKEEPING, name) is not None
+
+
+def _hash(fields: Fields, body: str) -> str:
+    said = {name: value for name, value in fields.items() if name not in _UNHASHED}
+    return digest(json.dumps([said, body], sort_keys=True))[:10]
+
+
+def _clean_gist(item: Incoming, clean: Record) -> Record | None:
+    """The gist, redacted. What it shares with the record has been already."""
+    if item.gist is None:
+        return None
+    fields = {
+        name: clean.fields[name] if item.record.fields.get(name) == value else secrets.redact_value(value, set(), name)
+        for name, value in item.gist.fields.items()
+    }
+    return Record(fields, clean.body if item.gist.body == item.record.body else secrets.redact(item.gist.body, set()))
+
+
+def _is_same_voice(part: str, other: str) -> bool:
+    """A teammate's word must not be taken for the user's own, nor the other way round."""
+    return part.startswith(BUNDLE) == other.startswith(BUNDLE)
+
+
+def _changed(writer: Writer, changes: list[_Change], record: Record) -> Record:
+    for change in changes:
+        record = change(writer, record)
+    return record
+
+
+def _with_fields(fields: Fields, writer: Writer, record: Record) -> Record:
+    return record.updated(**fields)
+
+
+def _completed(gist: Record, whole: Record, writer: Writer, stored: Record) -> Record:
+    """The stored memory with what the whole adds to the gist, except where the user has changed it."""
+    fields = dict(stored.fields)
+    for name in gist.fields | whole.fields:
+        before, after = gist.fields.get(name), whole.fields.get(name)
+        if before == after:
+            continue
+        if name in ("tags", "refs"):
+            added = [value for value in after or () if value not in (before or ())]
+            fields[name] = list(dict.fromkeys([*fields.get(name, ()), *added]))
+        elif name == "created" or fields.get(name) in (before, kinds.DEFAULT_TYPE if name == "type" else before):
+            fields[name] = after
+    body = whole.body if stored.body == gist.body else stored.body
+    return Record({name: value for name, value in fields.items() if value not in EMPTY}, body)
 
 
 def _name_of(part: str) -> str:

@@ -24,6 +24,11 @@ class Incoming(NamedTuple):
     record: Record
     foreign_id: str | None
     """An id from some other system, which means nothing here."""
+    gist: Record | None = None
+    """The record without its details, if it has any. While the gist is the same, it is the same memory."""
+
+    def read_further(self, record: Record) -> "Incoming":
+        return self if record == self.record else self._replace(record=record, gist=self.gist or self.record)
 
 
 def export(view: View, *, from_global: bool = False) -> list[dict[str, Any]]:
@@ -122,6 +127,9 @@ def from_mapping(where: str, data: dict[str, Any]) -> Incoming:
     foreign_id = None
     if id not in (None, "") and not (is_ours or is_generated_id(str(id))):
         foreign_id = data["original_id"] = str(data.pop("id"))
+    # Lines that share an `imported` would pass for versions of one memory.
+    if not is_ours and data.get("imported") is not None and "#" not in str(data["imported"]):
+        data["original_imported"] = data.pop("imported")
     if is_ours and isinstance(extra, dict):
         data |= extra
     fields, flaws = read_fields(
