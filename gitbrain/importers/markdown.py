@@ -13,7 +13,8 @@ from gitbrain.memory.provenance import CLAUDE_MEMORY, CURSOR, INSTRUCTIONS
 from gitbrain.store.fields import EMPTY
 
 MARKDOWN = "markdown"
-_DATES = ("created", "created_at", "date created", "date", "modified", "updated")
+CREATION_DATES = ("created", "created_at", "date created", "date")
+_DATES = (*CREATION_DATES, "modified", "updated")
 _STOCK_LINE = r"(?m)^This file provides guidance to .{0,60} when working with code in this repository\.$"
 """What a host's /init opens the file with."""
 _INDEX_LINE = r"(?m)^[ \t]*[-*][ \t]*\[[^]\n]*\]\([^)\n/]+\.md\).*\n?"

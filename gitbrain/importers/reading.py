@@ -1,15 +1,17 @@
 """Tell what a path holds, and read it."""
 
+import glob
 import io
 import os
 import re
 import stat
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 from gitbrain.errors import BadInput, GitbrainError, Refused, Unreadable
-from gitbrain.importers import bundle, headers, markdown, stores, tagged
+from gitbrain.importers import bundle, decisions, headers, markdown, stores, succession, tagged
 from gitbrain.importers.found import Source
 from gitbrain.memory import jsonl
 from gitbrain.memory.importing import Batch
@@ -45,7 +47,8 @@ class Reader:
         self._view, self._format = view, format
         # Two projects' CLAUDE.md must not pass for one source among the global memories.
         self._root = view.home.path if to_global else view.resolution.place.directory
-        self.batch = Batch([], set(), set(), self._root)
+        self.batch = Batch([], set(), set(), self._root, {})
+        self._decisions: dict[str, decisions.Decision] = {}
         project = view.member.project if view.member else None
         self._names = {project.name, *project.former} if project else {view.resolution.site.default_name}
         self._wanted = {tagged.META} if to_global else self._names
@@ -61,6 +64,7 @@ class Reader:
         if not os.path.isdir(path):
             with open(given, "rb") as stream:
                 self.read_stream(stream, path)
+            self._link_decisions({path})
             return
         for file in self._view.home.track(files := list(self._files_in(path)), len(files), "Reading"):
             try:
@@ -73,6 +77,7 @@ class Reader:
             raise GitbrainError(
                 "bad-import", "That folder holds no Markdown file.", "To import another format, name the file."
             )
+        self._link_decisions(set(files))
         # What came from a file that has since been deleted goes too.
         self.batch.folders.add("" if path == self._root else self._name(path) + "/")
 
@@ -88,11 +93,23 @@ class Reader:
         except Unreadable as error:
             message = secrets.redact(f"Nothing was imported: read as {format}, {error}.", set())
             raise GitbrainError("bad-import", message, "Correct the file, or say what it is with --format.") from None
+        if path is None:
+            self.batch.endings.update(succession.endings(self._decisions.values()))
 
     def _read(self, stream: BinaryIO, path: str | None, format: str) -> None:
         if format == JSONL:
             raise BadInput("usage", "A folder is read as Markdown.", "For JSON Lines, name the file.")
-        limit = MAX_FILE_BYTES if format in _DATA else MAX_TEXT_BYTES
+        source = self._source(stream, path, MAX_FILE_BYTES if format in _DATA else MAX_TEXT_BYTES)
+        if not self._format and format in _PROSE and self._is_tagged_prose(source):
+            format = tagged.TAGGED
+        read = self._read_note if format == markdown.MARKDOWN else (_PROSE | _DATA)[format]
+        self._take(read(source, self._view.home.warn), format)
+        self.report["tagged_files"] += [source.name] * (format == tagged.TAGGED)
+        # An empty file is more often a failed export than a change of mind.
+        if path and os.path.isfile(path) and source.text.strip() and format != stores.MEM0:
+            self.batch.files.update(source.prefix(name) for name in (_PROSE if self._format in _PROSE else [format]))
+
+    def _source(self, stream: BinaryIO, path: str | None, limit: int) -> Source:
         is_file = path is not None and os.path.isfile(path)
         if (path and is_file and os.path.getsize(path) > limit) or len(content := stream.read(limit + 1)) > limit:
             raise Unreadable(f"it is over the limit of {limit // 1_000_000} MB")
@@ -102,18 +119,39 @@ class Reader:
             text = "\0"
         if "\0" in text:
             raise Unreadable("it is not UTF-8 text (save it again as UTF-8)")
-        source = (
-            Source(self._name(path), text, os.path.getmtime(path))
-            if path and is_file
-            else Source("stdin", text, time.time())
-        )
-        if not self._format and format in _PROSE and self._is_tagged_prose(source):
-            format = tagged.TAGGED
-        self._take((_PROSE | _DATA)[format](source, self._view.home.warn), format)
-        self.report["tagged_files"] += [source.name] * (format == tagged.TAGGED)
-        # An empty file is more often a failed export than a change of mind.
-        if is_file and text.strip() and format != stores.MEM0:
-            self.batch.files.update(source.prefix(name) for name in (_PROSE if self._format in _PROSE else [format]))
+        if path and is_file:
+            return Source(self._name(path), text, os.path.getmtime(path))
+        return Source("stdin", text, time.time())
+
+    def _read_note(self, source: Source, warn: Callable[[str], None]) -> list[Incoming]:
+        page = headers.split(source.text)
+        items = markdown.note_from(source, page, warn)
+        if decision := decisions.read(source, page):
+            self._decisions[decision.name] = decision
+            return [decisions.applied(decision, page, item, warn) for item in items]
+        return items
+
+    def _link_decisions(self, read: set[str]) -> None:
+        """Either of two records may state the link between them, so those nearby are looked at, but not imported."""
+        for path in sorted(self._near_decisions() - read):
+            if os.path.isfile(path) and os.path.realpath(path) == path:
+                with suppress(Unreadable, OSError), open(path, "rb") as stream:
+                    source = self._source(stream, path, MAX_TEXT_BYTES)
+                    if decision := decisions.read(source, headers.split(source.text)):
+                        self._decisions[decision.name] = decision
+        self.batch.endings.update(succession.endings(self._decisions.values()))
+
+    def _near_decisions(self) -> set[str]:
+        def path(name: str) -> str:
+            return os.path.normpath(os.path.join(self._root, os.path.expanduser(name)))
+
+        filed = [each for each in self._decisions.values() if each.name != "stdin"]
+        linked = {path(name) for each in filed for name in succession.linked_files(each)}
+        near = {file for file in linked if "\0" not in file and paths.within(self._root, file)}
+        for folder in {glob.escape(path(each.folder)) for each in filed}:
+            for pattern in ("*", "*/README.md", "*/index.md"):
+                near.update(map(os.path.normpath, glob.glob(os.path.join(folder, pattern))))
+        return {file for file in near if file.lower().endswith(_SUFFIXES)}
 
     def _take(self, items: list[Incoming], format: str) -> None:
         may_be = not self._format and format in (JSONL, stores.MEM0, stores.SERVER_MEMORY)

@@ -20,12 +20,22 @@ from gitbrain.store.fields import EMPTY, FIELD_TYPES, Fields
 from gitbrain.store.record import Record, derived_id, digest, shorten, too_large
 
 GONE = "its source no longer says this"
+_ENDED = "its decision record says: "
 _PREVIEWED = 50
 _UNHASHED = frozenset({"created", "source", "imported"})
 _BOOKKEEPING = (
     r"(?i)original_(id|created)|hash|score|permalink|(date|last)?[ _-]?(created|updated|modified|mod)[ _-]?(at)?"
 )
 """Details that tools rewrite by themselves. A change in one is taken without a new version."""
+
+
+class Ending(NamedTuple):
+    """What has become of a decision record."""
+
+    successors: tuple[str, ...]
+    """The parts that replace it."""
+    reason: str
+    """Why it no longer holds, whether or not those are here."""
 
 
 class Batch(NamedTuple):
@@ -37,6 +47,8 @@ class Batch(NamedTuple):
     """The names of the folders that were read whole."""
     root: str
     """Where the names of files start from."""
+    endings: dict[str, Ending]
+    """By part, for the decision records that come in and for those beside them."""
 
 
 _Change = Callable[[Writer, Record], Record]
@@ -50,11 +62,12 @@ class _Earlier(NamedTuple):
     """Of its gist, and then, after a dot, of its details if it had any."""
     status: str
     bookkeeping: str = ""
-    """A hash too."""
+    ending: str = ""
+    """These two are hashes too."""
 
     def mark(self, part: str) -> str:
         """The `imported` field."""
-        return f"{part}@{self.hash}~{self.bookkeeping}".rstrip("~")
+        return f"{part}@{self.hash}~{self.bookkeeping}~{self.ending}".rstrip("~")
 
 
 def import_memories(view: View, batch: Batch, *, to_global: bool = False, dry_run: bool = False) -> dict[str, Any]:
@@ -69,7 +82,7 @@ def import_memories(view: View, batch: Batch, *, to_global: bool = False, dry_ru
         _require_own_links(view, writer, admission.fresh)
         for item in view.home.track(_drain(admission.fresh), count, "Importing"):
             try:
-                writer.add(kinds.MEMORY, admission.relink(item.record))
+                writer.add(kinds.MEMORY, admission.finished(writer, item.record))
             except Unreadable as error:
                 raise nothing_imported([f"{item.where}: {error}"]) from None
             except Refused as error:
@@ -99,6 +112,8 @@ class _Admission:
         rows = self._ask("SELECT id, fingerprint, created FROM records")
         self._known = {id: (fingerprint, created) for id, fingerprint, created in rows}
         self._texts = {fingerprint for _, fingerprint, _ in rows}
+        self._listers: dict[str, list[tuple[str, str]]] = {}
+        """For an id, the part and id of each imported memory that supersedes it."""
         self._earlier = self._last_of_each_part()
         self._unseen = set(self._earlier)
         self._replaced = 0
@@ -107,6 +122,7 @@ class _Admission:
         self._by_hash: dict[str, str] | None = None
         self.changes: dict[str, list[_Change]] = {}
         """What to do to memories that stay, by id."""
+        arriving = {item.record.fields.get("imported") for item in batch.incoming} if batch.endings else set()
         # Known parts first: what is left unseen after those may have moved.
         batch.incoming.sort(key=lambda item: item.record.fields.get("imported") not in self._earlier)
         self.fresh = [item._replace(record=record) for item in _drain(batch.incoming) if (record := self._admit(item))]
@@ -115,16 +131,24 @@ class _Admission:
             for part in sorted(self._unseen)
             if self._earlier[part].status == "live" and _was_read(part, batch)
         ]
+        self._ended: list[str] = []
+        for part in batch.endings:
+            self._follow_ending(part, arriving)
+        self._changes_to_fresh = {
+            id: self.changes.pop(id) for item in self.fresh if (id := item.record.id) in self.changes
+        }
+        retracted = self.gone + [id for id in self._ended if id in self.changes]
         self.report: dict[str, Any] = {"imported": len(self.fresh), "skipped": total - len(self.fresh)}
         self.report["superseded"] = self._replaced
         self.report["updated"] = len(self.changes)
-        self.report |= {"retracted": len(self.gone), "retracted_ids": self.gone}
+        self.report |= {"retracted": len(retracted), "retracted_ids": retracted}
         self.report |= {"differing": self._differing, "redacted": sorted(self._redacted)}
 
-    def relink(self, record: Record) -> Record:
+    def finished(self, writer: Writer, record: Record) -> Record:
+        """A fresh record, with its links and its ending."""
         if links := record.fields.get("supersedes"):
-            return record.updated(supersedes=[self._renamed.get(id, id) for id in links])
-        return record
+            record = record.updated(supersedes=[self._renamed.get(id, id) for id in links])
+        return _changed(writer, self._changes_to_fresh.get(record.id, []), record)
 
     def _ask(self, sql: str, *parameters: str) -> list[Any]:
         areas = [self._area] if self._area else []
@@ -136,12 +160,15 @@ class _Admission:
             FROM records JOIN contents USING(n) WHERE imported IS NOT NULL ORDER BY status = 'live', id"""
         rows = [(*imported.rpartition("@")[::2], *rest) for imported, *rest in self._ask(sql, GONE)]
         replaced = {(part, old) for part, *_, olds in rows for old in (olds or "").split()}
+        for part, _, id, *_, olds in rows:
+            for old in (olds or "").split():
+                self._listers.setdefault(old, []).append((part, id))
         last = {}
         for part, hashes, id, status, is_gone, _ in rows:
             # One that left with its source has no hash, so that it comes back with it.
             hash, *others = ("" if is_gone else hashes).split("~")
             if (part, id) not in replaced:
-                last[part] = _Earlier(id, hash, status, *others[:1])
+                last[part] = _Earlier(id, hash, status, *others[:2])
         return last
 
     def _admit(self, item: Incoming) -> Record | None:
@@ -224,6 +251,36 @@ class _Admission:
         other = self._by_hash.setdefault(hash, part)
         return other != part and _is_same_voice(other, part)
 
+    def _follow_ending(self, part: str, arriving: set[Any]) -> None:
+        """Only where the ending has changed since last time, so that what the user restored stays live."""
+        if (memory := self._present(part)) is None:
+            return
+        ending = self._batch.endings[part]
+        listers = [(other, id) for other, id in self._listers.get(memory.id, ()) if other != part and memory.ending]
+        if arriving.isdisjoint([part, *ending.successors, *(other for other, _ in listers)]):
+            return
+        successors = {newer.id for other in ending.successors if (newer := self._present(other))}
+        # What a record that was not looked at has said still holds.
+        unread = {other for other, _ in listers if other not in self._batch.endings}
+        successors |= {newer.id for other in unread if not self._has_left(other) and (newer := self._present(other))}
+        reason = "" if successors else secrets.redact(ending.reason, self._redacted)
+        hash = digest(" ".join([*sorted(successors), reason]))[:6] if successors or reason else ""
+        if hash == memory.ending:
+            return
+        for id in {id for _, id in listers} - successors:
+            self._change(id, partial(_unlinked, memory.id))
+        for id in sorted(successors):
+            self._change(id, partial(_linked, memory.id))
+        self._change(memory.id, partial(_with_ending, reason))
+        self._mark(part, memory._replace(ending=hash))
+        if reason and memory.status == "live":
+            self._ended.append(memory.id)
+
+    def _present(self, part: str) -> _Earlier | None:
+        """Its memory, unless that was purged, or left with its source."""
+        memory = self._earlier.get(part)
+        return memory if memory and memory.hash and memory.id in self._known else None
+
     def _has_left(self, part: str) -> bool:
         return part in self._unseen and (file_of(part) in self._batch.files or _is_missing(part, self._batch))
 
@@ -269,6 +326,22 @@ def _changed(writer: Writer, changes: list[_Change], record: Record) -> Record:
 
 def _with_fields(fields: Fields, writer: Writer, record: Record) -> Record:
     return record.updated(**fields)
+
+
+def _linked(older: str, writer: Writer, record: Record) -> Record:
+    return record.updated(supersedes=[*record.fields.get("supersedes", ()), older])
+
+
+def _unlinked(older: str, writer: Writer, record: Record) -> Record:
+    return record.updated(supersedes=[id for id in record.fields.get("supersedes", ()) if id != older])
+
+
+def _with_ending(reason: str, writer: Writer, record: Record) -> Record:
+    """Takes back an import's earlier retraction, but never the user's."""
+    for event in record.events("retracted"):
+        if event.get("why", "").startswith(_ENDED) and "id" in event:
+            record = record.with_event(writer.event("restored", undoes=event["id"]))
+    return writer.retracted(record, why=_ENDED + reason) if reason else record
 
 
 def _completed(gist: Record, whole: Record, writer: Writer, stored: Record) -> Record:
