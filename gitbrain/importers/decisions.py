@@ -16,7 +16,7 @@ _FOLDER = r"(?:.*[-_ .])?(?:m?adrs?|decisions|decision[-_ ]?(?:records?|logs?))"
 _NAMED = r"(?:[a-z]+[-_])*?m?adr[-_ ]?(?:[a-z]+[-_])*(\d{1,8})(?!\d)"
 _NUMBERED = r"(?!\d{4}-\d\d-\d\d)(\d{1,5}|\d{8})(?:[-_. ]|$)"
 _INDEX = ("readme", "index", "_index", "toc", "summary", "contributing", "changelog")
-_TEMPLATE = r"(?:[\d_. -]|m?adr|decision|record|architectur\w\w?|nygard|bare|minimal|short|full|[xny]{3,})*"
+_TEMPLATE = r"(?:[\d_. -]|m?adr|decision|record|architectur\w\w?|nygard|bare|minimal|short|full|[xny]{3,}+)*"
 _BLANK_TITLE = (
     r"(?:adr\W*)?(?:[\dxn]+\W+|number\W+)?(?:[{<\[].*title.*[}>\]]|title|template)|(?:adr|decision record) template"
 )
@@ -44,8 +44,10 @@ def read(source: Source, page: Page) -> Decision | None:
     title = _title(page)
     is_titled = re.match(r"\W*m?adr\W{0,2}(\d{1,5})\b", title)
     is_marked = is_typed or is_named or is_titled or (is_filed and is_numbered)
-    has_status = "status" in page.header or "status" in (lowered := page.body.lower()) or "decision" in lowered
-    if not (is_marked or is_filed or (has_status and (is_numbered or re.search(r"(?im)^\W*decision\b", page.body)))):
+    text = page.body.lower()
+    has_status = "status" in page.header or "status" in text
+    may_decide = "decision" in text and re.search(r"(?m)^[^\w\n]*+decision\b", text)
+    if not (is_marked or is_filed or may_decide or (has_status and is_numbered)):
         return None
     if stem in _INDEX or _is_template(stem, title):
         return None

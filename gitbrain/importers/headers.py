@@ -10,7 +10,7 @@ from gitbrain.importers.extras import free_name
 from gitbrain.store import yamltext
 
 _KEY = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s#:"'-][^:\n]*):(?=\s|$)"""
-_LINE = rf"((?:[ \t]*-(?=[ \t]))*[ \t]*(?:{_KEY}\s*)?)(.*)"
+_LINE = rf"((?:[ \t]*+-(?=[ \t]))*+[ \t]*+(?:{_KEY}\s*)?)(.*)"
 _MISREAD = r"""#[^\s#]|[^"'|>#\[{](?:(?! # ).)*? #[^\s#]|\[\[[^][,"']+\]\]"""
 """YAML takes #oncall for a comment, and [[a page]] for a list in a list."""
 
@@ -35,7 +35,7 @@ def split(text: str) -> Page:
     if written is None:
         written = _key_by_key(mended)
     if loaded is None:
-        lines = re.findall(r"(?m)^[ \t]*([\w -]+):[ \t\xa0]+(.*?)\s*$", match[1])
+        lines = re.findall(r"(?m)^[ \t]*+([\w -]++):[ \t\xa0]+(.*?)\s*$", match[1])
         loaded = {key: value.strip("\"'") for key, value in lines}
     return Page(written, _for_lookup(written), _for_lookup(loaded), text[match.end() :])
 

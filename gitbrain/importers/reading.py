@@ -178,8 +178,9 @@ class Reader:
         return self._names | {p.name for p in self._view.resolution.registry.projects() if not p.private}
 
     def _name(self, path: str) -> str:
-        from_home = paths.within(os.path.realpath(os.path.expanduser("~")), path)
-        name = paths.within(self._root, path) or (f"~/{from_home}" if from_home else path.replace(os.sep, "/"))
+        if not (name := paths.within(self._root, path)):
+            from_home = paths.within(os.path.realpath(os.path.expanduser("~")), path)
+            name = f"~/{from_home}" if from_home else path.replace(os.sep, "/")
         return name.encode(errors="replace").decode()
 
     def _files_in(self, top: str) -> Iterator[str]:

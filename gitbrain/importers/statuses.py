@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gitbrain.importers.headers import Page
@@ -32,10 +33,8 @@ _AFTER_STATE = r"\s*$|\s*[^\w\s]|\s*\d|\s+(?:by|on|in|as|at|with|since|for|becau
 _PARTLY = (
     r"\b(?:partially|partly|in part|(?:parts?|portions?|aspects?|sections?(?: \S+)?) of)\b|\bpartial(?:\)|$| super)"
 )
-_REPLACED_BY = (
-    r"(?:(?:super[sc]ee?ded|replaced|obsoleted|deprecated)(?: \W*[\d-]+\W*| on| in part)* (?:by|with|in favou?r of)"
-)
-_REPLACED_BY += r"|super[sc]ee?ded|replaced)\b"
+_REPLACED_BY = r"(?:(?:super[sc]ee?ded|replaced|obsoleted|deprecated)(?: \(?[\d-]++\)?,?| on| in part){0,3}"
+_REPLACED_BY += r" (?:by|with|in favou?r of)|super[sc]ee?ded|replaced)\b"
 _REPLACES = r"(?:super[sc]ee?des|superseding|replaces|obsoletes|deprecates)\b"
 _BEFORE_VERB = {
     "status": r"(?:^|[,;:.(→>\u2013\u2014-]|\d |(?= (?:and|but) ))\W*?",
@@ -43,7 +42,8 @@ _BEFORE_VERB = {
     "prose": rf"\b(?={_SUBJECT} )",
 }
 """The further from the status, the more often "replaced by" is said of other things than the record."""
-_LINK = r"\[\[([^]|#\n]+)[^]\n]*\]\]|\[([^]\n]*)\]\(\s*<?([^)#>\n]*)[^)\n]*\)"
+_LINK = r"\[\[([^][|#\n]++)[^]\n]*+\]\]|\[([^]\n]*+)\]\(\s*<?([^)#>\n]*)[^)\n]*\)"
+_WIDEST = 1000
 _TOKEN = "\0"
 """Stands for a link in a line, so that the words of its label are not taken for the line's."""
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -130,14 +130,16 @@ def _header_lines(header: dict[str, Any]) -> Iterator[_Line]:
 
 def _body_lines(body: str, headings: list[str]) -> Iterator[_Line]:
     body = re.sub(r"(?ms)<!--.*?(?:-->|\Z)|^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", "", body)
-    body = re.sub(r"(?m)^(\w[^\n:|]*)\n(?:=+|-{3,})[ \t]*$", r"## \1", body)
+    if "\n---" in body or "\n=" in body:
+        body = re.sub(r"(?m)^(\w[^\n:|]*+)\n(?:=+|-{3,})[ \t]*$", r"## \1", body)
     place, columns = "head", list[str]()
     lines = [line.strip() for line in body.split("\n")]
     for number, line in enumerate(filter(None, lines)):
-        heading = re.match(r"#{1,6}\s+(.*)", line)
-        if heading or re.fullmatch(r"(?i)\W*(?:status|context|decision)\W*", line):
+        heading = re.match(r"#{1,6}\s+(.*)", line) if line[0] == "#" else None
+        if heading or line.strip("*_: ").lower() in ("status", "context", "decision"):
             written = heading[1] if heading else line
-            name = _line("", written).text.strip(" :#|")
+            is_plain = written.replace(" ", "").isalpha()
+            name = written.lower() if is_plain else _line("", written).text.strip(" :#|")
             headings.append(name := re.sub(r"^\d\.? (?=status|context|decision$)", "", name))
             is_title = number == 0 or (place == "head" and line.startswith("# "))
             is_an_options = place == "prose" and line.startswith("###") and "status" in headings[:-1]
@@ -169,6 +171,7 @@ def _may_speak_of_the_record(prose: str) -> bool:
     return "status" in text[:12] or ("this " in text and re.search("super[sc]e|replace|obsolete", text) is not None)
 
 
+@lru_cache(maxsize=1000)
 def _place_under(heading: str, *, is_title: bool) -> str:
     if re.fullmatch("context(?: and .*)?|decision", heading):
         return "prose"
@@ -198,7 +201,9 @@ def _line(place: str, written: str) -> _Line:
         links.append(Reference(target, int(number[1]) if number else None))
         return f" {_TOKEN} "
 
-    text = re.sub(r"~~.*?~~|^[-*+] \[ \].*|\[![A-Z]+\]|^[-*+] \[[xX]\]|^\d\d?[.)] (?=[A-Z]\w+ed\b)", "", written[:2000])
+    text = re.sub(
+        r"~~.*?~~|^[-*+] \[ \].*|\[![A-Z]+\]|^[-*+] \[[xX]\]|^\d\d?[.)] (?=[A-Z]\w+ed\b)", "", written[:_WIDEST]
+    )
     text = re.sub(r"!\[[^]]*\]\([^)]*badge/(?i:status)-([A-Za-z]+)[^)]*\)", r"Status: \1", text)
     text = re.sub(_LINK, token, text)
     text = re.sub(r"</?[a-z][^<>:]*>|(?<!\w):[a-z_]+:|[*`]|(?<![^\W_])_+|_+(?![^\W_])", "", text)
@@ -257,7 +262,7 @@ def _states(line: _Line) -> Iterator[tuple[str, str, str]]:
     for number, clause in enumerate(filter(None, _clauses(step))):
         found = re.match(_STATE, clause)
         if found and found.lastgroup and re.match(_AFTER_STATE, clause[found.end() :]):
-            words = re.sub(r"(?i)^\W*status\W*", "", re.sub(r"\]\([^)]*\)|[][*|]", "", line.written))
+            words = re.sub(r"(?i)^\W*status\W*", "", re.sub(r"\]\([^)]*\)|[][*|]", "", line.written[:_WIDEST]))
             yield day[0] if day else "", found.lastgroup, " ".join(words.split())[:200]
         elif number > 1 or len(clause.split()) > 3:
             return  # The rest is prose.
