@@ -256,6 +256,17 @@ def second_machine(root, remote, name="api"):
     return machine.checkout(name, f"https://example.com/team/{name}")
 
 
+def plain_clone(origin, tmp_path):
+    git(tmp_path, "clone", "-q", origin, "plain")
+    return tmp_path / "plain"
+
+
+def commit_file(directory, name, text="x"):
+    (directory / name).write_text(text)
+    git(directory, "add", name)
+    git(directory, "commit", "-qm", f"{name} {text}")
+
+
 def tree_of(brain):
     return git(brain, "rev-parse", "HEAD^{tree}")
 
@@ -277,7 +288,7 @@ def origin(tmp_path, machine):
 def pair(request, machine, origin, tmp_path):
     """Project api on two machines. Its brain is its own, unless the test's parameter is --shared."""
     here = machine.project("api", *getattr(request, "param", []))
-    here.text("remote", "add", origin)
+    here.text("remote", "add", origin, *getattr(request, "param", []))
     here.text("sync")
     return here, second_machine(tmp_path / "there", origin)
 

@@ -169,7 +169,7 @@ def test_three_clones_converge_and_lose_nothing(machine, tmp_path):
     first.text("task", "add", "water", "--when", "daily 9am")
     first.text("lead", "add", "prospect")
     first.text("secret", "set", "KEY", stdin=b"first")
-    first.text("remote", "add", origin)
+    first.text("remote", "add", origin, "--shared")
     first.text("sync")
     for name in "bc":
         second_machine(run / name, origin).text("init")

@@ -156,7 +156,7 @@ def test_settings_and_the_index(text):
 )
 def test_imported_text(text):
     source = Source("a.md", text.encode(errors="replace").decode(), 0)
-    for read in (markdown.note, markdown.instructions, markdown.cursor_rule, lambda source, _: tagged.entries(source)):
+    for read in (markdown.note, markdown.instructions, markdown.cursor_rule, tagged.entries):
         assert all(item.record.fields["imported"] for item in read(source, print))
     assert "/home/" not in paths.without_outside("/project", f"{text} /home/someone/x").rpartition(" ")[2]
 

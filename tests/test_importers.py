@@ -129,7 +129,6 @@ def test_claude_memory_loses_its_index_and_keeps_its_types(api, tmp_path):
     shell, pool = api.json("list")["results"]
     assert (shell["title"], pool["title"], pool["type"]) == ("Shell", "Pool is 20", "feedback")
     assert pool["source"] == "~/.claude/projects/x/memory/pool.md" and pool["created"].startswith("2025-03-01")
-    assert "Pool is 20" not in api.hook("SessionStart") and "Pool is 20" in api.hook("SessionStart", "codex")
 
 
 def test_the_brief_does_not_repeat_a_file_that_the_host_loads(api):

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 
 import pytest
 from conftest import assert_clean, settle
@@ -102,3 +103,11 @@ def test_a_readings_date(api):
     api.process("measure", "add", "load", "3", "--date", "2020-12-01", env={"TZ": "Asia/Tokyo"})
     period = ["--from", "2020-12-01", "--to", "2020-12-01"]
     assert "3 on 2020-12-01" in api.process("measure", "series", "load", *period, env={"TZ": "America/New_York"}).out
+
+
+@pytest.mark.parametrize("zone", ["Etc/GMT+12", "Etc/GMT-12"])
+def test_a_reading_with_no_time_is_of_the_readers_day(api, zone):
+    for value, date in ((3, "2026-12-02 06:00"), (2, "2026-12-02"), (1, "2026-12-01 20:00")):
+        assert api.process("measure", "add", "build", value, "--date", date, env={"TZ": zone}).status == 0
+    series = json.loads(api.process("--json", "measure", "series", "build", env={"TZ": zone}).out)
+    assert [reading["value"] for reading in series["results"]] == [1, 2, 3]

@@ -4,7 +4,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import User, assert_clean, bare_repository, git, second_machine, settle, tree_of
+from conftest import User, assert_clean, bare_repository, git, plain_clone, second_machine, settle, tree_of
 from faults import at_each_step
 
 from gitbrain.store import background
@@ -17,11 +17,6 @@ either = pytest.mark.parametrize("pair", [[], ["--shared"]], indirect=True)
 def replace(file, old, new):
     assert old in file.read_text()
     file.write_text(file.read_text().replace(old, new))
-
-
-def plain_clone(origin, tmp_path):
-    git(tmp_path, "clone", "-q", origin, "plain")
-    return tmp_path / "plain"
 
 
 @either
@@ -96,6 +91,7 @@ def test_private_beats_not_private(pair):
     settle(*pair)
     here.text("private", "--off", "--yes")
     there.remember("written in private")
+    assert there.at_terminal("sync", typing="api").status == 0
     settle(*pair)
     assert here.json("init")["private"]
     here.text("private", "--off", "--yes")
@@ -123,7 +119,7 @@ def test_brains_created_apart_become_one(machine, origin, tmp_path, options):
     users = [machine.project("api", *options), User(tmp_path / "b", tmp_path / "b-home").project("api", *options)]
     for number, user in enumerate(users):
         user.load([{"title": "in both", "source": "x"}, {"title": f"only {number}"}])
-        user.text("remote", "add", origin)
+        user.text("remote", "add", origin, *options)
     settle(*users)
     assert sorted(users[0].titles()) == ["in both", "only 0", "only 1"]
     assert users[1].json("doctor")["results"] == [] == users[1].json("conflicts")["results"]
@@ -198,9 +194,10 @@ def test_an_own_brain_never_reaches_the_shared_remote(api, origin, tmp_path):
     api.remember("for all", "--global")
     hush = api.at("..").project("hush", "--shared", "--private")
     api.text("remote", "add", origin, "--shared")
-    result = api.run("sync", "--all")
+    held = api.run("sync", "--all")
+    result = api.at_terminal("sync", "--all", typing="hush")
     assert "[api] has no remote" in result.out and "1 global record" in result.err and "private" in result.err
-    assert "hush" not in result.out + result.err and "first push" not in hush.run("sync").err
+    assert "hush" not in held.out + held.err and "first push" not in hush.run("sync").err
     assert api.error("remote", "add", f"file://{origin}", status=3)["code"] == "remote-in-use"
     elsewhere = User(tmp_path / "b", tmp_path / "b-home").project("api")
     elsewhere.remember("owncanary")
@@ -426,8 +423,8 @@ def test_a_second_remote_is_asked_for_and_fails_by_itself(pair, origin, tmp_path
 def test_sync_tells_of_whatever_it_sends(api, origin):
     api.text("share", "--apply")
     hush, _ = api.at("..").project("hush", "--shared", "--private"), api.at("..").project("web", "--shared")
-    api.text("remote", "add", origin)
-    api.text("sync")
+    api.text("remote", "add", origin, "--shared")
+    api.at_terminal("sync", typing="hush")
     for user, command, said in (
         (api, ["note", "web", "hello"], "notes 1 added"),
         (hush, ["remember", "x"], "other projects 1 added"),
@@ -465,7 +462,7 @@ def test_one_session_may_split_a_memory(api, monkeypatch):
 def test_a_clone_after_a_first_write_says_how_to_join(api, origin, tmp_path):
     api.remember("pool")
     api.text("share", "--apply")
-    api.text("remote", "add", origin)
+    api.text("remote", "add", origin, "--shared")
     api.text("sync")
     late = User(tmp_path / "b", tmp_path / "b-home").project("api")
     for command in (["clone", origin], ["recall", "pool"], ["brief"]):

@@ -195,3 +195,10 @@ def test_the_writer_agrees_with_git_on_what_is_tracked(api, tmp_path):
         assert api.error("task", "todo", "--out", path, status=3)["code"] == "would-be-tracked"
         api.text("task", "todo", "--out", path, "--allow-tracked")
         assert path in git(api.directory, "status", "--porcelain", "-uall")
+
+
+def test_a_due_time_with_no_offset_is_on_each_readers_clock(api):
+    file = api.file(api.json("task", "add", "standup")["id"])
+    file.write_text(file.read_text().replace("title:", f"due: {datetime.now(UTC):%Y-%m-%dT%H:%M}\ntitle:"))
+    zones = ("Etc/GMT+5", "Etc/GMT-5", "Etc/GMT+5")
+    assert ["standup" in api.process("brief", env={"TZ": zone}).out for zone in zones] == [False, True, False]

@@ -62,7 +62,9 @@ def world(machine, origin, monkeypatch):
     hush.text("object", foreign[-4], "--why", FOREIGN, "--yes")
     reader.text("secret", "set", "pool", "--global", stdin=b"privatecanary")
     reader.remember("pool of its own")
-    reader.text("remote", "add", origin)
+    reader.text("remote", "add", origin, "--shared")
+    assert reader.at_terminal("sync", typing="hushco").status == 0
+    hush.remember("pool privatecanary, not yet sent")
     return reader, hidden + foreign
 
 

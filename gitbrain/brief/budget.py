@@ -1,7 +1,7 @@
 """Fit the sections into a budget, so that none crowds out the others."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from gitbrain.brief.sections import Section, Signal, gather
@@ -26,6 +26,8 @@ class Brief(NamedTuple):
     sections: list[Section]
     omitted: int
     """All that was left out, whole sections included."""
+    is_empty: bool
+    """Nothing at all is stored, as against nothing that a brief shows."""
     lines: dict[int, str]
     """For a renderer to keep each item's line in, by `id`, since fitting renders it several times."""
 
@@ -38,8 +40,15 @@ def brief(view: View, budget: int | None, render: Callable[[Brief], str]) -> str
     return render(compose(view, budget, lambda brief: len(render(brief))))
 
 
-def compose(view: View, budget: int | None, size: Callable[[Brief], int], *, is_shown_to_agent: bool = True) -> Brief:
-    """The fullest brief whose size is within the budget, its last line end included."""
+def compose(
+    view: View,
+    budget: int | None,
+    size: Callable[[Brief], int],
+    *,
+    is_shown_to_agent: bool = True,
+    news: Sequence[str] = (),
+) -> Brief:
+    """The fullest brief whose size is within the budget, its last line end included. `news` join its alerts."""
     budget = view.home.setting("brief-budget") if budget is None else budget
     if budget < MIN_BUDGET:
         raise BadInput("bad-value", f"A brief needs at least {MIN_BUDGET} characters.", "Raise --budget.")
@@ -47,7 +56,7 @@ def compose(view: View, budget: int | None, size: Callable[[Brief], int], *, is_
         signals.ask_for_sync(view)
     most = budget // _USUAL_SHARE + 1
     while True:
-        sections = gather(view, most)
+        sections = gather(view, most, news)
         chosen = _fit(view, [_abridged(section, budget) for section in sections], budget, size)
         # A section that used all it was given, and has more, might have fitted more.
         given = {section.name: len(section.items) for section in sections}
@@ -61,13 +70,19 @@ def compose(view: View, budget: int | None, size: Callable[[Brief], int], *, is_
 def _fit(view: View, sections: list[Section], budget: int, size: Callable[[Brief], int]) -> Brief:
     total = sum(section.total for section in sections)
     turns = _turns(sections)
+    is_empty = not sections and not view.ask(lambda caches: any(cache.kinds_held() for cache in caches))
     lines: dict[int, str] = {}
 
     def first(count: int) -> Brief:
         taken = turns[:count]
         cut = [section._replace(items=section.items[: taken.count(place)]) for place, section in enumerate(sections)]
         return Brief(
-            view.name, not view.is_nowhere, [section for section in cut if section.items], total - count, lines
+            view.name,
+            not view.is_nowhere,
+            [section for section in cut if section.items],
+            total - count,
+            is_empty,
+            lines,
         )
 
     return first(bisect_right(range(1, len(turns) + 1), budget - 1, key=lambda count: size(first(count))))

@@ -36,7 +36,7 @@ class Section(NamedTuple):
         return self.total - len(self.items)
 
 
-_ORDER = """axioms alerts conflicts notes recap scratch measures tasks leads goals
+_ORDER = """axioms alerts conflicts notes recap scratch measures tasks jobs leads goals
     schemas directives constraints decisions standards recent""".split()
 _MOST_SCHEMAS = 200
 _MEMORY_SECTIONS = (
@@ -47,10 +47,10 @@ _MEMORY_SECTIONS = (
 )
 
 
-def gather(view: View, most: int) -> list[Section]:
+def gather(view: View, most: int, news: Sequence[str]) -> list[Section]:
     """The sections that have something to say, with at most `most` items each."""
     held = view.ask(lambda caches: {kind for cache in caches for kind in cache.kinds_held()}, view.in_sight)
-    alerts = _alerts(view)
+    alerts = [*(Signal(text, "") for text in news), *_alerts(view)]
     disputed = [
         entry.having(body="; ".join(f"other {c['field']}: {c['other']}" for c in entry.conflicts))
         for entry in conflicts.in_records(view)
@@ -122,6 +122,7 @@ def _owed(view: View, most: int, held: set[kinds.Kind]) -> Iterator[Section]:
         shown = reminders.load(view) if tasks.entries else {}
         due = [task.having(reminder=(key := reminders.key(task)), shown=shown.get(key, 0)) for task in tasks.entries]
         yield _paged("tasks", "Due tasks (gitbrain task done ID)", Page(due, tasks.total), "task list")
+        yield _paged("jobs", "Owed by an agent (gitbrain task done ID)", listing.jobs(view, most), "task list")
         yield _paged("leads", "Due leads (gitbrain lead log ID TEXT --when WHEN)", leads, "lead list")
         yield _paged("goals", "Goals (gitbrain task list --goal ID)", listing.goals(view, most), "goal list")
 

@@ -256,7 +256,7 @@ def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> list[Any]
     from gitbrain.store.home import Home
 
     try:
-        with Home(lambda _: None) as home:
+        with Home() as home:
             view = View(home, ".")
             filters = (Filter(kind, live_only=False, id_prefix=typed) for kind in kinds.BY_FOLDER.values())
             entries = [entry for wanted in filters for entry in view.select(wanted, 50, view.in_sight).entries]

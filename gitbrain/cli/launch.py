@@ -48,7 +48,7 @@ def _look_ahead(arguments: list[str]) -> None:
     from gitbrain.store.home import Home
 
     try:
-        with Home(lambda _: None, may_fork=True) as home:
+        with Home(may_fork=True) as home:
             view = View(home, directory)
             scan.look_ahead(view.own + (view.neighbours if "--all-projects" in words else []))
     except (GitbrainError, OSError, MemoryError):

@@ -50,7 +50,7 @@ def recall(
 
     Any text is a valid query. A result that holds only some of its words is marked loose.
     A query that starts with [name] searches only that shared project. One that asks what happened
-    last week, or at another time, gives that period's episodes, recaps and finished tasks.
+    last week, or at another time, also gives that period's episodes, recaps and finished tasks.
     """
     if not query and given["about"] is None:
         raise click.UsageError("Give some words to look for, or a path with --for.")

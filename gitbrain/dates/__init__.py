@@ -42,6 +42,11 @@ def local_day(stored: str) -> str:
     return datetime.fromisoformat(stored).astimezone().date().isoformat()
 
 
+def start_of(stored: str) -> str:
+    """A stored moment as it is, and a bare date as the moment when it starts here."""
+    return stamp(datetime.fromisoformat(stored)) if len(stored) == 10 else stored
+
+
 def spell(moment: str) -> str:
     """An ISO time with its offset, for people: Fri 2027-01-08 09:00 +01:00."""
     parsed = datetime.fromisoformat(moment)

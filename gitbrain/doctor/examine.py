@@ -40,6 +40,7 @@ def examine(view: View, fix: bool) -> Report:
         findings += repository.check_git(brain, fix)
         usable = not any(finding.check == "git" and finding.level == "problem" for finding in findings)
         if usable:
+            findings += repository.check_missing(brain, fix)
             findings += sharing.check_markers(brain, fix)
         private = {id for project in brain.read_index().projects if project.private for id in project.ids}
         for area in brain.areas():

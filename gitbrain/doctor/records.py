@@ -7,17 +7,20 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
+from gitbrain import dates
 from gitbrain.doctor.findings import Finding, fixed
 from gitbrain.errors import GitbrainError, counted
 from gitbrain.projects.view import printable_path
 from gitbrain.store import cache, consulting, durable, layout, scan
 from gitbrain.store.brain import Area, Brain
-from gitbrain.store.cache import Cache
-from gitbrain.store.record import new_id
+from gitbrain.store.cache import Cache, Stored
+from gitbrain.store.record import Record, new_id
 from gitbrain.store.transaction import transaction
 
+_ENDED = ("retracted", "superseded")
 _ELSEWHERE = "Run `gitbrain doctor` in that project."
 
 
@@ -43,8 +46,7 @@ def check_area(area: Area, *, is_visible: bool, fix: bool) -> tuple[int, list[Fi
 def check_strays(brain: Brain, visible: list[Area]) -> Iterator[Finding]:
     """Markdown that someone may take for a memory, but that lies where nothing reads it."""
     projects = brain.file("projects")
-    known = {name for project in brain.read_index().projects for name in (project.name, *project.former)}
-    if unknown := [name for name in _names(projects) if name not in known and os.path.isdir(f"{projects}/{name}")]:
+    if unknown := brain.unlisted_folders(brain.read_index()):
         message = f"{counted(len(unknown), 'folder')} in {projects} belong to no project in index.yaml."
         yield Finding("files", message, "If one was renamed by hand, rename it back.")
     for folder in ("", "projects", *(area.folder for area in visible if area.brain is brain)):
@@ -95,6 +97,10 @@ def _renumber(area: Area, id: str) -> Iterator[Finding]:
                     len(file.path),
                 )
             )
+            # What says the same as a record that has ended must not come back to life under a new id.
+            for file in files:
+                if file.status in _ENDED and (file is files[0] or _is_mere_copy(file, files[0])):
+                    opened.revise(area, file.path, partial(_kept_ended, area, file is files[0], file.status))
             renewed = {
                 file.path: opened.revise(area, file.path, lambda r: r.updated(id=new_id())) for file in files[1:]
             }
@@ -104,6 +110,17 @@ def _renumber(area: Area, id: str) -> Iterator[Finding]:
         return
     for path, record in renewed.items():
         yield fixed("ids", f"{printable_path(area, path)} shared the id {id}, and is now {record.id}.")
+
+
+def _is_mere_copy(copy: Stored, original: Stored) -> bool:
+    return copy.record.fingerprint == original.record.fingerprint or "conflict" in copy.path.lower()
+
+
+def _kept_ended(area: Area, keeps_id: bool, status: str, record: Record) -> Record:
+    if record.retracted or (keeps_id and status == "superseded"):
+        return record
+    event = {"id": new_id(), "kind": "retracted", "at": dates.now(), "by": area.brain.home.author}
+    return record.with_event(event | {"why": f"another copy of it was {status}"})
 
 
 def _check_links(area: Area, links: list[tuple[str, str, str | None]], level: str) -> Iterator[Finding]:

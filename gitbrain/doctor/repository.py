@@ -7,8 +7,20 @@ from contextlib import suppress
 
 from gitbrain.doctor.findings import Finding, fixed
 from gitbrain.errors import Refused, Unreadable, counted
-from gitbrain.store import durable, git, gitindex, index, layout, scan, status
-from gitbrain.store.brain import Area, Brain, IndexUnreadable
+from gitbrain.store import (
+    consulting,
+    durable,
+    git,
+    gitindex,
+    gitprogram,
+    index,
+    layout,
+    orphans,
+    removals,
+    scan,
+    status,
+)
+from gitbrain.store.brain import BEFORE_REMOVAL, HELD_REMOVAL, KEEP, Area, Brain, IndexUnreadable
 from gitbrain.store.git import Git, GitDamaged
 from gitbrain.store.transaction import transaction
 
@@ -20,6 +32,43 @@ def check_index(brain: Brain, fix: bool) -> Iterator[Finding]:
         brain.read_index()
     except IndexUnreadable as error:
         yield _restore_index(brain) if fix else Finding("index", error.message)
+        return
+    # Trouble with git itself is another check's to report.
+    with suppress(GitDamaged, Refused), transaction(brain) as opened:
+        if fix and opened.restore_lost_projects():
+            yield fixed("index", "An index.yaml had lost a project, which is restored from history.")
+        elif orphans.with_lost_projects(brain, opened.git, opened.index()) != opened.index():
+            yield Finding("index", "An index.yaml has lost a project whose records are still there.")
+
+
+def check_missing(brain: Brain, fix: bool) -> Iterator[Finding]:
+    """Records that went in bulk, which sync holds back."""
+    hint = "`gitbrain doctor --fix` gets them back. To delete them everywhere, run `gitbrain sync` at a terminal."
+    if fix and removals.is_sparse(brain) and gitprogram.is_installed():
+        with brain.lock():
+            gitprogram.output(brain.git_dir, "sparse-checkout", "disable")
+        for area in brain.areas():
+            consulting.close(area)
+        yield fixed("files", "The brain was a sparse checkout, which hid records. It now has all its files.")
+    with transaction(brain) as opened:
+        opened.adopt(status.uncommitted(brain, opened.git))
+        missing = removals.removed_by_plain_git(brain, opened.git) | opened.missing
+        records = counted(len(missing), "record")
+        if missing and fix:
+            opened.put_back(missing)
+            opened.commit("recover", "brain", records)
+            opened.restore_lost_projects()
+            brain.clear_mark(BEFORE_REMOVAL)
+            yield fixed("files", f"The missing files of {records} are back.")
+        elif missing:
+            yield Finding("files", f"The files of {records} are missing from {brain.path}.", hint)
+    if (held := brain.mark(HELD_REMOVAL) or "").isdigit():
+        records = counted(int(held), "record")
+        if fix:
+            brain.set_mark(HELD_REMOVAL, KEEP)
+            yield fixed("git", f"The {records} that a sync would have deleted are kept. The next sync puts them back.")
+        else:
+            yield Finding("git", f"A sync would delete {records}, and waits.", hint)
 
 
 def check_git(brain: Brain, fix: bool, folder: str = "") -> Iterator[Finding]:
@@ -39,7 +88,19 @@ def check_git(brain: Brain, fix: bool, folder: str = "") -> Iterator[Finding]:
     except Refused as error:
         yield Finding("git", error.message, error.hint)
     except GitDamaged as error:
-        yield _start_history_again(brain) if fix else Finding("git", error.message)
+        if _is_sound_to_git(brain):
+            message = "Git reads this repository, but gitbrain cannot: it uses a feature that gitbrain does not know."
+            yield Finding("git", message, f'Run `git -C "{brain.path}" repack -ad`, or upgrade gitbrain.')
+        else:
+            yield _start_history_again(brain) if fix else Finding("git", error.message)
+
+
+def _is_sound_to_git(brain: Brain) -> bool:
+    """History is never given up on gitbrain's word alone."""
+    if not gitprogram.is_installed() or not os.path.isdir(brain.git_dir):
+        return False
+    checks = (["rev-parse", "--verify", "HEAD"], ["fsck", "--no-dangling", "--no-reflogs"])
+    return all(gitprogram.run(brain.git_dir, *check).returncode == 0 for check in checks)
 
 
 def check_work_tree(brain: Brain, fix: bool, areas: list[Area]) -> Iterator[Finding]:

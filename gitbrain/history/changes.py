@@ -196,7 +196,8 @@ def _walk(
     for sha, commit in _newest_first(git):
         if commit.heading.at < since:
             return
-        if len(commit.parents) < 2 and wanted(commit.heading):
+        # What the oldest commit of a shallow clone changed is not known.
+        if len(commit.parents) < 2 and sha not in git.boundary and wanted(commit.heading):
             sides = Snapshot.of(git, next(iter(commit.parents), None)), Snapshot.of(git, sha)
             records: list[RecordChange] = []
             unread = 0
@@ -222,7 +223,7 @@ def _newest_first(git: Git) -> Iterator[tuple[str, _Commit]]:
             return
         sha = heapq.heappop(queue)[2]
         yield sha, _commits[sha]
-        pending = _commits[sha].parents
+        pending = [] if sha in git.boundary else _commits[sha].parents
 
 
 def _read(git: Git, sha: str) -> _Commit:

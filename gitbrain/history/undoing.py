@@ -13,7 +13,7 @@ from gitbrain.projects import writer as writing
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import consulting, kinds, scan
+from gitbrain.store import consulting, kinds, layout, scan
 from gitbrain.store.brain import SEEN
 from gitbrain.store.cache import Stored
 from gitbrain.store.merge.records import merge
@@ -79,7 +79,7 @@ def undo(view: View, found: list[Change]) -> list[Step]:
             consulting.close(area)
             steps = [step for step in plan(view, found) if step.item.area == area]
             for step in steps:
-                _carry_out(writer, step, _superseded_by_others(step, steps))
+                _carry_out(writer, step, _superseded_by_others(step, steps) or _has_copy(writer, step))
             what = counted(len(found), "commit") if len(found) > 1 else (found[0].heading.commit or "hand edits")[:12]
             writer.commit("undo", what)
         done += steps
@@ -94,7 +94,7 @@ def _last(view: View) -> Change | None:
     """The last commit, or the hand edits made after it."""
     last = next(changes.changes(view, areas=view.areas), None)
     for by_hand in changes.uncommitted(view, view.areas):
-        if newer := [item for item in by_hand.records if not (last and _is_older(item, last))]:
+        if newer := [item for item in by_hand.records if not (last and _is_older(view, item, last))]:
             own = by_hand._replace(records=[item for item in newer if item.area.is_project])
             if plan(view, [own]):
                 return own
@@ -104,13 +104,26 @@ def _last(view: View) -> Change | None:
     return last
 
 
-def _is_older(hand_edit: RecordChange, commit: Change) -> bool:
-    # A deletion leaves its time on the folder, and a move only on the file's change time.
-    status = os.lstat(next(filter(os.path.lexists, ancestors(hand_edit.area.file(hand_edit.path)))))
-    edited = max(status.st_mtime, status.st_ctime)
+def _is_older(view: View, hand_edit: RecordChange, commit: Change) -> bool:
+    edited = _time_of(view, hand_edit)
     # The mark's time is finer than a commit's whole seconds, but any project's write moves it.
     is_before_mark = edited <= (commit.records[0].area.brain.mark_time(SEEN) or 0)
     return is_before_mark and dates.stamp(datetime.fromtimestamp(edited - _WRITE_SECONDS, UTC)) <= commit.heading.at
+
+
+def _time_of(view: View, hand_edit: RecordChange) -> float:
+    """When it was made. A file's change time alone does not tell, since a chmod or a backup moves that too."""
+    path = hand_edit.area.file(hand_edit.path)
+    folder = os.lstat(next(filter(os.path.lexists, ancestors(os.path.dirname(path)))))
+    if not os.path.lexists(path):
+        return folder.st_mtime
+    file = os.lstat(path)
+    written = dates.stamp(datetime.fromtimestamp(file.st_mtime + _WRITE_SECONDS, UTC))
+    committed = changes.log(view, hand_edit.record.id, None, None, 1) if hand_edit.before else []
+    if committed and written < committed[0].heading.at:
+        return file.st_ctime  # An old copy was put in its place, with its old time.
+    # A file that was moved here has its old time too, but leaves the time of the move on its folder.
+    return max(file.st_mtime, min(file.st_ctime, folder.st_mtime))
 
 
 def _present(item: RecordChange) -> Stored | None:
@@ -156,6 +169,12 @@ def _is_still_broken(item: RecordChange) -> bool:
 def _superseded_by_others(step: Step, steps: list[Step]) -> bool:
     leaving = {other.item.record.id for other in steps if other.result is None}
     return step.present is not None and bool(set(step.present.superseded_by) - leaving)
+
+
+def _has_copy(writer: Writer, step: Step) -> bool:
+    """True if a stray copy would take the place of the record's own file."""
+    is_own_file = not layout.is_named_by_hand(step.item.path, step.item.record)
+    return is_own_file and len(writer.select("id = ?", [step.item.record.id])) > 1
 
 
 def _carry_out(writer: Writer, step: Step, is_built_on: bool) -> None:

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from gitbrain.errors import GitbrainError, Refused
 from gitbrain.hosts.catalog import COMPACT, EDIT, HOSTS, PROMPT, START, Host
 from gitbrain.output import entries, safe
-from gitbrain.projects import serving
+from gitbrain.projects import agents, serving
 from gitbrain.projects.view import View
 from gitbrain.sessions import context, logs, recaps
+from gitbrain.sessions.prompts import typed_part
 from gitbrain.store import config, durable, scan
 from gitbrain.store.home import Home
 
@@ -65,16 +66,24 @@ def _reply(name: str, call: Call, pin: str | None, may_fork: bool) -> dict[str, 
     if call.event not in call.host.events:
         return {}
     text = ""
+    warnings: list[str] = []
     try:
-        with Home(lambda _: None, may_fork=may_fork) as home:
+        # Only a brief has room for what gitbrain says once. At other events that is kept for later.
+        with Home(warnings.append if _opens_session(call) else None, may_fork=may_fork) as home:
             home.may_wait, home.caller = False, caller
-            view = serving.view_for(home, _directory(name, call), pin)
-            text = _context(view, call)
-            if view.member:
-                with suppress(OSError):
+            now = _directory(name, call)
+            start = _start_directory(name, call, home, now)
+            view = serving.view_for(home, start, pin, now)
+            member = view.member
+            text = _context(view, call, list(dict.fromkeys(warnings)))
+            with suppress(OSError):
+                if call.host.events[call.event] in (START, PROMPT):
+                    agents.note_host(home, is_asked_only=member is None)
+                if member:
                     durable.replace(last_run_path(home, name, call.event), b"", durable=False)
-                    if call.host.events[call.event] in (START, PROMPT):
-                        context.note_host(home)
+                if member and start and now:
+                    private = member.project.id if member.project.private else None
+                    agents.note_whereabouts(home, agents.Whereabouts(start, now, private))
     except GitbrainError as error:
         if _opens_session(call) and not (isinstance(error, Refused) and error.code in ("ignored", "pinned")):
             text = safe.line(f"gitbrain has no brief for this session: {error.message} {error.hint}")
@@ -91,19 +100,27 @@ def _directory(name: str, call: Call) -> str | None:
     return call.text("cwd")
 
 
+def _start_directory(name: str, call: Call, home: Home, now: str | None) -> str | None:
+    """Claude's cwd follows the agent's cd. Other hosts may have inherited its variable from a Claude around them."""
+    if name == "claude" and (told := os.environ.get("CLAUDE_PROJECT_DIR")):
+        return told
+    is_new = _opens_session(call) and call.text("source") != "compact"
+    return now if is_new or not now else serving.start_of(home, now)
+
+
 def _opens_session(call: Call) -> bool:
     extra = call.data.get("extra")
     return call.host.events[call.event] == START or (isinstance(extra, dict) and extra.get("is_first_turn") is True)
 
 
-def _context(view: View, call: Call) -> str:
+def _context(view: View, call: Call, news: list[str]) -> str:
     kind = call.host.events[call.event]
     if kind in (START, PROMPT) and view.home.may_fork:
         scan.look_ahead(view.own)
     if kind == START:
-        return _brief(view, call.host.most_bytes)
+        return _brief(view, call.host.most_bytes, news)
     if kind == PROMPT:
-        return _for_prompt(view, call)
+        return _for_prompt(view, call, news)
     with suppress(OSError):
         # Gemini announces a compaction before every turn, and only then decides whether to make one.
         if kind == COMPACT and (call.event != "PreCompress" or call.text("trigger") == "manual"):
@@ -112,11 +129,12 @@ def _context(view: View, call: Call) -> str:
             patched = re.findall(
                 r"(?m)^\*\*\* (?:\w+ File|Move to): *(.+?)\s*$", call.text("command", "patch", "input")
             )
-            recaps.note_edits(view, filter(None, [call.text("file_path", "notebook_path", "path"), *patched]))
+            edited = filter(None, [call.text("file_path", "notebook_path", "path"), *patched])
+            recaps.note_edits(view, (os.path.join(call.text("cwd"), os.path.expanduser(path)) for path in edited))
     return ""
 
 
-def _brief(view: View, most_bytes: int) -> str:
+def _brief(view: View, most_bytes: int, news: list[str]) -> str:
     from gitbrain.brief.budget import Brief, compose
     from gitbrain.output import briefs
 
@@ -126,21 +144,21 @@ def _brief(view: View, most_bytes: int) -> str:
         text = briefs.for_agent(brief)
         return max(len(text), len(text.encode()) * budget // most_bytes + 1)
 
-    brief = compose(view, budget, size)
+    brief = compose(view, budget, size, news=news)
     with suppress(OSError):
         logs.expire(view.home)
         context.begin(view, brief.entries)
     return briefs.for_agent(brief)
 
 
-def _for_prompt(view: View, call: Call) -> str:
+def _for_prompt(view: View, call: Call, news: list[str]) -> str:
     from gitbrain.memory import matching, provenance
     from gitbrain.store.filters import Filter
 
-    prompt = _typed_part(call.text("prompt", "user_message"))
+    prompt = typed_part(call.text("prompt", "user_message"))
     shown, lines = context.shown(view), []
     if shown is None or _opens_session(call):
-        lines.append(_brief(view, call.host.most_bytes - 2_500))
+        lines.append(_brief(view, call.host.most_bytes - 2_500, news))
         shown = context.shown(view)
     # With no project there is nowhere to note what was shown, and it would be shown again and again.
     if view.member and (subject := matching.subject_of(prompt)):
@@ -149,18 +167,9 @@ def _for_prompt(view: View, call: Call) -> str:
         lines += [_HEADING, *(line.encode()[:750].decode(errors="ignore") for line in matches)] if found else []
         with suppress(OSError):
             context.note_shown(view, found)
-            recaps.note_prompt(view, prompt)
+            if not call.text("agent_id"):  # A subagent's prompt is its parent's words.
+                recaps.note_prompt(view, prompt)
     return "\n".join(lines)
-
-
-def _typed_part(prompt: str) -> str:
-    """Hosts put their own notices before a prompt, or in its place: <task-notification>, <hook_context>."""
-    while opening := re.match(r"\s*<([a-z]+[_-][\w-]+)>", prompt):
-        _, closed, rest = prompt.partition(f"</{opening[1]}>")
-        if not closed:
-            break
-        prompt = rest
-    return prompt
 
 
 def _for_plugin(call: Call, pin: str | None, caller: dict[str, str]) -> dict[str, Any]:

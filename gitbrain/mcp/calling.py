@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 from gitbrain.errors import BadInput, GitbrainError, from_os_error
 from gitbrain.mcp.tools import TOOLS
 from gitbrain.output import safe
-from gitbrain.projects import serving
-from gitbrain.sessions import context
+from gitbrain.projects import agents, serving
 from gitbrain.store.home import Home
 from gitbrain.store.warm import Warm
 
@@ -41,8 +40,9 @@ def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
             raise BadInput("usage", "There is no such tool.", f"The tools are: {', '.join(TOOLS)}.")
         with Home(warnings.append) as home:
             home.caller, home.warm = seat.caller, seat.warm
-            home.caller = home.caller | (context.caller_of_host(home, seat.started - 60) if seat.started else {})
-            view = serving.view_for(home, seat.directory, seat.pin)
+            home.caller = home.caller | (agents.caller_of_host(home, seat.started - 60) if seat.started else {})
+            known = agents.whereabouts(home) if seat.started else None
+            view = serving.view_for(home, seat.directory, seat.pin, known.now if known else None)
             text = "\n".join([*[NO_PROJECT] * view.is_nowhere, *TOOLS[name].run(view, arguments)])
     except (GitbrainError, OSError) as cause:
         error = from_os_error(cause) if isinstance(cause, OSError) else cause

@@ -4,13 +4,17 @@ Every character of a schema is paid for in every session, so these hold types an
 """
 
 import inspect
+import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from types import UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from gitbrain.errors import BadInput
 from gitbrain.projects.view import View
 
+_HOSTS_OWN = ("wait_for_previous",)
+"""Gemini adds this to every tool's schema, and passes it on."""
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
@@ -31,17 +35,23 @@ class Tool(NamedTuple):
             "name": self.name,
             "description": " ".join(str(self.function.__doc__).split()),
             "inputSchema": schema,
-            "annotations": {"readOnlyHint": self.read_only, "destructiveHint": self.destructive},
+            "annotations": {
+                "readOnlyHint": self.read_only,
+                "destructiveHint": self.destructive,
+                "openWorldHint": False,
+            },
         }
 
     def run(self, view: View, arguments: dict[str, Any]) -> Iterable[str]:
         parameters = self._parameters()
-        given = {name: value for name, value in arguments.items() if value is not None}
+        given = {name: value for name, value in arguments.items() if value is not None and name not in _HOSTS_OWN}
         hint = f"{self.name} takes: {', '.join(parameters) or 'nothing'}."
         if unknown := given.keys() - parameters.keys():
             raise BadInput("usage", f"There is no argument {min(unknown)[:40]!r}.", hint)
         if missing := [name for name, p in parameters.items() if p.default is p.empty and name not in given]:
             raise BadInput("usage", f"{missing[0]} is missing.", hint)
+        if "supersedes" in given:  # One id as a rule, so its schema says string, but models send lists too.
+            given["supersedes"] = " ".join(map(str, _items(given["supersedes"])))
         return self.function(view, **{name: _typed(name, _schema(parameters[name]), v) for name, v in given.items()})
 
     def _parameters(self) -> dict[str, inspect.Parameter]:
@@ -72,7 +82,18 @@ def _typed(name: str, schema: dict[str, Any], value: Any) -> Any:
             return min(int(text.removesuffix(".0")[:10]), 10**9)
         case "boolean" if text in ("true", "false"):
             return text == "true"
-        case "array" if all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
-            return value if isinstance(value, list) else [value]
+        case "array" if all(type(item) in (str, int, float) for item in _items(value)):
+            return list(map(str, _items(value)))
     expected = {"array": "a list of strings", "integer": "a whole number"}.get(schema["type"], f"a {schema['type']}")
     raise BadInput("bad-value", f"{name} must be {expected}.", "Correct it, and call again.")
+
+
+def _items(value: Any) -> list[Any]:
+    """A list, whether it came as one, as JSON text, or as its only item."""
+    if isinstance(value, list):
+        return [item for part in value for item in (_items(part) if isinstance(part, str) else [part])]
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        for spelling in (value, value.replace("'", '"')):
+            with suppress(ValueError, RecursionError):
+                return list(json.loads(spelling))
+    return [value]

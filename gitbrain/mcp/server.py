@@ -16,7 +16,7 @@ from gitbrain import __version__, resources
 from gitbrain.errors import GitbrainError
 from gitbrain.mcp import calling
 from gitbrain.mcp.tools import TOOLS
-from gitbrain.projects import serving
+from gitbrain.projects import agents, serving
 from gitbrain.semantic import model
 from gitbrain.store import config
 from gitbrain.store.home import Home
@@ -58,7 +58,7 @@ class _Tools:
 
     async def keep_warm(self) -> None:
         """For a while after each call, look for hand edits between calls, so that the next need not."""
-        await anyio.to_thread.run_sync(model.preload, Home(lambda _: None), abandon_on_cancel=True)
+        await anyio.to_thread.run_sync(model.preload, Home(), abandon_on_cancel=True)
         until = 0.0
         while True:
             if not self._called.is_set() and time.monotonic() > until:
@@ -74,7 +74,7 @@ class _Tools:
             await anyio.sleep(max(TRUSTED_SECONDS - 3 * took, TRUSTED_SECONDS / 2))
 
     def _scan(self) -> None:
-        with suppress(GitbrainError, OSError), Home(lambda _: None) as home:
+        with suppress(GitbrainError, OSError), Home() as home:
             home.warm = self._warm.rescanning()
             view = serving.view_for(home, self._seat.directory, self._seat.pin)
             view.ask(lambda caches: None, view.in_sight)
@@ -82,6 +82,7 @@ class _Tools:
 
 def serve(directory: str | None, pin: str | None) -> None:
     """Returns when the client closes its end."""
+    agents.ask_host(Home())
     gc.freeze()
     gc.enable()
     anyio.run(_serve, directory, pin)

@@ -67,7 +67,7 @@ def recall(view: View, query: str = "", n: int = 5, path: str | None = None, all
         about=path,
         all_projects=all_projects,
         must_exist=True,
-        semantic=view.home.setting("semantic"),
+        semantic=None,
     )
     advice = "Try other words" + (", or all_projects." if view.neighbours and not all_projects else ".")
     footer = [entries.searched([area.label for area in where.areas])] * all_projects

@@ -65,13 +65,17 @@ def _names(view: View) -> list[str]:
 def _latest(
     view: View, cache: Cache, name: str, limit: int, first: Bound | None = None, last: Bound | None = None
 ) -> list[Entry]:
-    where, parameters = "name = ?", [name]
-    for operator, bound in ((">=", first), ("<=", last)):
-        if bound:
-            where += f" AND date {operator} iif(length(date) = 10, ?, ?)"
-            parameters += [bound.day or dates.local_day(bound.moment), bound.moment]
-    sql = f"SELECT n, id FROM readings WHERE {where} ORDER BY date DESC, turn DESC, id DESC LIMIT {limit}"
-    rows = cache.db.execute(sql, parameters).fetchall()
+    found: list[tuple[Any, ...]] = []
+    # A date with no time starts at the reader's midnight, which no index can know. So the two sorts are merged here.
+    for is_day in (False, True):
+        where, parameters = "name = ? AND is_day = ?", [name, is_day]
+        for operator, bound in ((">=", first), ("<=", last)):
+            if bound:
+                where += f" AND date {operator} ?"
+                parameters.append((bound.day or dates.local_day(bound.moment)) if is_day else bound.moment)
+        sql = f"SELECT date, turn, id, n FROM readings WHERE {where} ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT {limit}"
+        found += ((dates.start_of(date), *rest) for date, *rest in cache.db.execute(sql, parameters))
+    rows = [(n, id) for *_, id, n in sorted(found, reverse=True)[:limit]]
     files = {n: _entries(view, next(cache.select("n = ?", [n]))) for n in {n for n, _ in rows}}
     return [files[n][id] for n, id in rows]
 

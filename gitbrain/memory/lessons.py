@@ -10,7 +10,7 @@ from gitbrain.errors import BadInput, GitbrainError
 from gitbrain.memory.drafts import check_reason
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
-from gitbrain.store import consulting, kinds
+from gitbrain.store import consulting, kinds, layout
 from gitbrain.store.cache import Stored
 from gitbrain.store.fields import Event
 from gitbrain.store.filters import Filter
@@ -32,6 +32,10 @@ def publish(view: View, id: str, why: str) -> Entry:
     if original.status != "live":
         message = f"{original.record.id} is {original.status}."
         raise GitbrainError("not-live", message, "Publish the memory that replaced it, or restore it first.")
+    if layout.is_named_by_hand(original.path, original.record):
+        with view.write() as writer:
+            writer.pin([original.record.id])
+            writer.commit("pin", original.record.id)
     with view.write(to_global=True) as writer:
         (copy,) = put_copies(view, writer, [original], why)
         return writer.finish("publish", copy)

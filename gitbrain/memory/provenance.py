@@ -4,9 +4,11 @@ The `imported` field is FORMAT:FILE#PART@HASH. The hash is of what the source sa
 """
 
 import os
+import re
 
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.view import View
+from gitbrain.store import durable
 from gitbrain.store.filters import Filter
 
 INSTRUCTIONS, CURSOR, CLAUDE_MEMORY, RECAP = "instructions", "cursor", "claude-memory", "recap"
@@ -20,6 +22,9 @@ READERS = {
 }
 """Each instruction file, and the hosts that load it."""
 _HOSTS = ("claude", "codex", "cursor", "gemini", "hermes")
+_HERMES_ORDER = (".hermes.md", "AGENTS.md", "CLAUDE.md", ".cursorrules")
+"""It loads the first that it finds."""
+_CLAUDE_LINES, _CLAUDE_BYTES, _CODEX_BYTES = 200, 25_000, 32_768
 
 
 def file_of(imported: str) -> str:
@@ -40,10 +45,41 @@ def unless_loaded(view: View, wanted: Filter) -> Filter:
 
 
 def _is_loaded(view: View, host: str | None, file: str) -> bool:
+    """True only if the host reads all of the file as its session starts. In doubt a memory is served."""
     format, _, source = file.removesuffix("#").partition(":")
-    by_format = {CURSOR: ("cursor",), CLAUDE_MEMORY: ("claude",)}
-    readers = by_format.get(format) or READERS.get(os.path.basename(source).lower(), ())
-    path = os.path.join(view.resolution.place.directory, os.path.expanduser(source))
     root = view.resolution.place.directory
-    in_reach = path.startswith(root + os.sep) or source.startswith("~/.") or os.path.dirname(path) in ancestors(root)
-    return bool(readers) and host in (None, *readers) and (in_reach or format == CLAUDE_MEMORY) and os.path.exists(path)
+    path = os.path.join(root, os.path.expanduser(source.replace("%23", "#")))
+    folder, name = os.path.split(path)
+    if not os.path.isfile(path):
+        return False
+    if format == CLAUDE_MEMORY:
+        return host in (None, "claude") and _is_claudes_index(view, path)
+    if format == CURSOR:
+        return host in (None, "cursor") and source.startswith(".cursor/") and _always_applies(path)
+    # One in a subfolder is read only once the agent works there.
+    in_reach = {*ancestors(root), *ancestors(os.path.realpath(view.directory)), os.path.join(root, ".claude")}
+    is_users = any(source == f"~/.{known}/{name}" and host in (None, known) for known in _HOSTS)
+    if (
+        not (folder in in_reach or is_users)
+        or name.lower() not in READERS
+        or host not in (None, *READERS[name.lower()])
+    ):
+        return False
+    if host == "codex":
+        return os.path.getsize(path) <= _CODEX_BYTES and not os.path.exists(os.path.join(folder, "AGENTS.override.md"))
+    if host == "hermes":
+        return name == next((one for one in _HERMES_ORDER if os.path.exists(os.path.join(folder, one))), None)
+    return True
+
+
+def _is_claudes_index(view: View, path: str) -> bool:
+    """Of its memory folder, Claude loads only the start of MEMORY.md."""
+    checkout = view.resolution.place.checkout
+    slug = re.sub("[^A-Za-z0-9]", "-", checkout.main_root if checkout else view.resolution.place.directory)
+    if not path.endswith(os.path.join(slug, "memory", "MEMORY.md")) or os.path.getsize(path) > _CLAUDE_BYTES:
+        return False
+    return len((durable.read_bytes(path) or b"").splitlines()) <= _CLAUDE_LINES
+
+
+def _always_applies(rule_path: str) -> bool:
+    return re.search(rb"(?mi)^alwaysApply:\s*true", durable.read_bytes(rule_path) or b"") is not None

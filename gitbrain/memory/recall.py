@@ -82,6 +82,10 @@ def recall(
     query = _storable(where.query)
     query = view.ask(partial(ranking.completed, text=query), where.areas) if is_being_typed else query
     replaced = _replaced_on_other_branches(view) if wanted.live_only and caches is None else {}
+    if replaced and wanted != Filter():
+        # The correction stands in for what it replaced, and so must pass the filters too.
+        passing = view.select(wanted._replace(ids=tuple(replaced.values())), len(replaced), view.own).entries
+        replaced = {old: new for old, new in replaced.items() if new in {entry.id for entry in passing}}
     wanted = view.once_each(wanted, where.areas)._replace(also=tuple(replaced))
     search = partial(ranking.search, text=query, wanted=wanted, limit=count, strict=strict, reader=view.ids)
     if semantic and not strict and terms.parse_query(query).terms:
@@ -109,10 +113,10 @@ def _with_meaning(view: View, query: str, wanted: Filter, limit: int) -> partial
 
 def _replaced_on_other_branches(view: View) -> dict[str, str]:
     """What still holds on this branch must not vanish from it. Its words find its correction, which says both."""
-    sql = """SELECT old, new, branch FROM records CROSS JOIN supersessions USING(n)
+    sql = """SELECT old, new, branch, created FROM records CROSS JOIN supersessions USING(n)
         WHERE branch IS NOT NULL AND +status = 'live'"""
     rows = view.ask(lambda caches: [row for cache in caches for row in cache.remembered(sql)], view.own)
-    return {old: new for old, new, branch in rows if branch != view.branch.name}
+    return {old: new for old, new, branch, created in rows if view.is_on_other_branch(branch, created)}
 
 
 def checked_limit(view: View, limit: int | None) -> int:

@@ -43,8 +43,10 @@ def as_text(brief: Brief, compact: bool = False) -> str:
         lines.append(f"+{unshown} left out: raise --budget")
     if not brief.can_write:
         lines.append("To keep memories here: gitbrain init")
-    elif not brief.sections and not brief.omitted:
+    elif brief.is_empty:
         lines.append('Nothing is remembered yet: gitbrain remember "what you learned"')
+    elif not brief.sections and not brief.omitted:
+        lines.append("Nothing needs saying up front. To search what is stored: gitbrain recall WORDS")
     return "\n".join(lines + entries.note_for(brief.entries, compact))
 
 

@@ -113,7 +113,7 @@ def searched(labels: list[str]) -> str:
 def period(read: dict[str, Any]) -> str:
     days = read["from"] + f" to {read['to']}" * (read["to"] != read["from"])
     if read["applied"]:
-        return safe.line(f'Read "{read["phrase"]}" as {days}: episodes, recaps and finished tasks of this project.')
+        return safe.line(f'Read "{read["phrase"]}" as {days}: its episodes, recaps and finished tasks are included.')
     return safe.line(f'Nothing matches in "{read["phrase"]}" ({days}), so these are from any time.')
 
 

@@ -63,8 +63,12 @@ def imported(report: dict[str, Any], dry_run: bool) -> Iterator[str]:
     if more := dry_run and report["imported"] - len(report["preview"]):
         yield f"  and {more} more"
     if report["superseded"] or report["retracted"]:
-        yield "{superseded} superseded an earlier version; {retracted} retracted, as no longer there.".format(**report)
+        yield "{superseded} superseded an earlier version; {retracted} retracted, as their sources say.".format(
+            **report
+        )
         yield from [f"Retracted: {', '.join(report['retracted_ids'][:20])}"] * bool(report["retracted"])
+    if report["updated"]:
+        yield f"{report['updated']} of those already there took in changes to their fields or status."
     if differing := report["differing"]:
         yield f"{len(differing)} read differently here and stay as they are, such as {', '.join(differing[:5])}."
     if report["other_projects"]:

@@ -3,15 +3,16 @@
 import re
 from contextlib import suppress
 
-from gitbrain.errors import GitbrainError, Refused
+from gitbrain.errors import GitbrainError, Refused, counted
 from gitbrain.projects import stragglers
-from gitbrain.store import consulting, git, gitprogram, packing
-from gitbrain.store.brain import OTHER_AUTHORS, PRUNE, SEEN, Brain
+from gitbrain.store import consulting, git, gitprogram, packing, removals
+from gitbrain.store.brain import BEFORE_REMOVAL, OTHER_AUTHORS, PRUNE, SEEN, Brain
 from gitbrain.store.git import Git, GitDamaged
 from gitbrain.store.index import EMPTY_INDEX, Project
 from gitbrain.store.merge import incoming, trees
+from gitbrain.store.rewrite import Rewriter
 from gitbrain.store.snapshot import Snapshot
-from gitbrain.store.transaction import create_brain
+from gitbrain.store.transaction import create_brain, transaction
 
 
 def check_quietly(brain: Brain) -> None:
@@ -38,19 +39,41 @@ def check(brain: Brain) -> None:
             try:
                 incoming.check_paths(repository, before.tree, repository.tree_of(head))
             except Refused:
-                brain.home.warn("A commit in a brain holds a link, a submodule or an unsafe path. It is not followed.")
+                brain.tell_once("A commit in a brain holds a link, a submodule or an unsafe path. It is not followed.")
             git.configure(brain.git_dir)
             _note_other_authors(brain, before.tree and seen)
             for project in _moved_out(brain, before):
                 _keep(brain, repository, str(seen), project)
-            if seen and before.tree and brain.read_index().purged - before.index.purged:
+            is_purged = bool(before.tree and brain.read_index().purged - before.index.purged)
+            if seen and before.tree:
+                _note_removals(brain, repository, seen, is_purged)
+            if is_purged:
                 # However a purge arrived, its objects and cached rows must go.
                 brain.set_mark(PRUNE)
                 for area in brain.areas():
                     consulting.erase(area)
-        brain.set_mark(SEEN, head)
+        brain.set_mark(SEEN, brain.head or head)
         with suppress(GitbrainError):
             stragglers.follow(brain, seen)
+
+
+def _note_removals(brain: Brain, repository: Git, seen: str, is_purged: bool) -> None:
+    """Plain git may have taken records that nobody meant to delete."""
+    head = str(repository.head)
+    removed = removals.unconfirmed(repository, seen, repository.tree_of(head), head, however_few=is_purged)
+    if not is_purged:
+        if removed and not removals.removed_by_plain_git(brain, repository):
+            brain.set_mark(BEFORE_REMOVAL, seen)
+        return
+    # The old commits are about to be pruned, so what only they hold cannot wait.
+    spared = Snapshot(
+        repository, Rewriter(repository, brain.read_index().purged).tree(Snapshot.of(repository, seen))[0]
+    )
+    if removed := {path: blob for path, blob in removed.items() if spared.blob_at(path) == blob}:
+        with transaction(brain) as opened:
+            opened.put_back(removed)
+            opened.commit("recover", "brain", counted(len(removed), "record"))
+        brain.tell_once(f"Git had dropped {counted(len(removed), 'record')} that no purge names. They are back.")
 
 
 def _note_other_authors(brain: Brain, seen: str | None) -> None:
@@ -92,12 +115,12 @@ def _keep(brain: Brain, repository: Git, seen: str, project: Project) -> None:
     create_brain(brain.home.new_own_brain(name), index, name, versions)
     if not project.private:
         advice = "It has a brain of its own here too, which needs a remote: `gitbrain remote add URL`."
-        brain.home.warn(f"Another machine moved {project.name} out of the shared brain. {advice}")
+        brain.tell_once(f"Another machine moved {project.name} out of the shared brain. {advice}")
 
 
 def _last_before_move(repository: Git, seen: str, project: Project) -> str | None:
     for sha in reversed(gitprogram.commits_between(repository.git_dir, seen, str(repository.head))):
-        parents = [parent.decode() for parent in repository.read_commit(sha).parents]
+        parents = repository.parents(sha)
         if len(parents) == 1:
             was, now = (Snapshot.of(repository, commit).index.project(project.id) for commit in (parents[0], sha))
             if was and now and now.away and not was.away:

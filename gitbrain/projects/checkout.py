@@ -15,16 +15,31 @@ class Checkout(NamedTuple):
     root: str
     main_root: str
     """The main work tree, if this is a linked one."""
+    git_dir: str
+    """Where its HEAD is."""
+    common_dir: str
+    """Where the repository's config and objects are."""
+    origins: list[str]
+    """Hashes of the spellings of the first remote's URL: with git's insteadOf rules, and without."""
     remotes: list[str]
-    """Hashes of the normalised URLs, origin first."""
+    """The same for all its remotes."""
     name: str
     """What the remote, or else the folder, is called."""
+    around: "Checkout | None" = None
+    """The checkout that this one is a submodule of."""
 
+    @property
+    def is_broken(self) -> bool:
+        """Its .git file leads nowhere, as when a work tree's repository has been moved."""
+        return not os.path.isdir(self.git_dir)
 
-class Branch(NamedTuple):
-    name: str | None
-    """None on a detached HEAD, and outside a checkout."""
-    is_main: bool
+    @property
+    def separate_git_dir(self) -> str | None:
+        """For the main work tree of a repository that lies elsewhere: all that its linked work trees know it by."""
+        if self.git_dir != self.common_dir or _main_root_of(self.git_dir) != self.git_dir or self.is_broken:
+            return None
+        config = durable.read_bytes(os.path.join(self.git_dir, "config")) or b""
+        return None if re.search(rb"(?im)^\s*(?:bare\s*=\s*true|worktree\s*=)", config) else self.git_dir
 
 
 def ancestors(directory: str) -> list[str]:
@@ -34,33 +49,35 @@ def ancestors(directory: str) -> list[str]:
     return found
 
 
+def real_path(path: str) -> str:
+    """With links followed, and spelled as it is on disk where the file system ignores case."""
+    spelled = ""
+    for step in reversed(ancestors(os.path.realpath(path))):
+        name = os.path.basename(step)
+        if name != name.swapcase() and os.path.lexists(os.path.join(spelled, name.swapcase())):
+            with suppress(OSError):
+                names = os.listdir(spelled)
+                name = name if name in names else next((n for n in names if n.casefold() == name.casefold()), name)
+        spelled = os.path.join(spelled, name) if spelled else step
+    return spelled
+
+
 def find_checkout(home: Home, directory: str) -> Checkout | None:
     root = next((path for path in ancestors(directory) if os.path.lexists(os.path.join(path, ".git"))), None)
     if root is None:
         return None
-    git_dir, main_root = _locate(root)
-    config_path = os.path.join(git_dir, "config")
+    git_dir, common_dir, main_root = _locate(root)
+    config_path = os.path.join(common_dir, "config")
     content = durable.read_bytes(config_path) or b""
-    remotes, name = [], ""
-    if b"[remote" in content.lower():
-        remotes, name = home.parsed.get(config_path, content, lambda content: _read_remotes(content, main_root))
-    return Checkout(root, main_root, remotes, name or os.path.basename(main_root).removesuffix(".git"))
-
-
-def branch_of(root: str) -> Branch:
-    """The main branch is the one that origin's HEAD names, or else one with a usual name."""
-    marker = os.path.join(root, ".git")
-    own = marker if os.path.isdir(marker) else _follow(marker, "gitdir:") or marker
-    name = _target(os.path.join(own, "HEAD"), "refs/heads/")
-    common = _locate(root)[0]
-    main = _target(os.path.join(common, "refs", "remotes", "origin", "HEAD"), "refs/remotes/origin/")
-    # A repository that keeps its refs in a reftable has only a placeholder here.
-    return Branch(name, name in (main, "main", "master", "trunk", ".invalid") and name is not None)
-
-
-def _target(symbolic_ref: str, prefix: str) -> str | None:
-    text = (durable.read_bytes(symbolic_ref) or b"").decode(errors="replace").strip()
-    return text.removeprefix(f"ref: {prefix}") if text.startswith(f"ref: {prefix}") else None
+    origins, remotes, name = [], [], ""
+    if b"[remote" in content.lower() or b"[include" in content.lower():
+        inputs = b"\0".join([content, *(durable.read_bytes(path) or b"" for path in _user_configs())])
+        origins, remotes, name = home.parsed.get(config_path, inputs, lambda _: _read_remotes(config_path, main_root))
+    around = _superproject(home, root)
+    if around and main_root == root:
+        main_root = os.path.join(around.main_root, os.path.relpath(root, around.root))
+    name = name or os.path.basename(main_root).removesuffix(".git")
+    return Checkout(root, main_root, git_dir, common_dir, origins, remotes, name, around)
 
 
 def normalise_remote(url: str, base: str) -> str:
@@ -77,21 +94,40 @@ def normalise_remote(url: str, base: str) -> str:
     return f"{host}/{path.removesuffix('.git')}"
 
 
-def _locate(root: str) -> tuple[str, str]:
-    """The folder with the checkout's git config, and its main work tree."""
+def _locate(root: str) -> tuple[str, str, str]:
+    """The checkout's own git folder, its repository's, and its main work tree."""
     marker = os.path.join(root, ".git")
     if os.path.isdir(marker):
-        return marker, root
+        return marker, marker, root
     git_dir = _follow(marker, "gitdir:") or marker
     common = _follow(os.path.join(git_dir, "commondir"))
-    # Anyone can write a .git file that points at another checkout. Only git writes the pointer back.
-    if (
-        common
-        and os.path.dirname(git_dir) == os.path.join(common, "worktrees")
-        and _follow(os.path.join(git_dir, "gitdir")) == marker
-    ):
-        return common, os.path.dirname(common) if os.path.basename(common) == ".git" else common
-    return git_dir, root
+    if common and os.path.dirname(git_dir) == os.path.join(common, "worktrees"):
+        # Anyone can write a .git file that points at another checkout. Only git writes the pointer back, which
+        # leads nowhere once the work tree has been moved.
+        back = _follow(os.path.join(git_dir, "gitdir"))
+        if back and (back == marker or not os.path.lexists(back)):
+            return git_dir, common, _main_root_of(common)
+    return git_dir, git_dir, root
+
+
+def _main_root_of(common_dir: str) -> str:
+    """The folder around a repository's .git, or around a bare one that a .git file there points at."""
+    parent = os.path.dirname(common_dir)
+    is_its = os.path.basename(common_dir) == ".git" or _follow(os.path.join(parent, ".git"), "gitdir:") == common_dir
+    return parent if is_its else common_dir
+
+
+def _superproject(home: Home, root: str) -> Checkout | None:
+    """The checkout around this one, if its .gitmodules names this path and its git has set that submodule up."""
+    outer = next((path for path in ancestors(root)[1:] if os.path.lexists(os.path.join(path, ".git"))), None)
+    listing = outer and durable.read_bytes(os.path.join(outer, ".gitmodules"))
+    if not outer or not listing:
+        return None
+    names = home.parsed.get(os.path.join(outer, ".gitmodules"), listing, _read_submodules)
+    name = names.get(os.path.relpath(root, outer).replace(os.sep, "/"))
+    around = find_checkout(home, outer) if name else None
+    config = around and durable.read_bytes(os.path.join(around.common_dir, "config"))
+    return around if config and os.fsencode(f'[submodule "{name}"]') in config else None
 
 
 def _follow(pointer_file: str, prefix: str = "") -> str | None:
@@ -101,22 +137,48 @@ def _follow(pointer_file: str, prefix: str = "") -> str | None:
     return None
 
 
-def _read_remotes(content: bytes, root: str) -> list[Any]:
+def _user_configs() -> list[str]:
+    """The files where a user keeps insteadOf rules."""
+    folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    chosen = os.environ.get("GIT_CONFIG_GLOBAL")
+    paths = [chosen] if chosen else [os.path.expanduser("~/.gitconfig"), os.path.join(folder, "git", "config")]
+    return [path for path in paths if os.access(path, os.R_OK)]
+
+
+def _read_submodules(content: bytes) -> dict[str, str]:
+    """Each one's name, by its path."""
     import io
 
-    from dulwich.config import ConfigFile
+    from dulwich.config import ConfigFile, parse_submodules
+
+    with suppress(ValueError):
+        found = parse_submodules(ConfigFile.from_file(io.BytesIO(content), expand_includes=False))
+        return {os.fsdecode(path): os.fsdecode(name) for path, _, name in found}
+    return {}
+
+
+def _read_remotes(config_path: str, root: str) -> list[Any]:
+    from dulwich.config import ConfigFile, StackedConfig, apply_instead_of
 
     try:
-        config = ConfigFile.from_file(io.BytesIO(content), expand_includes=False)
+        config = ConfigFile.from_path(config_path)
     except ValueError:
-        raise GitbrainError(
-            "bad-git-config",
-            f"The git config of {root} cannot be read.",
-            "Run `git remote -v` there to see why.",
-        ) from None
+        hint = "Run `git remote -v` there to see why."
+        raise GitbrainError("bad-git-config", f"The git config of {root} cannot be read.", hint) from None
+    configs = [config]
+    with suppress(ValueError, OSError):
+        configs += StackedConfig.default_backends()
+
+    def spellings(url: str) -> list[str]:
+        rewritten = (apply_instead_of(one, url) for one in configs)
+        typed, used = (normalise_remote(one, root) for one in (url, next((u for u in rewritten if u != url), url)))
+        # A real host's name comes first, since a mirror differs between machines. A shorthand such as gh: is none.
+        return list(dict.fromkeys([typed, used] if "." in typed.partition("/")[0] else [used, typed]))
+
     sections = [section for section in config.sections() if section[0].lower() == b"remote" and len(section) == 2]
     sections.sort(key=lambda section: section[1] != b"origin")
-    urls = [
-        normalise_remote(os.fsdecode(url), root) for section in sections for url in config.get_multivar(section, "url")
-    ]
-    return [[digest(url) for url in dict.fromkeys(urls)], urls[0].rpartition("/")[2] if urls else ""]
+    urls = [spellings(os.fsdecode(url)) for section in sections for url in config.get_multivar(section, "url")]
+    if not urls:
+        return [[], [], ""]
+    every = dict.fromkeys(digest(spelling) for url in urls for spelling in url)
+    return [list(map(digest, urls[0])), list(every), urls[0][0].rpartition("/")[2]]

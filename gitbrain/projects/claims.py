@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gitbrain.errors import GitbrainError, Refused
+from gitbrain.projects import roots
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.registry import Member, Registry
 from gitbrain.projects.resolve import (
@@ -46,9 +47,9 @@ def init(
             found = resolve(home, directory)
             place, member = found.place, found.member
         else:
-            member = owner(registry, site, place)
+            member = owner(registry, place)
         if member and name not in (None, member.project.name):
-            if place.key in member.claims:
+            if place.is_among(member.claims):
                 message = f"This directory is already project {member.project.name}."
                 raise Refused("already-a-project", message, f"To rename it, run `gitbrain relabel {name}`.")
             member = None
@@ -81,7 +82,9 @@ def ensure_project(home: Home, directory: str) -> Resolution:
 
 
 def is_settled(found: Resolution) -> bool:
-    return found.member is not None and _with_claim(found.member, found.place) == found.member.project
+    if found.member is None or found.member.brain.home.may_be_copy:
+        return False
+    return _with_claim(found.member, found.place) == found.member.project
 
 
 def ensure_shared_brain(home: Home) -> None:
@@ -113,15 +116,16 @@ def claim(
         # Released first: a kill in between leaves the directory with no project, not with two.
         for holder in holders(registry, place):
             if holder != member:
-                left = [key for key in holder.claims if key != place.key]
+                left = [key for key in holder.claims if not place.is_among([key])]
                 project = _with_claims(holder, left)
                 # Otherwise its remote would hand the directory straight back.
                 remotes = [remote for remote in project.remotes if left or remote not in place.remotes]
                 save(holder.brain, project._replace(remotes=remotes), "release")
         project = _with_claims(member, [*(member.claims if keep else ()), place.key])
-        remotes = list(dict.fromkeys([*project.remotes, *place.remotes[:1]]))
-        if remotes and site.in_checkout and not place.remotes:
+        remotes = list(dict.fromkeys([*project.remotes, *place.origins]))
+        if remotes and not place.remotes:
             remotes = list(dict.fromkeys([*remotes, NO_REMOTE]))
+        roots.start_over(member, place.key, place.checkout)
         return Resolution(registry, site, save(member.brain, project._replace(remotes=remotes), "claim"), place)
 
 
@@ -176,14 +180,17 @@ def _create(home: Home, registry: Registry, place: Place, name: str, shared: boo
     derived = id_for(place)
     is_free = derived not in registry.purged and all(derived not in member.project.ids for member in registry.members)
     project = Project(
-        derived if derived and is_free else new_id(), name, place.remotes[:1], {home.machine: [place.key]}, private
+        derived if derived and is_free else new_id(), name, list(place.origins), {home.machine: [place.key]}, private
     )
     if shared:
         ensure_shared_brain(home)
-        return save(home.shared, project, "init")
-    brain = home.new_own_brain(name)
-    create_brain(brain, EMPTY_INDEX.with_project(project), name)
-    return Member(brain, project)
+        member = save(home.shared, project, "init")
+    else:
+        member = Member(home.new_own_brain(name), project)
+        create_brain(member.brain, EMPTY_INDEX.with_project(project), name)
+    if not place.remotes:
+        roots.start_over(member, place.key, place.checkout)
+    return member
 
 
 def _settle(member: Member, place: Place, declined: str | None = None) -> Member:
@@ -195,13 +202,17 @@ def _settle(member: Member, place: Place, declined: str | None = None) -> Member
 
 def _with_claim(member: Member, place: Place) -> Project:
     """The project, with this place's claim, and with its remote if it had none when it began."""
-    project = _with_claims(member, [*member.claims, place.key])
-    return project._replace(remotes=project.remotes or place.remotes[:1])
+    project = _with_claims(member, [*member.claims, place.key, *filter(None, [place.repository_key])])
+    return project._replace(remotes=project.remotes or list(place.origins))
 
 
 def _with_claims(member: Member, keys: list[str]) -> Project:
-    claims = member.project.claims | {member.brain.home.machine: list(dict.fromkeys(keys))}
-    return member.project._replace(claims={machine: keys for machine, keys in claims.items() if keys})
+    machine, *originals = member.brain.home.machines
+    claims = member.project.claims | {machine: list(dict.fromkeys(keys))}
+    # A copied home with no entry would have its original's claims again.
+    if not keys and claims.keys().isdisjoint(originals):
+        del claims[machine]
+    return member.project._replace(claims=claims)
 
 
 def _claim_target(registry: Registry, site: Site, name: str | None) -> tuple[Member, Place]:

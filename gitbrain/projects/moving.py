@@ -19,7 +19,7 @@ from typing import NamedTuple
 from gitbrain.errors import GitbrainError, Refused, counted
 from gitbrain.projects import absorbing, claims
 from gitbrain.projects.registry import Member
-from gitbrain.store import consulting, durable, journal, locks, scan, status
+from gitbrain.store import consulting, durable, journal, locks, removals, scan, status
 from gitbrain.store.brain import Area, Brain
 from gitbrain.store.git import Git
 from gitbrain.store.home import Home
@@ -182,6 +182,12 @@ def _require_movable(area: Area, is_outside: bool) -> None:
             f"The project has {counted(len(stuck), 'file')} that cannot be committed, so nothing was moved.",
             "Run `gitbrain doctor` in that project, and correct what it names.",
         )
+    if not is_outside:
+        with transaction(area.brain) as opened:
+            opened.adopt(status.uncommitted(area.brain, opened.git, [area]))
+            if missing := opened.missing | removals.removed_by_plain_git(area.brain, opened.git):
+                message = f"The files of {counted(len(missing), 'record')} are missing, so nothing was moved."
+                raise Refused("files-missing", message, "Run `gitbrain doctor --fix` in that project to get them back.")
 
 
 def _complete(move: Move) -> str | None:

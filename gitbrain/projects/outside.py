@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from gitbrain.errors import BadInput, Refused
 from gitbrain.projects import claims
-from gitbrain.projects.checkout import ancestors
+from gitbrain.projects.checkout import ancestors, real_path
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import settled_member
 from gitbrain.store import durable, gitprogram
@@ -20,10 +20,12 @@ def write(view: View, given: str, text: str, *, allow_outside: bool = False, all
     """Returns the file's absolute path."""
     path = _checked_path(view, given, allow_outside, allow_tracked)
     member = settled_member(view)
-    key, content = digest(f"{view.home.machine} {os.path.normcase(path)}"), text.encode()
+    keys = [digest(f"{machine} {os.path.normcase(path)}") for machine in view.home.machines]
+    key, content = keys[0], text.encode()
     with view.home.names_lock():
         present = _content_hash(path)
-        known = (member.brain.read_index().project(member.project.id) or member.project).files.get(key)
+        written = (member.brain.read_index().project(member.project.id) or member.project).files
+        known = next((written[key] for key in keys if key in written), None)
         if present is not None and present not in (known or ()):
             why = "was edited since gitbrain wrote it" if known else "exists, and gitbrain did not create it"
             _refuse("not-ours", path, why, "Move or delete it, or choose another name.")
@@ -51,8 +53,8 @@ def update(view: View, given: str, change: Callable[[bytes], str], *, allow_outs
 def _checked_path(view: View, given: str, allow_outside: bool, allow_tracked: bool) -> str:
     if given in ("", "-") or given.endswith(("/", os.sep)):
         raise BadInput("usage", "This takes the name of a file.", "To print instead, leave the option off.")
-    path = _without_links(os.path.realpath(view.directory), os.path.expanduser(given))
-    folders = ancestors(os.path.dirname(path))
+    path = _without_links(real_path(view.directory), os.path.expanduser(given))
+    folders = ancestors(real_path(os.path.dirname(path)))
     if view.home.path in folders or any(map(_is_git_dir, [path, *folders])):
         _refuse("inside-git", path, "is inside a .git folder or gitbrain's home", "Choose another place.")
     existing = next(folder for folder in folders if os.path.isdir(folder))

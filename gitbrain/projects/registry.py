@@ -1,11 +1,12 @@
 """Every project that this home knows of."""
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.store.brain import Area, Brain, IndexUnreadable
 from gitbrain.store.home import Home
-from gitbrain.store.index import Project
+from gitbrain.store.index import Index, Project
 
 
 class Member(NamedTuple):
@@ -20,7 +21,9 @@ class Member(NamedTuple):
 
     @property
     def claims(self) -> list[str]:
-        return self.project.claims.get(self.brain.home.machine, [])
+        """The project's directories here. A copied home starts with those of its original."""
+        claims = self.project.claims
+        return next((claims[machine] for machine in self.brain.home.machines if machine in claims), [])
 
 
 class Registry:
@@ -29,6 +32,7 @@ class Registry:
         self.cards: list[Project] = []
         """The shared brain's entries for projects whose records are elsewhere."""
         self._unreadable: IndexUnreadable | None = None
+        self._indexes: dict[Brain, Index] = {}
         arriving = None
         if os.path.exists(home.move_path):
             from gitbrain.projects.moving import recover
@@ -45,6 +49,7 @@ class Registry:
                 self._unreadable = error
                 continue
             projects = index.projects
+            self._indexes[brain] = index
             self.purged |= index.purged
             self.members += (Member(brain, project) for project in projects if not project.away)
             self.cards += (project for project in projects if project.away and brain.is_shared)
@@ -58,6 +63,11 @@ class Registry:
         """Fail closed: an index that cannot be read may hold any claim."""
         if self._unreadable:
             raise self._unreadable
+        for brain, index in self._indexes.items():
+            is_blank = not (brain.is_shared or index.projects or index.purged)
+            # A write that is under way may have put a folder in place before its entry.
+            if (is_blank or brain.unlisted_folders(index)) and not os.path.exists(brain.journal_path):
+                _require_no_lost_project(brain, index)
 
     def named(self, name: str) -> Member | None:
         """The project with this name, or else the one that had it."""
@@ -78,3 +88,14 @@ class Registry:
         """The projects whose memories another may ask for: in the shared brain, and not private."""
         private = {project.id for project in self.projects() if project.private}
         return [member for member in self.members if member.brain.is_shared and member.project.id not in private]
+
+
+def _require_no_lost_project(brain: Brain, index: Index) -> None:
+    from gitbrain.store import git, orphans
+
+    with suppress(git.GitDamaged), git.Git(brain.git_dir) as repository:
+        if len(orphans.with_lost_projects(brain, repository, index).projects) > len(index.projects):
+            message = "An index.yaml has lost a project whose records are still there, so claims cannot be checked."
+            raise IndexUnreadable(
+                "index-incomplete", message, "Run `gitbrain doctor --fix` to restore it from history."
+            )

@@ -2,10 +2,13 @@
 
 import json
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.errors import BadInput, GitbrainError, Refused
-from gitbrain.projects.checkout import ancestors, find_checkout
+from gitbrain.projects import roots
+from gitbrain.projects.checkout import Checkout, ancestors, find_checkout, real_path
 from gitbrain.projects.registry import Member, Registry
 from gitbrain.store import layout
 from gitbrain.store.home import Home
@@ -32,6 +35,17 @@ class Place(NamedTuple):
     remotes: list[str]
     """A hash for each remote, together with the subfolder."""
     name: str
+    checkout: Checkout | None = None
+    origins: Sequence[str] = ()
+    """Those of the remotes that are the first one."""
+    former_key: str = ""
+    """What a claim may have been made under instead: the path of its bare repository, or its own."""
+    repository_key: str = ""
+    """Where its repository lies elsewhere, the key that its linked work trees have."""
+
+    def is_among(self, claims: list[str]) -> bool:
+        # Anyone can point a .git file at a repository, so that counts only until a main work tree has been seen.
+        return self.key in claims or self.former_key in claims or claims == [self.repository_key]
 
 
 class Request(NamedTuple):
@@ -45,7 +59,7 @@ class Site(NamedTuple):
     """A working directory, before any claim is looked at."""
 
     places: list[Place]
-    """The directory and its parents, as far as the root of its checkout."""
+    """The directory and its parents, as far as the root of its checkout, or of the one that it is a submodule of."""
     in_checkout: bool
     request: Request | None
 
@@ -69,21 +83,27 @@ class Resolution(NamedTuple):
 
 
 def holders(registry: Registry, place: Place) -> list[Member]:
-    return [member for member in registry.members if place.key in member.claims]
+    return [member for member in registry.members if place.is_among(member.claims)]
 
 
 def with_remote(registry: Registry, place: Place) -> list[Member]:
-    return [member for member in registry.members if place.remotes and place.remotes[0] in member.project.remotes]
+    return [member for member in registry.members if set(place.origins) & set(member.project.remotes)]
 
 
-def owner(registry: Registry, site: Site, place: Place) -> Member | None:
+def owner(registry: Registry, place: Place) -> Member | None:
     """The project that claims a place, or else one that has no claim here yet and knows its remote."""
     claiming = holders(registry, place)
-    fitting = [member for member in claiming if set(member.project.remotes) & set(place.remotes or [NO_REMOTE])]
-    fitting += [member for member in claiming if not (member.project.remotes and site.in_checkout)]
+    fitting = [member for member in claiming if set(member.project.remotes) & set(place.remotes)]
+    fitting = fitting or [member for member in claiming if _fits_without_remote(member, place)]
     # A project that absorbed others has a directory for each of them.
     fitting += [member for member in with_remote(registry, place) if len(member.claims) < len(member.project.ids)]
     return fitting[0] if fitting else None
+
+
+def _fits_without_remote(member: Member, place: Place) -> bool:
+    known = member.project.remotes
+    is_possible = not known or (NO_REMOTE in known and not place.remotes)
+    return is_possible and roots.is_same_history(member, place.key, place.checkout)
 
 
 def resolve(home: Home, directory: str) -> Resolution:
@@ -93,10 +113,10 @@ def resolve(home: Home, directory: str) -> Resolution:
     asked = registry.named(request.name) if request else None
     owners = []
     for depth, place in enumerate(site.places):
-        if member := owner(registry, site, place):
+        if member := owner(registry, place):
             owners.append((depth, Resolution(registry, site, member, place)))
         elif not owners and (claiming := holders(registry, place)):
-            message = "This directory belongs to a project whose remotes this checkout does not have."
+            message = "This directory belongs to a project whose checkout had other remotes, or another history."
             raise Refused("remote-changed", message, _WAY_OUT.format(_speakable(claiming[0])))
     if not owners or owners[0][0] > 0:
         registry.require_complete()
@@ -111,6 +131,9 @@ def resolve(home: Home, directory: str) -> Resolution:
         ):
             _reject_request(home, request, asked, found.member)
         return found
+    if (checkout := site.default_place.checkout) and checkout.is_broken:
+        hint = "If its repository has moved, run `git worktree repair` there. Or run `gitbrain init --name NAME` here."
+        raise Refused("broken-checkout", f"{checkout.root} has a .git file that leads nowhere.", hint)
     if site.in_checkout or request:
         require_free(registry, site.default_place, site.default_name, chosen=request is not None)
     return Resolution(registry, site, None, site.default_place)
@@ -132,25 +155,15 @@ def id_for(place: Place) -> str:
 
 
 def survey(home: Home, directory: str) -> Site:
-    directory = os.path.realpath(directory)
+    directory = real_path(directory)
     if not os.path.isdir(directory) and directory != home.path:
         raise BadInput("no-directory", f"{directory} is not a directory.", "Check the path.")
     # A brain is a checkout too, and so is a home folder with dotfiles in git. Neither is a project.
     checkout = None if home.path in ancestors(directory) else find_checkout(home, directory)
-    if checkout and checkout.root == os.path.realpath(os.path.expanduser("~")):
+    places = list(_places_in(checkout, directory))
+    if not places:
         checkout = None
-    places = []
-    for path in ancestors(directory):
-        if checkout is None:
-            places.append(Place(path, path_key(path), [], name_from(os.path.basename(path))))
-        elif path == checkout.root:
-            places.append(Place(path, path_key(checkout.main_root), checkout.remotes, name_from(checkout.name)))
-            break
-        else:
-            inside = os.path.relpath(path, checkout.root)
-            remotes = [digest(f"{remote}/{inside.replace(os.sep, '/')}") for remote in checkout.remotes]
-            key = path_key(os.path.join(checkout.main_root, inside))
-            places.append(Place(path, key, remotes, name_from(os.path.basename(path))))
+        places = [Place(path, path_key(path), [], name_from(os.path.basename(path))) for path in ancestors(directory)]
     # A linked work tree counts as its repository.
     spellings = [directory, directory.replace(checkout.root, checkout.main_root, 1)] if checkout else [directory]
     if directory != home.path and any(is_ignored(home, path) for path in spellings):
@@ -159,13 +172,58 @@ def survey(home: Home, directory: str) -> Site:
     return Site(places, checkout is not None, _find_request(places if checkout else places[:1]))
 
 
+def _places_in(checkout: Checkout | None, directory: str) -> Iterator[Place]:
+    if checkout and checkout.root != os.path.realpath(os.path.expanduser("~")):
+        steps = ancestors(directory)
+        for path in steps[: steps.index(checkout.root) + 1]:
+            yield _place(checkout, path)
+        yield from _places_in(checkout.around, os.path.dirname(checkout.root))
+
+
+def _place(checkout: Checkout, path: str) -> Place:
+    inside = os.path.relpath(path, checkout.root)
+
+    def key_in(root: str | None) -> str:
+        return path_key(os.path.normpath(os.path.join(root, inside))) if root else ""
+
+    def with_subfolder(remotes: list[str]) -> list[str]:
+        return remotes if inside == "." else [digest(f"{remote}/{inside.replace(os.sep, '/')}") for remote in remotes]
+
+    return Place(
+        path,
+        key_in(checkout.main_root),
+        with_subfolder(checkout.remotes),
+        name_from(checkout.name if inside == "." else os.path.basename(path)),
+        checkout,
+        with_subfolder(checkout.origins),
+        key_in(checkout.root if checkout.around else checkout.common_dir if _has_own_repository(checkout) else None),
+        key_in(checkout.separate_git_dir),
+    )
+
+
+def _has_own_repository(checkout: Checkout) -> bool:
+    """False where only a .git file, which anyone can write, speaks for it."""
+    return os.path.dirname(checkout.common_dir) == checkout.main_root
+
+
 def ignored_keys(home: Home) -> set[str]:
-    return {path_key(os.path.realpath(os.path.expanduser(path))) for path in home.setting(IGNORED)}
+    return {path_key(real_path(os.path.expanduser(path))) for path in home.setting(IGNORED)}
 
 
 def is_ignored(home: Home, directory: str) -> bool:
-    ignored = ignored_keys(home)
-    return bool(ignored) and not ignored.isdisjoint(map(path_key, ancestors(directory)))
+    ignored = [os.path.realpath(os.path.expanduser(path)) for path in home.setting(IGNORED)]
+    return bool(ignored) and not _identities(ignored).isdisjoint(_identities(ancestors(directory)))
+
+
+def _identities(paths: list[str]) -> set[object]:
+    """The paths, and what they lead to: one folder has many spellings where case or Unicode form is ignored."""
+    found: set[object] = set(map(path_key, paths))
+    for path in paths:
+        with suppress(OSError, ValueError):
+            status = os.stat(path)
+            if status.st_ino:
+                found.add((status.st_dev, status.st_ino))
+    return found
 
 
 def name_from(text: str) -> str:

@@ -52,7 +52,7 @@ def _find(brain: Brain) -> Iterator[tuple[Area, Area, list[str]]]:
     projects = brain.read_index().projects
     in_use = {project.name for project in projects if not project.away}
     left = [(project, name) for project in projects for name in project.former if name not in in_use]
-    left = [(project, name) for project, name in left if project.left_on in ("", brain.home.machine)]
+    left = [(project, name) for project, name in left if project.left_on in ("", *brain.home.machines)]
     for project, name in left:
         old = brain.project_area(project._replace(name=name))
         files = (scan.inspect(old, path) for path in files_in(old) if old.kind_of(path))

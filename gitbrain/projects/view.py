@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 from gitbrain import dates
 from gitbrain.errors import BadInput, GitbrainError, Refused
-from gitbrain.projects.checkout import Branch, branch_of
+from gitbrain.projects.branches import Branch, Merges, branch_of
 from gitbrain.projects.entry import Entry, make_entry
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import Resolution, resolve
@@ -165,8 +165,19 @@ class View:
 
     @cached_property
     def branch(self) -> Branch:
-        site = self.resolution.site
-        return branch_of(site.places[-1].directory) if site.in_checkout and self.has_files else Branch(None, False)
+        checkout = self.resolution.place.checkout
+        return branch_of(self.home, checkout) if checkout and self.has_files else Branch(None, False)
+
+    def is_on_other_branch(self, name: str, created: str) -> bool:
+        """For a memory that was written on a branch at that moment: False there, and wherever that has been merged."""
+        if name == self.branch.name:
+            return False
+        return self._merges is None or not self._merges.has(name, created)
+
+    @cached_property
+    def _merges(self) -> Merges | None:
+        checkout = self.resolution.place.checkout
+        return Merges(self.home, checkout, self.branch) if checkout and self.has_files else None
 
     def holds_seat(self, seat: str, record_id: str) -> bool:
         return any(seat == ladder.seat_of(id, record_id) for id in self.ids)
@@ -279,7 +290,7 @@ class View:
 
     def _other_branch(self, stored: Stored) -> dict[str, Any] | None:
         name, links = stored.record.fields["branch"], stored.record.fields.get("supersedes", [])[:3]
-        if name == self.branch.name:
+        if not self.is_on_other_branch(name, stored.record.fields["created"]):
             return None
         older = consulting.consult(
             [stored.area], lambda caches: [s for id in links for s in caches[0].select("id = ?", [id])], refresh=False
@@ -342,6 +353,7 @@ class View:
 
 
 def _check_news(brain: Brain) -> bool:
+    brain.tell_kept()
     if not brain.has_news:
         return False
     from gitbrain.projects import arrivals

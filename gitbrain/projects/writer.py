@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitbrain import dates
 from gitbrain.errors import GitbrainError, Refused, counted
-from gitbrain.projects import claims
+from gitbrain.projects import agents, claims
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.registry import Member
-from gitbrain.store import consulting, recordfile
+from gitbrain.store import consulting, layout, recordfile
 from gitbrain.store.brain import Area
 from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.fields import Event
@@ -72,7 +72,15 @@ class Writer:
     def redact(self, record: Record) -> Record:
         return self._transaction.redact(record)
 
+    def pin(self, ids: Iterable[str]) -> None:
+        """Before a link to these records is stored: one with no id in its file would lose the link with its name."""
+        for id in ids:
+            for stored in self.select("id = ?", [id]):
+                if layout.is_named_by_hand(stored.path, stored.record):
+                    self._transaction.pin(self.area, stored.path)
+
     def add(self, kind: Kind, record: Record) -> str:
+        self.pin(record.fields.get("supersedes", ()))
         return self._transaction.add(self.area, kind, record)
 
     def store(self, kind: Kind, draft: Record) -> Entry:
@@ -85,7 +93,9 @@ class Writer:
         def checked(record: Record) -> Record:
             if record.id != stored.record.id:
                 raise changed_meanwhile(stored)
-            return change(record)
+            changed = change(record)
+            self.pin(set(changed.fields.get("supersedes", ())) - set(record.fields.get("supersedes", ())))
+            return changed
 
         return self._transaction.revise(self.area, stored.path, checked)
 
@@ -153,6 +163,7 @@ def changed_meanwhile(stored: Stored) -> GitbrainError:
 @contextmanager
 def in_project(view: View) -> Iterator[Writer]:
     home = view.home
+    _require_no_stray(view)
     while True:
         member = settled_member(view)
         with member.brain.lock():
@@ -179,10 +190,23 @@ def in_shared(view: View, area: Area, *, discloses: bool = True) -> Iterator[Wri
             "This project is private, and other projects would read this.",
             "Add --yes if you mean it. It cannot be called back.",
         )
+    if discloses and not view.confirmed:
+        _require_no_stray(view)
     claims.ensure_shared_brain(view.home)
     with transaction(view.home.shared) as opened:
         view.home.shared.read_index()
         yield Writer(view, area, opened)
+
+
+def _require_no_stray(view: View) -> None:
+    """An agent's shell keeps its directory, so a command meant for its own project may run in another."""
+    began = agents.whereabouts(view.home)
+    if began and began.private_project not in (None, *view.ids):
+        raise Refused(
+            "private-session",
+            "This agent session began in a private project, and this directory is not that project.",
+            f'Store it there, with `gitbrain -C "{began.start}" ...`, or use the gitbrain tools.',
+        )
 
 
 def settled_member(view: View) -> Member:

@@ -1,15 +1,8 @@
-"""What hooks know of a session: what it has been shown since its context began, and which process has it."""
+"""What hooks know of a session: what it has been shown since its context began."""
 
-import json
-import os
-from contextlib import suppress
-
-from gitbrain import dates
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.sessions import logs
-from gitbrain.store import durable
-from gitbrain.store.home import Home
 
 
 def begin(view: View, briefed: list[Entry]) -> None:
@@ -37,20 +30,3 @@ def shown(view: View) -> set[str] | None:
         if ids is not None:
             ids.update(event.get("shown", ()))
     return ids
-
-
-def note_host(home: Home) -> None:
-    """A host starts both its hooks and its MCP server. Only the hooks learn that a new session has begun."""
-    durable.replace(_host_path(home), json.dumps(home.caller).encode(), durable=False)
-
-
-def caller_of_host(home: Home, since: float) -> dict[str, str]:
-    """What the parent process last told a hook. A note from before `since` is of an earlier process."""
-    with suppress(OSError, ValueError):
-        if os.path.getmtime(_host_path(home)) >= since:
-            return dict(json.loads(durable.read_bytes(_host_path(home)) or b""))
-    return {}
-
-
-def _host_path(home: Home) -> str:
-    return os.path.join(home.sessions_path("hosts"), f"{dates.now()[:10]}_process_{os.getppid()}")

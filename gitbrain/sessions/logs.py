@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from gitbrain import dates
+from gitbrain.projects import agents
 from gitbrain.projects.view import View
 from gitbrain.store import durable
 from gitbrain.store.home import Home
@@ -73,6 +74,7 @@ def of_this_session(view: View) -> list[Event]:
 
 def expire(home: Home) -> None:
     """In every project, since one that is never opened again must forget too."""
+    agents.expire(home)
     oldest = _oldest_day(home)
     for id in durable.names_in(home.sessions_path("")):
         for log in _logs_in(home.sessions_path(id)):

@@ -187,6 +187,7 @@ def _united(member: Member, taken: Member) -> Project:
         # A brain from elsewhere can name any id, and must not gain that project's notes by it.
         return member.project
     claimed = {m: [*mine.claims.get(m, ()), *theirs.claims.get(m, ())] for m in mine.claims | theirs.claims}
+    claimed[member.brain.home.machine] = [*member.claims, *taken.claims]
     remotes = (
         [*(mine.remotes or [NO_REMOTE]), *(theirs.remotes or [NO_REMOTE])] if mine.remotes or theirs.remotes else []
     )

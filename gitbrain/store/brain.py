@@ -20,11 +20,19 @@ if TYPE_CHECKING:
 
 GLOBAL = "global"
 SHARED = "shared"
+MAIN = "main"
 # Marks: the last commit that was checked; since when changes have waited for a sync; that the last sync
 # failed; tombstones that wait for a person; that purged objects remain; that others have committed.
 SEEN, UNSENT, SYNC_FAILED, AWAITING, PRUNE = "seen", "unsent", "sync-failed", "awaiting", "prune"
 OTHER_AUTHORS = "other-authors"
 PURGE_UNSENT = "purge-unsent"
+BEFORE_REMOVAL = "before-removal"
+"""The last commit before plain git removed many records here."""
+HELD_REMOVAL = "held-removal"
+"""How many records a sync would have removed, had it not stopped."""
+KEEP = "keep"
+"""In place of that number: doctor --fix has decided to keep them."""
+_NOTICES = "notices"
 _BUSY_MARKERS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -103,6 +111,20 @@ class Brain:
         durable.remove(self._mark_path(name))
         vars(self).pop("awaited", None)
 
+    def tell_once(self, message: str) -> None:
+        """Say what has happened to the brain. Where nobody is listening, keep it for the next who is."""
+        if self.home.is_heard:
+            self.home.warn(message)
+        else:
+            self.set_mark(_NOTICES, "\n".join([*(self.mark(_NOTICES) or "").splitlines()[-9:], message]))
+
+    def tell_kept(self) -> None:
+        if self.home.is_heard and (kept := self.mark(_NOTICES)):
+            for message in dict.fromkeys(kept.splitlines()):
+                self.home.warn(message)
+            with suppress(OSError):
+                self.clear_mark(_NOTICES)
+
     def _mark_path(self, name: str) -> str:
         return os.path.join(self.git_dir, "gitbrain", name)
 
@@ -140,11 +162,18 @@ class Brain:
     def require_idle(self) -> None:
         for marker, operation in _BUSY_MARKERS.items():
             if os.path.exists(os.path.join(self.git_dir, marker)):
-                hint = f'Finish it, or run: git -C "{self.path}" {operation} --abort'
+                hint = f'Run `git -C "{self.path}" {operation} --abort`, or finish it. `gitbrain sync` merges for you.'
                 raise Refused("git-busy", f"The brain is in the middle of a git {operation}.", hint)
         if re.fullmatch(rb"[0-9a-f]{40}\s*", durable.read_bytes(os.path.join(self.git_dir, "HEAD")) or b""):
-            hint = f'Return to the branch: git -C "{self.path}" switch main'
+            hint = f'Return to the branch: `git -C "{self.path}" switch main`.'
             raise Refused("git-busy", "The brain is on a detached HEAD, where a commit would be lost.", hint)
+        if os.path.isdir(os.path.join(self.git_dir, "reftable")):
+            hint = f'Run `git -C "{self.path}" refs migrate --ref-format=files`.'
+            raise Refused("reftable", "The brain keeps its refs in a reftable, which gitbrain cannot write.", hint)
+        if self.branch != MAIN and self.ref(f"heads/{MAIN}"):
+            message = f"The brain is on its branch {self.branch}, and only {MAIN} is synced."
+            hint = f'Run `git -C "{self.path}" switch {MAIN}`. To keep what that branch holds, then merge it.'
+            raise Refused("side-branch", message, hint)
 
     def read_index(self) -> Index:
         path = self.file(layout.INDEX_FILE)
@@ -163,6 +192,11 @@ class Brain:
                 "Run `gitbrain doctor --fix` to restore it from history.",
             ) from None
         return loaded.require_known_format()
+
+    def unlisted_folders(self, listed: Index) -> list[str]:
+        """The folders under projects/ that belong to no project in the index."""
+        names = set(filter(layout.is_visible, durable.names_in(self.file("projects")))) - listed.folders
+        return sorted(name for name in names if os.path.isdir(self.file(f"projects/{name}")))
 
     def project_area(self, project: Project) -> Area:
         return Area(self, f"projects/{project.name}", project.id, project.name, kinds.IN_PROJECT)

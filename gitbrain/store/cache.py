@@ -16,10 +16,12 @@ from gitbrain.store.record import Record
 from gitbrain.store.scan import File
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 7
+_VERSION = 8
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
 _MOST_ANSWERS = 10_000
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
+_NOT_SEARCHED = ("status", "cssclasses", "permalink", "user_id", "agent_id", "run_id")
+"""Header fields that steer a tool, and say nothing of the subject."""
 _SECOND_VERSION = f"instr(path, CAST('{layout.CONFLICT_MARK}' AS BLOB))"
 _SCHEMA = f"""
 CREATE TABLE files(n INTEGER PRIMARY KEY, path BLOB UNIQUE, folder BLOB, stamp INT, modified INT, blob, problem);
@@ -37,8 +39,8 @@ CREATE TABLE refs(n INT, path, PRIMARY KEY(n, path)) WITHOUT ROWID;
 CREATE INDEX records_by_import ON records(imported) WHERE imported IS NOT NULL;
 CREATE INDEX records_by_parent ON records(parent, position) WHERE parent IS NOT NULL;
 CREATE INDEX records_by_due ON records(kind, status, due) WHERE due IS NOT NULL;
-CREATE TABLE readings(n INT, id, name, date, turn INT, PRIMARY KEY(n, id)) WITHOUT ROWID;
-CREATE INDEX readings_in_order ON readings(name, date, turn, id);
+CREATE TABLE readings(n INT, id, name, date, turn INT, is_day INT, PRIMARY KEY(n, id)) WITHOUT ROWID;
+CREATE INDEX readings_in_order ON readings(name, is_day, date, turn, id);
 CREATE INDEX records_by_id ON records(id);
 CREATE INDEX records_by_origin ON records(origin) WHERE origin != '';
 CREATE INDEX records_by_text ON records(fingerprint);
@@ -57,7 +59,14 @@ CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)
 _SUCCESSORS = """FROM supersessions AS link WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')
     AND NOT EXISTS(SELECT 1 FROM supersessions AS back CROSS JOIN records AS other WHERE back.n = records.n
         AND back.old = link.new AND other.n = link.n AND NOT instr(other.undone, ' ' || records.id || ' '))"""
-_STATUS = f"iif(own_status != 'live', own_status, iif(EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', 'live'))"
+# A file-sync tool's "conflicted copy" is the same record, and ends with it.
+_ENDED_COPY = """SELECT own_status FROM records AS twin
+    WHERE twin.id = records.id AND +twin.kind = records.kind AND twin.own_status != 'live'"""
+_STATUS = f"""iif(own_status != 'live', own_status,
+    coalesce(({_ENDED_COPY}), iif(EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', 'live')))"""
+_ON_LOCAL_CLOCK = "local"
+DUE = f"iif(due = '{_ON_LOCAL_CLOCK}', local_due(kind, (SELECT json FROM contents WHERE n = records.n)), due)"
+"""When a record is due. A time with no offset depends on the reader's zone, so it is worked out at each read."""
 _SHARED_IDS = "SELECT id FROM records WHERE id IN (SELECT id FROM {}) GROUP BY id HAVING count(*) > 1"
 NEWEST_FIRST = "created DESC, records.modified DESC, id"
 LATEST_AFFIRMED_FIRST = "affirmed DESC, records.modified DESC, id"
@@ -93,6 +102,7 @@ class Cache:
         timeout = _BUSY_SECONDS if area.brain.home.may_wait else _HASTY_SECONDS
         # A server hands a connection from one call's thread to the next's, never to two at once.
         self.db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+        self.db.create_function("local_due", 2, _local_due)
         self.inode = 0 if in_memory else os.stat(path).st_ino
         self._answers: dict[tuple[Any, ...], list[Any]] = {}
         self._answers_at = (0, -1)
@@ -241,7 +251,8 @@ class Cache:
         row = self.db.execute("SELECT n FROM files WHERE path = ?", (os.fsencode(path),)).fetchone()
         if row is None:
             return []
-        affected = [old for (old,) in self.db.execute("SELECT old FROM supersessions WHERE n = ?", row)]
+        sql = "SELECT old FROM supersessions WHERE n = ?1 UNION ALL SELECT id FROM records WHERE n = ?1"
+        affected = [id for (id,) in self.db.execute(sql, row)]
         for table in ("files", "records", "contents", "supersessions", "conflicts", "readings", "votes", "refs"):
             self.db.execute(f"DELETE FROM {table} WHERE n = ?", row)
         self.db.execute("DELETE FROM words WHERE rowid = ?", row)
@@ -281,7 +292,7 @@ class Cache:
                 record.fingerprint,
                 kind.status(record),
                 f" {' '.join(record.undone)} ",
-                kind.due(record),
+                _ON_LOCAL_CLOCK if states.is_on_local_clock(fields) else kind.due(record),
                 origin,
                 fields.get(kind.parent),
                 fields.get("step") if kind.parent else None,
@@ -292,8 +303,11 @@ class Cache:
         )
         if kind is kinds.MEASURE:
             name = fields.get("measure", "")
-            rows = ((n, id, name, date, states.turn_of(event)) for id, date, _, event in numbers.readings(record))
-            self.db.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?)", rows)
+            rows = (
+                (n, id, name, date, states.turn_of(event), len(date) == 10)
+                for id, date, _, event in numbers.readings(record)
+            )
+            self.db.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?, ?)", rows)
         if record.events("conflict"):
             self.db.execute("INSERT INTO conflicts VALUES (?)", (n,))
         if kind is kinds.MEMORY:
@@ -324,6 +338,10 @@ class Cache:
         self.db.execute(f"INSERT OR IGNORE INTO ids_once_shared {_SHARED_IDS.format(listed)}", parameters)
 
 
+def _local_due(folder: str, content: bytes) -> str | None:
+    return kinds.BY_FOLDER[folder].due(Record(*json.loads(content)))
+
+
 def _last_affirmed(record: Record) -> str:
     """When it was last said, borne out, or, for a task, done."""
     events = (event for event in record.fields.get("events", ()) if event.get("kind") in _AFFIRMING)
@@ -349,4 +367,14 @@ def _searchable_text(path: str, record: Record) -> tuple[str, str, str]:
     if layout.is_named_by_hand(path, record):
         labels.append(path.rpartition("/")[2][:-3].encode(errors="replace").decode())
     reasons = [fields.get("why", ""), *(event.get("why", "") for event in record.events("repeated"))]
-    return title, "\n".join([record.body, *reasons]), " ".join(labels)
+    extras = {name.lower(): value for name, value in fields.items() if name not in kinds.MEMORY.fields}
+    aliases = _texts_in([extras.pop("aliases", None), extras.pop("alias", None)])
+    details = _texts_in([value for name, value in extras.items() if name not in _NOT_SEARCHED])
+    return "\n".join([title, *aliases]), "\n".join([record.body, *reasons, *details]), " ".join(labels)
+
+
+def _texts_in(value: Any) -> list[str]:
+    if isinstance(value, list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for item in items for text in _texts_in(item)]
+    return [] if value is None or isinstance(value, bool) else [str(value)]

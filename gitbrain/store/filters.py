@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitbrain.dates import Bound
 from gitbrain.store import kinds
 from gitbrain.store.brain import Area
-from gitbrain.store.cache import tag_key
+from gitbrain.store.cache import DUE, tag_key
 
 
 class Filter(NamedTuple):
@@ -18,7 +18,9 @@ class Filter(NamedTuple):
     scope: str = ""
     since: Bound | None = None
     until: Bound | None = None
+    ids: tuple[str, ...] = ()
     id_prefix: str = ""
+    owner: str = ""
     origins: tuple[str, ...] = ()
     except_origins: tuple[str, ...] = ()
     except_imports: tuple[str, ...] = ()
@@ -33,6 +35,7 @@ class Filter(NamedTuple):
     affirmed_since: str = ""
     statuses: tuple[str, ...] = ()
     parent: str = ""
+    undated: bool = False
     due_by: str = ""
     due_after: str = ""
     """Leaves out what has fallen due by then."""
@@ -55,6 +58,7 @@ class Filter(NamedTuple):
             )
             parameters += [json.dumps(self.also)] * bool(self.also)
         for test, values in (
+            ("id IN", self.ids),
             ("type IN", self.types),
             ("type NOT IN", self.except_types),
             ("scope IN", self.scopes),
@@ -68,7 +72,11 @@ class Filter(NamedTuple):
                 parameters += values
         for condition, value in (
             ("parent = ?", self.parent),
-            ("due <= ?", self.due_by),
+            (
+                "(SELECT json_extract(CAST(json AS TEXT), '$[0].owner') FROM contents WHERE n = records.n) = ?",
+                self.owner,
+            ),
+            (f"{DUE} <= ?", self.due_by),
             ("affirmed >= ?", self.affirmed_since),
         ):
             if value:
@@ -89,6 +97,8 @@ class Filter(NamedTuple):
             )
             conditions.append(f"n NOT IN (SELECT old.n FROM {imports})")
             parameters.append(json.dumps(self.except_imports))
+        if self.undated:
+            conditions.append("due IS NULL")
         if self.due_after:
             conditions.append("(due IS NULL OR due > ?)")
             parameters.append(self.due_after)

@@ -4,11 +4,13 @@ Nothing here reads the user's git configuration or environment, runs a hook, or 
 """
 
 import os
+import re
 import stat
 import time
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, cast
@@ -51,6 +53,16 @@ class GitDamaged(GitbrainError):
         )
 
 
+def is_partial(git_dir: str) -> bool:
+    """True for a clone made with --filter, which fetches old files only when git itself needs them."""
+    return b"partialclonefilter" in (durable.read_bytes(os.path.join(git_dir, "config")) or b"").lower()
+
+
+def incomplete_clone() -> Refused:
+    message = "This needs history that the brain's clone left on the remote."
+    return Refused("incomplete-clone", message, "Run `gitbrain sync`, which fetches the rest.")
+
+
 def create(path: str) -> None:
     from dulwich.repo import Repo
 
@@ -76,7 +88,7 @@ def editing_config(git_dir: str) -> Iterator["ConfigFile"]:
     path = os.path.join(git_dir, "config")
     config = ConfigFile.from_path(path, expand_includes=False)
     yield config
-    locks.outwait_git(path + ".lock")
+    locks.outwait_git(path + ".lock", os.path.dirname(git_dir))
     config.write_to_path()
 
 
@@ -84,13 +96,22 @@ def author_of(commit: Commit) -> str:
     return bytes(commit.author).decode(errors="replace").partition("<")[0].strip()
 
 
+def verb_of(commit: Commit) -> str | None:
+    """The first word of a subject that gitbrain wrote."""
+    subject = re.match(rb"([a-z-]{1,20}) \[\S+\]", commit.message)
+    return subject[1].decode() if subject else None
+
+
 class Git:
-    def __init__(self, git_dir: str) -> None:
+    def __init__(self, git_dir: str, scratch: str = "scratch") -> None:
+        """`scratch` names the folder for temporary files, which the caller must have to itself."""
         if not all(os.path.exists(os.path.join(git_dir, name)) for name in ("HEAD", "objects")):
             raise GitDamaged("its .git folder is missing or incomplete")
         self.git_dir = git_dir
-        self.scratch = os.path.join(git_dir, "gitbrain", "scratch")
+        self.scratch = os.path.join(git_dir, "gitbrain", scratch)
         self._disk = DiskObjectStore(os.path.join(git_dir, "objects"))
+        # Git's multi-pack index is only a shortcut, and its newer versions are unknown to dulwich.
+        self._disk._use_midx = False
         self._unsaved = MemoryObjectStore()
         self.objects = OverlayObjectStore([self._unsaved, self._disk], self._unsaved)
         self._refs = DiskRefsContainer(git_dir)
@@ -124,7 +145,7 @@ class Git:
         """The commit point of a write."""
         branch = Ref(self.branch.encode())
         path = os.fsdecode(self._refs.refpath(branch))
-        locks.outwait_git(path + ".lock")
+        locks.outwait_git(path + ".lock", os.path.dirname(self.git_dir))
         if not self._refs.set_if_equals(branch, _oid(old or "0" * 40), _oid(new)):
             raise Refused(
                 "git-busy",
@@ -134,8 +155,21 @@ class Git:
         durable.sync_folders([os.path.dirname(path)])
 
     def get(self, sha: str) -> ShaFile:
-        with _reading(f"object {sha[:12]}"):
-            return self.objects[_oid(sha)]
+        try:
+            with _reading(f"object {sha[:12]}"):
+                return self.objects[_oid(sha)]
+        except GitDamaged:
+            if is_partial(self.git_dir):
+                raise incomplete_clone() from None
+            raise
+
+    @cached_property
+    def boundary(self) -> set[str]:
+        """In a shallow clone, the commits whose parents were not fetched."""
+        return set((durable.read_bytes(os.path.join(self.git_dir, "shallow")) or b"").decode().split())
+
+    def parents(self, sha: str) -> list[str]:
+        return [] if sha in self.boundary else [parent.decode() for parent in self.read_commit(sha).parents]
 
     def read_commit(self, sha: str) -> Commit:
         return cast(Commit, self.get(sha))
@@ -225,7 +259,7 @@ class Git:
         parents, pending = {}, [tip]
         while pending:
             if (sha := pending.pop()) not in parents:
-                parents[sha] = [parent.decode() for parent in self.read_commit(sha).parents]
+                parents[sha] = self.parents(sha)
                 pending += parents[sha]
         return list(TopologicalSorter(parents).static_order())
 
@@ -237,8 +271,7 @@ class Git:
         sha = self.head
         while sha:
             yield sha
-            parents = self.read_commit(sha).parents
-            sha = parents[0].decode() if parents else None
+            sha = next(iter(self.parents(sha)), None)
 
     def add_blob(self, sha: str, source: bytes | str) -> None:
         """Queue content for `save`, or the path of a file that holds it: an import need not fit in memory."""

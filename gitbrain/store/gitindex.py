@@ -44,7 +44,7 @@ def update(git: Git, blobs: Mapping[str, str | None], edited: Container[str] = (
     for name, sha in blobs.items():
         status = os.lstat(os.path.join(work_tree, name)) if sha and name not in edited else None
         entries[os.fsencode(name)] = encode(os.fsencode(name), sha, status) if sha else b""
-    locks.outwait_git(path + ".lock")
+    locks.outwait_git(path + ".lock", work_tree)
     with open(path + ".lock", "xb") as locked:
         try:
             try:

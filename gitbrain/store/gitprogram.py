@@ -73,9 +73,18 @@ def output(git_dir: str, *arguments: str, fine: tuple[int, ...] = (0,)) -> str:
 
 def ignores(folder: str, path: str) -> bool:
     """True only if git itself says that it would not track the path. A tracked file is never ignored."""
-    environment = _environment()
-    command = ["git", "-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--", path]
-    return is_installed() and subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode == 0
+    return ask(folder, "check-ignore", "--quiet", "--", path) is not None
+
+
+def ask(folder: str, *arguments: str) -> str | None:
+    """What git says of a user's checkout. None if it fails, or is not installed."""
+    # A partial clone would fetch what it lacks, and a hook may not wait for the network.
+    environment = _environment() | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    command = ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments]
+    with suppress(OSError):
+        done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+        return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None
+    return None
 
 
 def merge_bases(git_dir: str, one: str, other: str) -> list[str]:
@@ -87,6 +96,13 @@ def commits_between(git_dir: str, known: str | None, tip: str) -> list[str]:
     return output(
         git_dir, "rev-list", "--topo-order", "--reverse", tip, *([f"^{known}"] if known else []), "--"
     ).split()
+
+
+def new_files(git_dir: str, known: str | None, tip: str) -> list[str]:
+    """The paths of the files that a push of `tip` would send to a remote that has `known`."""
+    commits = [tip, f"^{known}"] if known else [tip]
+    lines = output(git_dir, "rev-list", "--objects", "--filter=object:type=blob", *commits, "--").split("\n")
+    return [line[41:] for line in lines if line[41:]]
 
 
 def _stop(process: "subprocess.Popen[str]", whole_group: bool) -> None:

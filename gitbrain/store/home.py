@@ -15,7 +15,7 @@ from gitbrain.store import config, durable, locks
 from gitbrain.store.brain import SHARED, Brain
 from gitbrain.store.parsed import ParsedFiles
 from gitbrain.store.progress import Tracker, untracked
-from gitbrain.store.record import new_id
+from gitbrain.store.record import digest, new_id
 
 if TYPE_CHECKING:
     from gitbrain.store.cache import Cache
@@ -25,14 +25,18 @@ if TYPE_CHECKING:
 class Home:
     """A home, for the length of one command. Opening it creates nothing."""
 
-    def __init__(self, warn: Callable[[str], None], track: Tracker = untracked, *, may_fork: bool = False) -> None:
+    def __init__(
+        self, warn: Callable[[str], None] | None = None, track: Tracker = untracked, *, may_fork: bool = False
+    ) -> None:
         chosen = os.environ.get("GITBRAIN_HOME") or "~/.gitbrain"
         self.path = os.path.realpath(os.path.expanduser(chosen))
         self.state = os.path.join(self.path, "state")
         self.config_path = os.path.join(self.path, "config.yaml")
         self._spare_id_path = os.path.join(self.state, "machine-id")
+        self._identity_path = os.path.join(self.path, "identity")
         self.move_path = os.path.join(self.path, "unfinished-move.json")
-        self.warn = warn
+        self.warn = warn or (lambda message: None)
+        self.is_heard = warn is not None
         self.track = track
         self.may_fork = may_fork
         """Only a process that gitbrain owns, and that has one thread, is safe to fork."""
@@ -86,10 +90,28 @@ class Home:
         value = self.config.get(key, config.setting(key).default)
         return config.default_author() if value is None and key == "author" else value
 
+    @cached_property
+    def machines(self) -> list[str]:
+        """This machine's id, then those of the homes that this one is a copy of. Claims hang on them."""
+        # A spare copy outlives a config.yaml that someone deletes to reset it.
+        first = str(self.config.get("machine") or (durable.read_bytes(self._spare_id_path) or b"").decode())
+        return list(dict.fromkeys([*self._identity[1:], first]))
+
     @property
     def machine(self) -> str:
-        # Claims hang on this id, so a spare copy outlives a config.yaml that someone deletes to reset it.
-        return str(self.config.get("machine") or (durable.read_bytes(self._spare_id_path) or b"").decode())
+        return self.machines[0]
+
+    @property
+    def may_be_copy(self) -> bool:
+        """True unless this is the very folder that was given its id. Two homes with one id undo each other's claims."""
+        return self._identity[:1] != [self._whereabouts()]
+
+    @cached_property
+    def _identity(self) -> list[str]:
+        return (durable.read_bytes(self._identity_path) or b"").decode(errors="replace").split()
+
+    def _whereabouts(self) -> str:
+        return digest(f"{os.stat(self.path).st_ino} {self.path} {durable.read_bytes('/etc/machine-id')!r}")
 
     @property
     def author(self) -> str:
@@ -105,11 +127,17 @@ class Home:
         return {name.casefold() for name in (self.author, *self.setting("aliases"))}
 
     def prepare(self) -> None:
-        if not {"machine", "author"} <= self.config.keys():
-            with self.names_lock():
-                first = {"machine": self.machine or new_id(), "author": self.author}
-                durable.replace(self._spare_id_path, first["machine"].encode())
-                self.configure(first)
+        """Give the home an author and an id of its own, before its first write."""
+        if {"machine", "author"} <= self.config.keys() and not self.may_be_copy:
+            return
+        with self.names_lock():
+            if self.may_be_copy:
+                ids = [new_id(), *filter(None, self.machines)]
+                durable.replace(self._identity_path, "\n".join([self._whereabouts(), *ids, ""]).encode())
+                self._forget_config()
+            first = {"machine": self.machines[-1] or self.machines[-2], "author": self.author}
+            durable.replace(self._spare_id_path, first["machine"].encode())
+            self.configure({key: value for key, value in first.items() if key not in self.config})
 
     def checked_setting(self, key: str, text: str | None) -> Any:
         """The value that a person's text means. None means the default."""
@@ -160,5 +188,5 @@ class Home:
         return os.path.join(folder, f"{number}-{name}")
 
     def _forget_config(self) -> None:
-        for name in ("config", "own_names"):
+        for name in ("config", "own_names", "machines", "_identity"):
             self.__dict__.pop(name, None)

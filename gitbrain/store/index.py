@@ -42,6 +42,8 @@ class Project(NamedTuple):
 
     synced: str = ""
     """The last commit that its own brain had in common with that brain's remote, when it was shared."""
+    sent_to: Sequence[str] = []
+    """The hashes of the shared brain's remotes that may have it though it is private."""
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -88,6 +90,11 @@ class Index(NamedTuple):
     @property
     def projects(self) -> list[Project]:
         return [_project(key, entry) for key, entry in (self.data.get("projects") or {}).items()]
+
+    @property
+    def folders(self) -> set[str]:
+        """The names under projects/ that belong, or once belonged, to a project."""
+        return {name for project in self.projects for name in (project.name, *project.former)}
 
     def project(self, project_id: str) -> Project | None:
         entry = (self.data.get("projects") or {}).get(project_id)
@@ -168,7 +175,7 @@ def _project(project_id: str, entry: dict[str, Any]) -> Project:
             name: {key: str(text) for key, text in (entry.get(name) or {}).items()}
             for name in ("description", "conflicts")
         },  # type: ignore[arg-type]
-        **{key: _texts(entry.get(key)) for key in ("remotes", "declined", "former", "absorbed")},  # type: ignore[arg-type]
+        **{key: _texts(entry.get(key)) for key in ("remotes", "declined", "former", "absorbed", "sent_to")},  # type: ignore[arg-type]
         **{key: _flag(entry.get(key)) for key in ("private", "archived", "away")},  # type: ignore[arg-type]
     )
 

@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.errors import GitbrainError
-from gitbrain.store import consulting, durable, gitindex, scan
+from gitbrain.store import consulting, durable, gitindex, locks, scan
 from gitbrain.store.brain import SEEN, UNSENT, Area, Brain, IndexUnreadable
 from gitbrain.store.git import Git
 from gitbrain.store.progress import untracked
@@ -49,6 +49,8 @@ def apply(
             brain.set_mark(SEEN, new)
         if brain.mark(UNSENT) is None:
             brain.set_mark(UNSENT)
+    except locks.GitRunning:
+        brain.home.warn("Git is at work in the brain. The next command brings git's own index up to date.")
     except OSError as error:
         raise GitbrainError(
             "unfinished",
@@ -64,9 +66,9 @@ def replay(brain: Brain) -> None:
         return
     with Git(brain.git_dir) as git:
         clear_scratch(git)
-        # Whoever wrote the journal is dead, and so are the locks that it held.
+        # Whoever wrote the journal is dead, so there is no need to wait for the locks that it held.
         for name in ("index", git.branch):
-            durable.remove(os.path.join(git.git_dir, name + ".lock"))
+            locks.remove_git_lock(os.path.join(git.git_dir, name + ".lock"), brain.path)
         try:
             intent = json.loads(content)
         except ValueError:

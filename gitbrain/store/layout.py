@@ -35,6 +35,12 @@ def area_folder(path: str) -> str:
     return "/".join(path.split("/", 2)[: 1 if path.startswith("global/") else 2])
 
 
+def kind_folder(path: str) -> str:
+    """The folder of all the records of one kind in one area, such as projects/NAME/tasks."""
+    area = area_folder(path)
+    return f"{area}/{path[len(area) + 1 :].partition('/')[0]}"
+
+
 def kind_at(path: str) -> Kind | None:
     """The kind of record at a path in a brain, if one can be there."""
     top = path.partition("/")[0]

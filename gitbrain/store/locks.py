@@ -5,17 +5,20 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from gitbrain.errors import GitbrainError
-from gitbrain.store import durable
+from gitbrain.errors import GitbrainError, Refused
 
 WAIT_SECONDS = 60.0
 GIT_LOCK_SECONDS = 2.0
-"""Git holds its own lock files for moments. One that is older than this was left by a crash."""
-
+"""Git holds most lock files for moments. An older one is stale, unless its git is still running."""
+RUNNING_GIT_SECONDS = 10.0
 _POLL_SECONDS = 0.004
 
 
 class Busy(GitbrainError):
+    pass
+
+
+class GitRunning(Busy, Refused):
     pass
 
 
@@ -41,10 +44,38 @@ def hold(path: str, wait: float | None = None) -> Iterator[None]:
         lock.release()
 
 
-def outwait_git(lock_file: str) -> None:
-    """Wait for a running git to release one of its .lock files, and remove a stale one."""
-    deadline = time.monotonic() + GIT_LOCK_SECONDS
+def outwait_git(lock_file: str, brain_path: str) -> None:
+    """Wait for git to release one of its .lock files, and remove one that a crash left."""
+    began = time.monotonic()
     with suppress(FileNotFoundError):
-        while time.time() - os.stat(lock_file).st_mtime < GIT_LOCK_SECONDS and time.monotonic() < deadline:
+        while time.time() - os.stat(lock_file).st_mtime < GIT_LOCK_SECONDS:
+            if time.monotonic() - began > GIT_LOCK_SECONDS:
+                break
             time.sleep(_POLL_SECONDS)
-        durable.remove(lock_file)
+    remove_git_lock(lock_file, brain_path, RUNNING_GIT_SECONDS)
+
+
+def remove_git_lock(lock_file: str, brain_path: str, wait: float = 0) -> None:
+    """Remove a .lock file, unless its git is still running, as `git commit` is while an editor is open."""
+    deadline = time.monotonic() + wait
+    with suppress(FileNotFoundError):
+        while process := _git_started_by(os.stat(lock_file).st_ctime, brain_path):
+            if time.monotonic() >= deadline:
+                message = f"Git (process {process}) is at work in the brain, and holds {lock_file}."
+                raise GitRunning("git-busy", message, "Let it finish, or close its editor. Then try again.")
+            time.sleep(0.1)
+        os.remove(lock_file)
+
+
+def _git_started_by(moment: float, folder: str) -> int | None:
+    """The id of a git process that works in the folder, and was there by that moment."""
+    import psutil
+
+    inside = os.path.join(os.path.realpath(folder), "")
+    for process in psutil.process_iter(["name"]):
+        if process.info["name"] in ("git", "git.exe"):
+            with suppress(psutil.Error):
+                # Start times are known only to the second.
+                if process.create_time() <= moment + 1 and os.path.join(process.cwd(), "").startswith(inside):
+                    return process.pid
+    return None

@@ -18,7 +18,7 @@ class ParsedFiles:
 
     def __init__(self, state: str) -> None:
         self._state = state
-        self._path = os.path.join(state, "cache", "parsed-1.json")
+        self._path = os.path.join(state, "cache", "parsed-2.json")
         self._results: dict[str, list[Any]] = {}
         self._changed = False
         with suppress(OSError, ValueError):
@@ -39,7 +39,10 @@ class ParsedFiles:
 
     def forget(self) -> None:
         self._results.clear()
-        durable.remove(self._path)
+        folder = os.path.dirname(self._path)
+        for name in durable.names_in(folder):
+            if name.startswith("parsed-"):
+                durable.remove(os.path.join(folder, name))
 
     def save(self) -> None:
         if self._changed and os.path.isdir(os.path.dirname(self._state)):

@@ -274,7 +274,9 @@ def excluded(cache: Cache, wanted: Filter) -> set[int]:
             f"SELECT n FROM records WHERE kind = ? AND status > 'live' {f'AND id NOT IN {_LISTED}' * bool(wanted.also)}"
         )
         return {n for (n,) in cache.remembered(sql, *parameters)}
-    return set(json.loads(cache.value(f"SELECT json_group_array(n) FROM records WHERE NOT ({where})", *parameters)))
+    return set(
+        json.loads(cache.value(f"SELECT json_group_array(n) FROM records WHERE ({where}) IS NOT 1", *parameters))
+    )
 
 
 def factors(cache: Cache, wanted: Filter, reader: Sequence[str]) -> dict[int, float]:

@@ -10,6 +10,8 @@ from gitbrain.errors import Refused
 from gitbrain.store.fields import EMPTY, FIELD_TYPES, Event, Fields, clean_field
 
 MAX_BYTES = 1_000_000
+MAX_FILE_BYTES = MAX_BYTES + 10_000
+"""With the room that is kept for a change of state, so that a full record can still be retracted."""
 TITLE_WIDTH = 120
 _ALPHABET = "abcdefghijklmnopqrstuvwxyz234567"
 

@@ -8,7 +8,7 @@ from gitbrain.errors import Unreadable
 from gitbrain.store import secrets, yamltext
 from gitbrain.store.fields import TIME_FIELDS, field_name, read_fields
 from gitbrain.store.kinds import MEMORY, Kind
-from gitbrain.store.record import MAX_BYTES, Record, clean_body
+from gitbrain.store.record import MAX_BYTES, MAX_FILE_BYTES, Record, clean_body
 from gitbrain.store.textfile import encode_like
 
 _COMMENT = r"(?m)(?<!\S)#.*"
@@ -31,7 +31,7 @@ class _Parts(NamedTuple):
 
 
 def decode(content: bytes) -> str:
-    if len(content) > MAX_BYTES:
+    if len(content) > MAX_FILE_BYTES:
         raise Unreadable("it is over the limit of 1 MB")
     try:
         text = content.decode("utf-8-sig")
@@ -62,7 +62,7 @@ def written_id(content: bytes, key: str = "id") -> str | None:
 def render(record: Record) -> bytes:
     header = yamltext.dump({name: _for_yaml(name, value) for name, value in record.fields.items()})
     if any(isinstance(value, list | dict) for value in record.fields.values()):
-        yamltext.check_bounds(header)
+        yamltext.check_bounds(header, yamltext.MAX_VALUES)
     return f"---\n{header}---\n{record.body}{chr(10) if record.body else ''}".encode()
 
 
@@ -79,6 +79,19 @@ def revise(content: bytes, new: Record, kind: Kind = MEMORY) -> bytes:
             data[keys.get(name, name)] = _for_yaml(name, value)
     body = parts.body if clean_body(parts.body) == new.body else new.body + "\n" * bool(new.body)
     return encode_like(content, _join(parts, data, body))
+
+
+def is_full(content: bytes) -> bool:
+    """True if the file uses some of the room that is kept for a change of state."""
+    if len(content) > MAX_BYTES:
+        return True
+    try:
+        # A value takes at least one byte, so a small header needs no counting.
+        if len(content) > yamltext.MAX_VALUES:
+            yamltext.check_bounds(yamltext.mended(_split(decode(content)).header), yamltext.MAX_VALUES)
+    except Unreadable:
+        return True
+    return False
 
 
 def scrub(content: bytes, found: set[str]) -> bytes:
@@ -99,7 +112,7 @@ def _join(parts: _Parts, data: dict[str, Any], body: str, on_comment: Callable[[
     if data != parts.data:
         from gitbrain.store.splice import splice
 
-        header = splice(yamltext.with_sentences_quoted(header), data)
+        header = splice(yamltext.mended(header), data)
     header = re.sub(_COMMENT, lambda comment: on_comment(comment[0]), header)
     if not parts.opening:
         return f"---\n{header}---\n{body}" if header else body
@@ -122,7 +135,7 @@ def _split(text: str) -> _Parts:
             raise Unreadable("its header has no closing --- line")
         header = text[start : closing.start()]
         # Leading blank lines make the parser's line numbers those of the file.
-        data = yamltext.load_mapping("\n" * opening[0].count("\n") + yamltext.with_sentences_quoted(header))
+        data = yamltext.load_mapping("\n" * opening[0].count("\n") + yamltext.mended(header))
     except Unreadable:
         if meant_as_header:
             raise

@@ -13,15 +13,16 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from gitbrain import dates
-from gitbrain.errors import Unreadable
+from gitbrain.errors import GitbrainError, Unreadable
 from gitbrain.store import forks, layout
 from gitbrain.store.brain import Area
 from gitbrain.store.fields import Fields
 from gitbrain.store.kinds import MEMORY, Kind
-from gitbrain.store.record import MAX_BYTES, Record, derived_id
+from gitbrain.store.record import MAX_FILE_BYTES, Record, derived_id
 
 STAMP_RANGE = 2**43 - 1
 
+IMPLIED = {"id", "created"}
 _FORK_FROM = 16
 _Job = tuple[bytes, bytes, bool]
 """An area's root, a folder in it, and whether to descend."""
@@ -43,6 +44,8 @@ class File(NamedTuple):
     record: Record | None = None
     problem: str = ""
     committable: bool = True
+    is_renamed: bool = False
+    """It has no id written in it, and was committed under another name."""
 
 
 def blob_id(content: bytes) -> str:
@@ -150,7 +153,7 @@ def _ask(folder: bytes, names: list[bytes]) -> list[os.stat_result]:
 def read_content(path: str, status: os.stat_result) -> bytes:
     if not stat.S_ISREG(status.st_mode):
         raise Unreadable("it is a link or special file, which is never followed")
-    if status.st_size > MAX_BYTES:
+    if status.st_size > MAX_FILE_BYTES:
         raise Unreadable("it is over the limit of 1 MB")
     try:
         with open(path, "rb", buffering=0) as file:
@@ -162,11 +165,21 @@ def read_content(path: str, status: os.stat_result) -> bytes:
 def blob_on_disk(path: str) -> str | None:
     """None if there is no file; empty if there is one that cannot be read."""
     try:
-        return blob_id(read_content(path, os.lstat(path)))
+        status = os.lstat(path)
+        if stat.S_ISREG(status.st_mode) and status.st_size > MAX_FILE_BYTES:
+            return _large_blob_id(path, status.st_size)
+        return blob_id(read_content(path, status))
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except Unreadable:
+    except (Unreadable, PermissionError):
         return ""
+
+
+def _large_blob_id(path: str, size: int) -> str:
+    import hashlib
+
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)).hexdigest()
 
 
 def inspect(
@@ -184,7 +197,8 @@ def inspect(
     except (FileNotFoundError, NotADirectoryError):
         return None
     except Unreadable as error:
-        return seen._replace(problem=f"is left out: {error}", committable=False)
+        blob = blob_on_disk(area.file(path)) or ""
+        return seen._replace(blob=blob, problem=f"is left out: {error}", committable=False)
     seen = seen._replace(blob=blob_id(content))
     if just_written and just_written[0] == seen.blob:
         return seen._replace(record=Record(just_written[1], content.partition(b"\n---\n")[2][:-1].decode()))
@@ -202,7 +216,27 @@ def describe(path: str, status: os.stat_result) -> File:
 def implied_fields(area: Area, seen: File) -> Fields:
     """What a hand-written file may leave unsaid."""
     created = dates.stamp(datetime.fromtimestamp(seen.modified / 1e9, UTC))
-    return {"id": derived_id(area.key, seen.path), "created": created}
+    return {"id": derived_id(area.key, _name_in_history(area, seen)), "created": created}
+
+
+def _name_in_history(area: Area, seen: File) -> str:
+    """The file's own path, or else that of a committed file with its content that has gone."""
+    head = area.brain.head
+    committed = _committed(area.brain.git_dir, head, area.folder) if head else {}
+    paths = [seen.path] if seen.path in committed.get(seen.blob, ()) else committed.get(seen.blob, [])
+    return next((path for path in paths if path == seen.path or not os.path.lexists(area.file(path))), seen.path)
+
+
+@functools.lru_cache(4)
+def _committed(git_dir: str, commit: str, folder: str) -> dict[str, list[str]]:
+    """The paths in a folder of a commit, by their blobs."""
+    from gitbrain.store.git import Git
+
+    paths: dict[str, list[str]] = {}
+    with suppress(GitbrainError), Git(git_dir) as git:
+        for path, _, blob in git.files(commit, folder):
+            paths.setdefault(blob, []).append(path.removeprefix(folder + "/"))
+    return paths
 
 
 def _interpret(area: Area, seen: File, content: bytes) -> File:
@@ -220,8 +254,11 @@ def _interpret(area: Area, seen: File, content: bytes) -> File:
         secrets.redact(seen.path, found)
         return seen._replace(problem=f"is left out: {secrets.redact(str(error), found)}", committable=not found)
     record = parsed.record
-    if not record.fields.keys() >= {"id", "created"}:
+    if not record.fields.keys() >= IMPLIED:
         record = Record(implied_fields(area, seen) | record.fields, record.body)
+        seen = seen._replace(
+            is_renamed="id" not in parsed.record.fields and record.id != derived_id(area.key, seen.path)
+        )
     if layout.is_named_by_hand(seen.path, record) and secrets.redact(seen.path, found) != seen.path:
         return seen._replace(problem="is left out: its name holds a secret (rename it)", committable=False)
     if parsed.record.fields or parsed.record.body:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from gitbrain import dates
-from gitbrain.store.fields import Event
+from gitbrain.store.fields import Event, Fields
 from gitbrain.store.record import Record, digest
 
 STATES = ("dropped", "done", "waiting", "open")
@@ -78,6 +78,13 @@ def due_of(record: Record) -> datetime | None:
         return until.astimezone(zone)
     # By way of UTC, a time that the clocks skip becomes the one just after.
     return due.replace(tzinfo=zone).astimezone(UTC).astimezone(zone)
+
+
+def is_on_local_clock(fields: Fields) -> bool:
+    """True for a date or schedule, written by hand, that names neither an offset nor a zone."""
+    if "repeat" in fields:
+        return "zone" not in fields
+    return "due" in fields and datetime.fromisoformat(fields["due"]).tzinfo is None
 
 
 def due_stamp(record: Record) -> str | None:

@@ -17,9 +17,16 @@ STOP_WORDS = frozenset(
 )
 
 # Patterns are compiled on first use: a plain English query needs few of them.
-_ACCENTS = "[\u0300-\u036f\u00ad\u200b-\u200d\ufe00-\ufe0f]"
+_ACCENTS = (
+    "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u00ad\u200b-\u200f\ufe00-\ufe0f"
+    "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"  # Hebrew vowel and chant marks
+    "\u0610-\u061a\u061c\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u08d3-\u08ff"  # Arabic's, and its stretching stroke
+    "\u0730-\u074a]"  # Syriac's
+)
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]"  # noqa: E501
 _STROKES = str.maketrans({"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "’": "'"})
+# Arabic letters that keyboards and languages spell in two ways.
+_STROKES |= {0x671: "\u0627", 0x6CC: "\u064a", 0x649: "\u064a", 0x6A9: "\u0643"}
 _HUMP = r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"
 _PREFIXES = ("re", "pre", "de", "un", "non", "sub", "e")
 _LANGUAGE = r"(?<![\w+])([A-Za-z])(\+\+|#)(?![A-Za-z+#])"

@@ -15,7 +15,10 @@ from gitbrain.store import (
     git,
     journal,
     layout,
+    locks,
+    orphans,
     recordfile,
+    removals,
     scan,
     secrets,
     yamltext,
@@ -24,7 +27,7 @@ from gitbrain.store.brain import Area, Brain
 from gitbrain.store.index import Index
 from gitbrain.store.journal import Change
 from gitbrain.store.kinds import MEMORY, Kind
-from gitbrain.store.record import MAX_BYTES, Record, shorten, too_large
+from gitbrain.store.record import MAX_BYTES, MAX_FILE_BYTES, Record, shorten, too_large
 
 
 class Transaction:
@@ -38,6 +41,8 @@ class Transaction:
         """The kinds of secret that were kept out."""
         self._changes: dict[str, Change] = {}
         self._hand_edits: dict[str, str | None] = {}
+        self.missing: removals.Removed = {}
+        """The records that `adopt` found gone, and left in the history because that looks like an accident."""
         self._placer = layout.Placer()
         self._staged = 0
         self._index: Index | None = None
@@ -48,7 +53,7 @@ class Transaction:
         return len(self._hand_edits)
 
     def redact(self, record: Record) -> Record:
-        if len(record.body) + len(record.fields.get("title", "")) > MAX_BYTES:
+        if len(record.body) + len(record.fields.get("title", "")) > MAX_FILE_BYTES:
             raise too_large("The text")
         return secrets.redact_record(record, self.redacted)
 
@@ -57,12 +62,14 @@ class Transaction:
         record = self.redact(record)
         with _valid_text():
             content = recordfile.render(record)
+        if len(content) > MAX_BYTES:
+            raise too_large("The record")
         folder = self._placer.folder_for(area.file(kind.folder), record.fields["created"][:7])
         path = f"{kind.folder}/{folder}/{layout.file_name(record)}"
         if os.path.lexists(area.file(path)):
             raise Refused("file-exists", f"{area.file(path)} is in the way.", "Run `gitbrain doctor` to see why.")
         # Unknown fields that are not text may read back in another type, so the cache parses those.
-        is_exact = all(name in kind.fields or isinstance(value, str) for name, value in record.fields.items())
+        is_exact = all(name in kind.fields or _is_text(value) for name, value in record.fields.items())
         self._put(f"{area.folder}/{path}", content, None, marshal.dumps(record.fields) if is_exact else None)
         return path
 
@@ -74,7 +81,8 @@ class Transaction:
             if content is None:
                 raise Unreadable("it was just removed")
             written = recordfile.parse(content, kind)
-            implied = scan.implied_fields(area, scan.describe(path, os.lstat(area.file(path))))
+            seen = scan.describe(path, os.lstat(area.file(path)))._replace(blob=scan.blob_id(content))
+            implied = {} if written.record.fields.keys() >= scan.IMPLIED else scan.implied_fields(area, seen)
             before = Record(implied | written.record.fields, written.record.body)
             after = self.redact(change(before))
             if after != before:
@@ -87,12 +95,16 @@ class Transaction:
                 if "id" not in written.record.fields and "author" not in after.fields:
                     after = after.updated(author=self.brain.home.author)
                 with _valid_text():
-                    self.write(f"{area.folder}/{path}", recordfile.revise(content, after, kind))
+                    revised = recordfile.revise(content, after, kind)
+                is_new_state = kind.status(after) != kind.status(before)
+                if not is_new_state and len(revised) > len(content) and recordfile.is_full(revised):
+                    raise _full(after.id)
+                self.write(f"{area.folder}/{path}", revised, MAX_FILE_BYTES)
         return after
 
-    def write(self, path: str, content: bytes) -> None:
+    def write(self, path: str, content: bytes, most_bytes: int = MAX_BYTES) -> None:
         """Set a file's whole content. A hand edit that this replaces is committed first."""
-        if len(content) > MAX_BYTES:
+        if len(content) > most_bytes:
             raise too_large("The record")
         if layout.is_record_file(path.rpartition("/")[2]):
             content = recordfile.scrub(content, self.redacted)
@@ -158,14 +170,49 @@ class Transaction:
         journal.apply(self.brain, self.git, self.head, commit, changes, is_merge=True)
         self.head = commit
 
-    def adopt(self, paths: Iterable[str]) -> None:
+    def adopt(self, paths: Iterable[str], *, with_missing: bool = False) -> None:
         """Commit these files as they now are, where that is safe."""
         areas = {area.folder + "/": area for area in self.brain.areas()}
+        renamed = []
         for path in paths:
             prefix = next((prefix for prefix in areas if path.startswith(prefix)), None)
             file = scan.inspect(areas[prefix], path.removeprefix(prefix)) if prefix else None
             if not self.brain.crosses_link(path) and (file is None or file.committable):
                 self._keep_hand_edit(path)
+                if prefix and file and file.is_renamed and path not in self._changes:
+                    renamed.append((areas[prefix], file.path))
+        for area, path in renamed:
+            self.pin(area, path)
+        if self._hand_edits and not with_missing:
+            self.missing |= removals.missing_from_disk(self.brain, self.git, self._hand_edits)
+            for path in self.missing.keys() - self._changes.keys():
+                self._hand_edits.pop(path, None)
+
+    def pin(self, area: Area, path: str) -> None:
+        """Write down the id and date that a hand-written file only implies, so that its name no longer matters."""
+        content = self.read(f"{area.folder}/{path}")
+        file = scan.inspect(area, path)
+        if content and file and file.record and file.committable and not recordfile.written_id(content):
+            with suppress(Unreadable):
+                pinned = recordfile.revise(content, file.record, area.kind_of(path) or MEMORY)
+                self.write(f"{area.folder}/{path}", pinned, MAX_FILE_BYTES)
+
+    def put_back(self, removed: removals.Removed) -> None:
+        """Bring back files from history. Another file that has taken one's place stays too."""
+        for path, blob in removed.items():
+            if self.read(path) and scan.blob_on_disk(self.brain.file(path)) != blob:
+                path = layout.conflict_path(path, blob)
+            if not self._is_behind_link(path):
+                self._changes[path] = Change(scan.blob_on_disk(self.brain.file(path)), blob)
+
+    def restore_lost_projects(self) -> bool:
+        """Put back the entries that index.yaml has lost. Returns whether there were any."""
+        present = self.index()
+        whole = orphans.with_lost_projects(self.brain, self.git, present)
+        if whole != present:
+            self.write_index(whole)
+            self.commit("recover", "brain", "projects that the index had lost")
+        return whole != present
 
     def adopt_noticed(self, area: Area) -> None:
         noticed = consulting.consult([area], lambda caches: caches[0].noticed(), refresh=False)
@@ -200,7 +247,7 @@ class Transaction:
         return had_changes
 
     def _put(self, path: str, content: bytes, on_disk: str | None, fields: bytes | None = None) -> None:
-        if len(content) > MAX_BYTES and layout.is_record_file(path.rpartition("/")[2]):
+        if len(content) > MAX_FILE_BYTES and layout.is_record_file(path.rpartition("/")[2]):
             raise too_large("The record")
         if self._is_behind_link(path):
             raise Refused(
@@ -243,6 +290,7 @@ class Transaction:
 def transaction(brain: Brain) -> Iterator[Transaction]:
     with brain.lock():
         journal.replay(brain)
+        locks.outwait_git(os.path.join(brain.git_dir, "index.lock"), brain.path)
         brain.require_idle()
         with git.Git(brain.git_dir) as repository:
             journal.clear_scratch(repository)
@@ -277,6 +325,17 @@ def create_brain(brain: Brain, index: Index, label: str, states: Iterable[Mappin
         os.rmdir(brain.path)
     os.rename(draft.path, brain.path)
     durable.sync_folders({parent, brain.home.path})
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, list) and all(isinstance(item, str) for item in value))
+
+
+def _full(id: str) -> Refused:
+    message = (
+        f"That would take {id} past the limit for a record: 1 MB, or {yamltext.MAX_VALUES:,} values in its header."
+    )
+    return Refused("too-large", message, f"Start it afresh: `gitbrain remember TEXT --supersedes {id}`.")
 
 
 @contextmanager

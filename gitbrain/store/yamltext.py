@@ -9,10 +9,12 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from gitbrain.errors import Unreadable
-from gitbrain.store.record import MAX_BYTES
+from gitbrain.store.record import MAX_FILE_BYTES
 
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
+_MAX_FILE_VALUES = MAX_VALUES + 500
+"""With the room that is kept for a change of state."""
 
 # PyYAML quotes what its own YAML 1.1 would mistype. These are numbers or booleans to other readers.
 _MISREAD = re.compile(r"[yYnN]|[-+]?(0o[0-7_]+|[0-9_.]+([eE][-+]?[0-9]+)?)")
@@ -104,6 +106,25 @@ def load_mapping(text: str) -> dict[str, Any]:
     return data or {}
 
 
+def mended(header: str) -> str:
+    """The header, with what people type and YAML misreads put in quotes."""
+    return with_sentences_quoted(_with_hashtags_quoted(header) if "#" in header else header)
+
+
+def _with_hashtags_quoted(header: str) -> str:
+    """In `tags: #a #b`, `tags: [#a, #b]` and `- #a`, YAML sees only comments."""
+
+    def quoted(entry: re.Match[str]) -> str:
+        key, value, items = entry.groups()
+        value, mark, comment = value.partition(" # ")
+        if re.search(r"[\s\[,]#\w", value) and not re.search(r"[\"']", value):
+            value = " " + dump_inline(re.findall(r"[^\s\[\],#][^\[\],#]*?(?=\s*(?:[\],#]|$))", value))
+        items = re.sub(r"(?m)^([ \t]*-[ \t]+)(#\w\S*)", lambda item: item[1] + dump_inline(item[2]), items)
+        return key + value + mark + comment + items
+
+    return re.sub(r"(?im)^(tags?:)(.*)((?:\n[ \t]*-[ \t].*)*)", quoted, header, count=1)
+
+
 def with_sentences_quoted(header: str, keys: str = "title|why") -> str:
     """People type `title: Redis: only a cache` or `title: Fix #42`, and mean the text, whatever YAML makes of it."""
 
@@ -124,7 +145,7 @@ def _loads(text: str) -> bool:
     return False
 
 
-def check_bounds(text: str) -> None:
+def check_bounds(text: str, most_values: int = _MAX_FILE_VALUES) -> None:
     """Measure the document with its aliases expanded, before anything recurses over it."""
     anchored: dict[str, tuple[int, int, int]] = {}
     opened: list[tuple[str | None, int, int]] = []
@@ -152,7 +173,7 @@ def check_bounds(text: str) -> None:
             values, size, heights[-1] = values + more_values, size + more_size, max(heights[-1], height)
         if len(opened) + heights[-1] > MAX_DEPTH:
             raise Unreadable(f"its YAML nests more than {MAX_DEPTH} levels deep")
-        if values > MAX_VALUES or size > MAX_BYTES:
+        if values > most_values or size > MAX_FILE_BYTES:
             raise Unreadable(f"its YAML, with aliases expanded, is over {MAX_VALUES:,} values or 1 MB")
 
 

@@ -1,11 +1,12 @@
 """Where two machines changed the same thing: list both values, and settle on one."""
 
+from contextlib import suppress
 from typing import Any
 
-from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.errors import BadInput, GitbrainError, Unreadable
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View, printable_path
-from gitbrain.store.cache import Cache
+from gitbrain.store.cache import Cache, Stored
 from gitbrain.store.index import Project
 from gitbrain.store.record import Record
 from gitbrain.sync import rivals
@@ -63,7 +64,9 @@ def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entr
             for event in events:
                 name, value = event.get("field", ""), overruled_value(event)
                 if take_other and name != "id":
-                    record = record._replace(body=str(value)) if name == BODY else record.updated(**{name: value})
+                    record = (
+                        record._replace(body=str(value)) if name == BODY else _with_value(stored, record, name, value)
+                    )
                 record = record.with_event(writer.event("resolved", undoes=event.get("id")))
             return record
 
@@ -86,6 +89,14 @@ def resolve_project(view: View, *, take_other: bool) -> list[dict[str, Any]]:
     if name:
         moves.relabel(view, name)
     return settled
+
+
+def _with_value(stored: Stored, record: Record, name: str, value: Any) -> Record:
+    """The value as it was typed, where the field is not this kind's or the value does not fit it."""
+    if name in stored.kind.fields:
+        with suppress(Unreadable):
+            return record.updated(**{name: value})
+    return record._replace(fields=record.fields | {name: value})
 
 
 def _values(record: Record) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from gitbrain.errors import Refused
 from gitbrain.store import consulting
 from gitbrain.store.brain import AWAITING, GLOBAL, Brain
-from gitbrain.store.git import Git
+from gitbrain.store.git import Git, incomplete_clone, is_partial
 from gitbrain.store.index import is_valid_id
 from gitbrain.store.record import derived_id
 
@@ -33,7 +33,7 @@ def require_consent(brain: Brain, tombstones: set[str]) -> None:
             "Another machine purged records. They are hidden here, and sync waits: erasing cannot be undone.",
             "Run `gitbrain sync` at a terminal to see which, and to confirm.",
         )
-    require_one_branch(brain)
+    require_purgeable(brain)
 
 
 def ask_consent(brain: Brain, confirm: Callable[[str, str], None]) -> None:
@@ -69,8 +69,10 @@ def drop_caches(brain: Brain, tombstones: set[str]) -> None:
         brain.home.parsed.forget()
 
 
-def require_one_branch(brain: Brain) -> None:
+def require_purgeable(brain: Brain) -> None:
     with Git(brain.git_dir) as git:
+        if git.boundary or is_partial(brain.git_dir):
+            raise incomplete_clone()
         if others := [ref for ref in git.ref_names() if ref != git.branch and not ref.startswith("refs/remotes/")]:
             message = f"The brain's {others[0]} would keep the old history, so nothing was purged."
             raise Refused("other-refs", message, f'Delete it first: git -C "{brain.path}" update-ref -d {others[0]}')

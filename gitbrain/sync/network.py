@@ -1,11 +1,12 @@
 """Fetch and push, by the git program, so that SSH setup, credential helpers and proxies apply."""
 
 import glob
+import os
 import re
 from typing import NamedTuple
 
 from gitbrain.errors import GitbrainError, Refused
-from gitbrain.store import gitprogram, locks
+from gitbrain.store import git, gitprogram, locks
 from gitbrain.store.brain import Brain
 from gitbrain.sync.remotes import shown
 
@@ -34,8 +35,16 @@ class Link(NamedTuple):
         pattern = "*" if every_branch else f"{self.brain.branch}*"
         refspec = f"+refs/heads/{pattern}:refs/remotes/{self.name}/{pattern}"
         for left_by_a_kill in glob.glob(glob.escape(self.brain.git_dir) + "/refs/remotes/*/*.lock"):
-            locks.outwait_git(left_by_a_kill)
-        self._run("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--", self.name, refspec)
+            locks.outwait_git(left_by_a_kill, self.brain.path)
+        options = ["--quiet", "--prune", "--no-tags", "--no-recurse-submodules"]
+        # Merging, purging and undoing all read history, so a shallow or partial clone is made whole.
+        if os.path.exists(os.path.join(self.brain.git_dir, "shallow")):
+            options.append("--unshallow")
+        is_partial = git.is_partial(self.brain.git_dir)
+        self._run("fetch", *options, *(["--refetch", "--no-filter"] if is_partial else []), "--", self.name, refspec)
+        if is_partial:
+            unset = ["config", "--unset", f"remote.{self.name}.partialclonefilter"]
+            gitprogram.output(self.brain.git_dir, *unset, fine=(0, 5))
         return self.tips()
 
     def push(self, commit: str, *, replacing: str | None = None) -> bool:

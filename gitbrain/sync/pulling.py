@@ -3,16 +3,17 @@
 import os
 
 from gitbrain.errors import Refused
-from gitbrain.store import gitprogram, journal
+from gitbrain.store import gitprogram, journal, layout, removals
 from gitbrain.store.brain import Brain
 from gitbrain.store.git import Git
 from gitbrain.store.home import Home
 from gitbrain.store.merge import incoming, trees
+from gitbrain.store.rewrite import Rewriter
 from gitbrain.store.snapshot import Snapshot
 
 
 def merge_into_work_tree(work_tree: str, bases: list[str], theirs: str) -> None:
-    home = Home(lambda _: None)
+    home = Home()
     path = os.path.realpath(work_tree)
     brain = next((brain for brain in home.brains() if os.path.realpath(brain.path) == path), Brain(home, path))
     with brain.lock(), Git(brain.git_dir) as git:
@@ -22,10 +23,19 @@ def merge_into_work_tree(work_tree: str, bases: list[str], theirs: str) -> None:
         assert ours
         mine, other = Snapshot.of(git, ours), Snapshot.of(git, theirs)
         incoming.check(mine, other, is_related=bool(bases))
-        if mine.index.purged != other.index.purged or other.blob_at("index.yaml") is None:
-            message = "One side was purged or emptied, and a plain merge would undo that or lose records."
-            raise Refused("needs-sync", message, "Run `gitbrain sync`.")
-        tree = trees.merge_commits(git, ours, theirs, bases)
+        # A rebase replays this machine's commits one by one, and those from before a purge lack its tombstones.
+        is_replay = os.path.isdir(os.path.join(brain.git_dir, "rebase-merge"))
+        is_purge_kept = (
+            mine.index.purged >= other.index.purged if is_replay else mine.index.purged == other.index.purged
+        )
+        is_emptied = other.blob_at(layout.INDEX_FILE) is None
+        tree = trees.merge_commits(git, ours, theirs, bases) if is_purge_kept and not is_emptied else None
+        if tree is None or (not is_replay and removals.unconfirmed(git, ours, tree, theirs)):
+            message = "One side was purged or lost many records, and a plain merge would undo that or lose them too."
+            first = "Run `git rebase --abort`, then" if is_replay else "Run"
+            raise Refused("needs-sync", message, f"{first} `gitbrain sync`.")
+        if mine.index.purged != other.index.purged:
+            tree = Rewriter(git, mine.index.purged).tree(Snapshot(git, tree))[0]
         git.save()
         gitprogram.output(git.git_dir, "update-index", "-q", "--refresh", fine=(0, 1))
         gitprogram.output(git.git_dir, "read-tree", "-m", "-u", ours, tree)

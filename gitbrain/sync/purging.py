@@ -23,12 +23,13 @@ from gitbrain.store.record import derived_id
 from gitbrain.store.rewrite import Rewriter
 from gitbrain.store.snapshot import Snapshot
 from gitbrain.store.transaction import transaction
+from gitbrain.sync import lineage
 from gitbrain.sync.consent import (
     Waiting,
     ask_consent,
     drop_caches,
     require_consent,
-    require_one_branch,
+    require_purgeable,
     stop_waiting,
     with_copies,
 )
@@ -60,9 +61,14 @@ def plan_record(view: View, id: str) -> Plan:
     copies += (standard for standard in standards if standard.record.fields.get("copy_of") == stored.record.id)
     # Before it was absorbed, it lay under another project's id.
     keys = view.ids if stored.area.is_project else [stored.area.key]
-    tombstones = with_copies({f"{key}/{stored.record.id}" for key in keys})
+    ids = {stored.record.id, *lineage.other_ids(stored.area, tuple(keys), stored.record.id, _ids_in(stored.area))}
+    tombstones = with_copies({f"{key}/{id}" for key in keys for id in ids})
     tombstones |= {f"{GLOBAL}/{copy.record.id}" for copy in copies}
     return Plan(stored.record.id, list(map(view.entry, [stored, *copies])), tombstones, [stored, *copies], False)
+
+
+def _ids_in(area: Area) -> set[str]:
+    return consulting.consult([area], lambda caches: {id for (id,) in caches[0].db.execute("SELECT id FROM records")})
 
 
 def _find(view: View, id: str) -> Stored:
@@ -94,7 +100,7 @@ def purge(view: View, plan: Plan) -> list[Brain]:
     # The project's own brain last, so that after a kill the id is still there to be purged again.
     brains = [brain for brain in dict.fromkeys([home.shared, mine]) if brain.exists]
     for brain in brains:
-        require_one_branch(brain)
+        require_purgeable(brain)
     for stored in plan.records[:1]:
         _keep_superseded_down(view, stored)
     _clear_leftovers(home, plan.tombstones)

@@ -39,7 +39,14 @@ def checked_url(view: View, url: str) -> str:
 
 def chosen_brain(view: View, shared: bool, *, create: bool = False) -> Brain:
     """The current project's brain, or the shared one where that is asked for or there is no project."""
-    if not shared and (view.member or (create and view.resolution.site.in_checkout)):
+    if create and not shared and (view.is_nowhere or (view.member and view.member.brain.is_shared)):
+        alone = "go to its directory" if view.is_nowhere else "first run `gitbrain share --off --apply`"
+        raise Refused(
+            "shared-brain",
+            "This would be the shared brain's remote, and the next sync would send it every shared project.",
+            f"If you mean that, run `gitbrain remote add URL --shared`. To sync one project alone, {alone}.",
+        )
+    if not shared and (view.member or create):
         return settled_member(view).brain if create else view.require_member().brain
     if create:
         claims.ensure_shared_brain(view.home)

@@ -7,7 +7,7 @@ from gitbrain.errors import GitbrainError, counted
 from gitbrain.projects.view import View
 from gitbrain.store.brain import GLOBAL, SYNC_FAILED, Brain
 from gitbrain.store.index import Project
-from gitbrain.sync import remotes, syncing
+from gitbrain.sync import disclosure, remotes, syncing
 
 Report = dict[str, Any]
 
@@ -98,11 +98,13 @@ def _nameable(view: View, brain: Brain, at_terminal: bool) -> list[Project]:
 def _first_push(view: View, brain: Brain, url: str, at_terminal: bool) -> str:
     names = [project.name + " (private)" * project.private for project in _nameable(view, brain, at_terminal)]
     if not brain.is_shared and not names:
-        return "A first push sends a private project's records. Anyone who can read that remote can read them."
+        return "A first push sends a private project's records and history. The remote's readers can read them."
     what = [f"project{'s' * (len(names) > 1)} {', '.join(names)}"] * bool(names)
     if brain.is_shared:
         count = view.ask(lambda caches: caches[0].count("1", []), [brain.global_area()])
-        what += [counted(count, "global record"), "all notes", "any private project in this brain"]
+        what += [counted(count, "global record"), "all notes", "any private project that you agree to send"]
+    if gone := disclosure.only_in_history(brain):
+        what.append(f"{counted(gone, 'record')} that only history holds (deleted, undone or moved out)")
     return (
         f"The first push to {remotes.shown(url)} sends, with their history: {'; '.join(what)}. "
         "Anyone who can read the remote can read them, private projects included."

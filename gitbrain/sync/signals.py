@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gitbrain.errors import counted
 from gitbrain.projects.view import View
 from gitbrain.store import background
-from gitbrain.store.brain import AWAITING, SYNC_FAILED, UNSENT, Brain
+from gitbrain.store.brain import AWAITING, BEFORE_REMOVAL, HELD_REMOVAL, SYNC_FAILED, UNSENT, Brain
 
 _LONG_WAIT_DAYS = 1
 _BRIEF_SYNC_SECONDS = 60
@@ -19,6 +19,11 @@ def alerts(view: View) -> Iterator[tuple[str, str]]:
         whose = "the shared brain" if brain.is_shared else "this project's brain"
         if brain.mark(AWAITING):
             yield f"A purge from another machine hides records of {whose}, and waits for a person", "gitbrain sync"
+        elif brain.mark(BEFORE_REMOVAL) or (brain.mark(HELD_REMOVAL) or "").isdigit():
+            yield (
+                f"Git has removed many records from {whose} or its remote, and sync holds that back",
+                "gitbrain doctor",
+            )
         elif brain.mark(SYNC_FAILED) is not None:
             yield f"The last sync of {whose} failed", "gitbrain sync"
         elif (days := _days_unsent(brain)) >= _LONG_WAIT_DAYS:

@@ -6,20 +6,18 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gitbrain.errors import GitbrainError, counted
+from gitbrain.errors import GitbrainError, Refused
 from gitbrain.projects import arrivals
-from gitbrain.store import gitprogram, layout, packing, status
-from gitbrain.store.brain import PRUNE, PURGE_UNSENT, SYNC_FAILED, UNSENT, Brain
+from gitbrain.store import journal, layout, packing
+from gitbrain.store.brain import HELD_REMOVAL, MAIN, PRUNE, PURGE_UNSENT, SYNC_FAILED, UNSENT, Brain
 from gitbrain.store.git import Git
-from gitbrain.store.merge import incoming, trees
-from gitbrain.store.rewrite import Rewriter
 from gitbrain.store.snapshot import Snapshot
 from gitbrain.store.transaction import Transaction, transaction
-from gitbrain.sync import collecting, consent, purging, remotes
+from gitbrain.sync import collecting, consent, disclosure, merging, purging, remotes
+from gitbrain.sync.deletions import Decisions, Held
 from gitbrain.sync.network import Link
 
 _ATTEMPTS = 12
-_EMPTYING_VERBS = ("undo", "purge", "unshare", "absorb", "follow")
 
 Flow = dict[str, dict[str, int]]
 """For each area's key, how many records were added, changed and removed."""
@@ -84,144 +82,194 @@ def _collect_from_absorbed(brain: Brain, options: Options) -> Flow:
             raise
         except GitbrainError as error:
             advice = "If no machine writes there any more, delete that folder."
-            brain.home.warn(f"An absorbed project's brain, {aside.path}, did not sync: {error.message} {advice}")
+            brain.tell_once(f"An absorbed project's brain, {aside.path}, did not sync: {error.message} {advice}")
     return came
 
 
 def _sync(brain: Brain, options: Options) -> list[Outcome]:
+    brain.require_idle()
+    if brain.branch != MAIN:
+        hint = f'Run `git -C "{brain.path}" branch -m {MAIN}`.'
+        raise Refused("side-branch", f"The brain's branch is {brain.branch}, and only {MAIN} is synced.", hint)
     if (url := remotes.from_template(brain)) and not options.dry_run:
         remotes.add(brain, url)
-    with transaction(brain) as opened:
-        opened.adopt(status.uncommitted(brain, opened.git))
-        hand_edits = opened.hand_edit_count
-        if hand_edits and not options.dry_run:
-            opened.commit("sync", "brain")
+    if brain.has_news:
+        arrivals.check(brain)
+    decisions = Decisions(brain, None if options.dry_run else options.confirm)
+    hand_edits = _commit_hand_edits(brain, decisions, options)
     links = [Link(brain, name, url, options.confirm is not None) for name, url in remotes.of(brain).items()]
-    outcomes = [_tried(link, options) for link in links] or [Outcome(url, 0, {}, {})]
+    outcomes = [_tried(link, options, decisions) for link in links] or [Outcome(url, 0, {}, {})]
     # What came from a later remote has yet to reach the earlier ones.
     if any(outcome.came for outcome in outcomes[1:]) and not options.dry_run:
         for place, (link, first) in enumerate(zip(links[:-1], outcomes, strict=False)):
             if not first.error:
-                again = _tried(link, options)
+                again = _tried(link, options, decisions)
                 add_flow(first.came, again.came)
                 add_flow(first.went, again.went)
                 outcomes[place] = first._replace(error=again.error)
     return [outcomes[0]._replace(hand_edits=hand_edits), *outcomes[1:]]
 
 
-def _tried(link: Link, options: Options) -> Outcome:
+def _commit_hand_edits(brain: Brain, decisions: Decisions, options: Options) -> int:
+    while True:
+        try:
+            with transaction(brain) as opened:
+                if not options.dry_run:
+                    _restore_lost_projects(opened)
+                return decisions.adopt_hand_edits(opened, dry_run=options.dry_run)
+        except Held as held:
+            decisions.ask(held)
+
+
+def _restore_lost_projects(opened: Transaction) -> None:
+    if opened.restore_lost_projects():
+        opened.brain.tell_once("An index.yaml had lost a project whose records were still there. It is back.")
+
+
+def _tried(link: Link, options: Options, decisions: Decisions) -> Outcome:
     try:
-        return _with_remote(link, options)
+        return _Exchange(link, options, decisions).run()
     except consent.Waiting:
         raise
     except GitbrainError as error:
         return Outcome(link.url, 0, {}, {}, error)
 
 
-def _with_remote(link: Link, options: Options) -> Outcome:
-    brain = link.brain
-    came: Flow = {}
-    has_pushed = link.has_pushed
-    # A try that another machine won does not count, since that one's progress shows that the remote works.
-    tries: Counter[str | None] = Counter()
-    deadline = time.monotonic() + brain.home.setting("sync-timeout")
-    while max(tries.values(), default=0) < _ATTEMPTS and (tries.total() < _ATTEMPTS or time.monotonic() < deadline):
-        tips = link.fetch(every_branch=not brain.read_index().purged or brain.mark(PURGE_UNSENT) is not None)
-        theirs = tips.get(brain.branch)
-        tries[theirs] += 1
-        try:
-            with transaction(brain) as opened:
-                before = opened.head
-                merged, must_force = _take_in(opened, theirs, tips, options)
-                add_flow(came, flow(opened.git, before, merged))
-                went = flow(opened.git, theirs, merged)
-        except consent.Waiting:
-            if options.dry_run or options.confirm is None:
-                raise
-            consent.ask_consent(brain, options.confirm)
-            continue
-        if not options.dry_run and merged != before:
-            arrivals.check(brain)
-            merged = brain.head or merged
-        if merged != theirs and options.push and not has_pushed:
-            options.before_first_push(brain, link.url)
-            has_pushed = True
-        if options.dry_run or not options.push:
-            return Outcome(link.url, 0, came, went if options.push else {})
-        if merged == theirs or link.push(merged, replacing=theirs if must_force else None):
+class _Exchange:
+    """One sync with one remote."""
+
+    def __init__(self, link: Link, options: Options, decisions: Decisions) -> None:
+        self._link, self._brain, self._options, self._decisions = link, link.brain, options, decisions
+        self._came: Flow = {}
+        self._is_announced = link.has_pushed
+        self._tries: Counter[str | None] = Counter()
+        """The pushes tried, by the tip that the remote then had."""
+        self._deadline = time.monotonic() + self._brain.home.setting("sync-timeout")
+
+    def run(self) -> Outcome:
+        link, brain, options = self._link, self._brain, self._options
+        while True:
+            tips = self._fetch()
+            theirs = tips.get(MAIN)
+            merged, must_force = self._take_in(tips)
+            if not options.push:
+                return Outcome(link.url, 0, self._came, {})
             if merged != theirs:
-                link.note_push()
-            if brain.head == merged:
-                brain.clear_mark(UNSENT)
+                merged = self._cleared_to_send(theirs, merged)
+            with Git(brain.git_dir) as git:
+                went = flow(git, theirs, merged)
+            if options.dry_run:
+                return Outcome(link.url, 0, self._came, went)
+            if merged == theirs or self._push(merged, tips, must_force):
+                if brain.head == brain.ref(f"remotes/{link.name}/{MAIN}"):
+                    brain.clear_mark(UNSENT)
+                brain.clear_mark(PURGE_UNSENT)
+                packing.finish_pruning(brain)
+                return Outcome(link.url, 0, self._came, went)
+
+    def _fetch(self) -> dict[str, str]:
+        brain = self._brain
+        return self._link.fetch(every_branch=not brain.read_index().purged or brain.mark(PURGE_UNSENT) is not None)
+
+    def _take_in(self, tips: dict[str, str]) -> tuple[str, bool]:
+        """Merge what was fetched. Returns the commit to push, and whether it replaces a purged history."""
+        brain, options = self._brain, self._options
+        while True:
+            try:
+                with transaction(brain) as opened:
+                    before = str(opened.head)
+                    merge = merging.merge(brain, opened.git, before, tips, self._decisions)
+                    add_flow(self._came, flow(opened.git, before, merge.commit))
+                    if options.dry_run:
+                        opened.git.save()
+                        return merge.commit, merge.must_force
+                    if merge.commit != before:
+                        self._advance(opened, merge)
+                break
+            except consent.Waiting:
+                if options.dry_run or options.confirm is None:
+                    raise
+                consent.ask_consent(brain, options.confirm)
+            except Held as held:
+                if not options.dry_run:
+                    brain.set_mark(HELD_REMOVAL, str(len(held.removed)))
+                self._decisions.ask(held)
+        brain.clear_mark(HELD_REMOVAL)
+        if merge.commit == before:
+            return before, merge.must_force
+        arrivals.check(brain)
+        return brain.head or merge.commit, merge.must_force
+
+    def _advance(self, opened: Transaction, merge: merging.Merge) -> None:
+        if merge.purged is not None:
+            purging.clear_the_way(self._brain, merge.purged)
+        opened.advance(merge.commit, discarding=merge.purged is not None)
+        consent.stop_waiting(self._brain)
+        _restore_lost_projects(opened)
+
+    def _cleared_to_send(self, theirs: str | None, merged: str) -> str:
+        """The commit to push, once the user has been told, and has agreed, where that is needed."""
+        brain, url, options = self._brain, self._link.url, self._options
+        while private := disclosure.unagreed(brain, url, theirs, merged):
+            if options.dry_run:
+                brain.home.warn("That would send a private project, so sync will first ask, at a terminal.")
+                break
+            disclosure.require_agreement(brain, url, private, options.confirm)
+            merged = str(brain.head)
+        if not self._is_announced:
+            options.before_first_push(brain, url)
+            self._is_announced = True
+        return merged
+
+    def _push(self, merged: str, tips: dict[str, str], must_force: bool) -> bool:
+        """False if it must all be done again."""
+        brain, theirs = self._brain, tips.get(MAIN)
+        if self._link.push(merged, replacing=theirs if must_force else None):
+            self._link.note_push()
             if must_force:
                 brain.set_mark(PRUNE)  # The fetch brought the purged objects back.
-                if others := sorted(tips.keys() - {brain.branch}):
-                    brain.home.warn(f"The purge does not reach the remote's other branches: {', '.join(others)}.")
-            brain.clear_mark(PURGE_UNSENT)
-            packing.finish_pruning(brain)
-            return Outcome(link.url, 0, came, went)
-        time.sleep(random.uniform(0, 0.05 * min(tries.total(), _ATTEMPTS)))
-    message = "The remote would not take the push: others kept pushing first, or its branch is locked."
-    raise GitbrainError("push-failed", message, "Nothing was lost. Sync again.")
-
-
-def _take_in(opened: Transaction, theirs: str | None, tips: dict[str, str], options: Options) -> tuple[str, bool]:
-    """Merge what was fetched. Returns the commit to push, and whether it replaces a purged history."""
-    git, brain, ours = opened.git, opened.brain, opened.head
-    assert ours
-    if theirs == ours:
-        return ours, False
-    mine = Snapshot.of(git, ours)
-    if theirs is None:
-        for tip in tips.values():
-            incoming.check(mine, Snapshot.of(git, tip), is_related=False)
-        return ours, False
-    bases = gitprogram.merge_bases(git.git_dir, ours, theirs)
-    other = Snapshot.of(git, theirs)
-    if bases != [theirs]:
-        incoming.check(mine, other, is_related=bool(bases))
-    fetched = theirs
-    if tombstones := mine.index.purged | other.index.purged:
-        rewriter = Rewriter(git, tombstones)
-        ours, theirs = (
-            rewriter.newer_history(tip, gitprogram.commits_between(git.git_dir, known, tip))
-            for known, tip in ((theirs, ours), (ours, theirs))
-        )
-        if ours != opened.head and (news := tombstones - mine.index.purged):
-            consent.require_consent(brain, news)
-        if (ours, theirs) != (opened.head, fetched):
-            git.save()
-            bases = gitprogram.merge_bases(git.git_dir, ours, theirs)
-    was_emptied = bases not in ([], [theirs]) and _was_emptied(git, bases[0], theirs)
-    if was_emptied:
-        brain.home.warn("The remote was emptied. Nothing is deleted here, and its records are put back.")
-    if bases == [theirs]:
-        merged = ours
-    elif bases == [ours] and not was_emptied:
-        merged = theirs
-    else:
-        sides = git.tree_of(ours), git.tree_of(theirs)
-        tree = trees.merge_trees(git, None, *sides) if was_emptied else trees.merge_commits(git, ours, theirs, bases)
-        count = counted(len(dict(git.differences(git.tree_of(ours), tree))), "file")
-        merged = git.commit_tree(tree, [ours, theirs], f"merge [brain] {count} from the remote\n", brain.home.author)
-    if not options.dry_run and merged != opened.head:
-        is_purge = ours != opened.head
-        if is_purge:
-            purging.clear_the_way(brain, tombstones - mine.index.purged)
-        opened.advance(merged, discarding=is_purge)
-        consent.stop_waiting(brain)
-    return merged, theirs != fetched
-
-
-def _was_emptied(git: Git, base: str, theirs: str) -> bool:
-    """True if the remote lost its index, or every record, by anything but a command that means to."""
-    names = git.listing(git.tree_of(theirs)).keys()
-    if layout.INDEX_FILE not in names:
+                if others := sorted(tips.keys() - {MAIN}):
+                    brain.tell_once(f"The purge does not reach the remote's other branches: {', '.join(others)}.")
+            return True
+        self._count_loss(theirs)
+        if must_force or (pushed := self._race(merged)) is None:
+            return False
+        self._link.note_push()
+        self._take_in({MAIN: pushed})
         return True
-    if names & {"projects", "global", "notes"} or sum(1 for path, *_ in git.files(base) if layout.kind_at(path)) < 2:
-        return False
-    commits = map(git.read_commit, gitprogram.commits_between(git.git_dir, base, theirs))
-    return not any(commit.message.decode(errors="replace").startswith(_EMPTYING_VERBS) for commit in commits)
+
+    def _race(self, ours: str) -> str | None:
+        """Fetch, merge and push until a push wins, and return it. None where the merge needs more than that.
+
+        Waiting for the brain's lock and updating its files would let a quicker machine win every time, so both
+        are left until afterwards.
+        """
+        brain = self._brain
+        while True:
+            theirs = self._fetch().get(MAIN)
+            with Git(brain.git_dir, scratch="race") as git:
+                journal.clear_scratch(git)
+                if theirs is None or Snapshot.of(git, theirs).index.purged != Snapshot.of(git, ours).index.purged:
+                    return None
+                try:
+                    merge = merging.merge(brain, git, ours, {MAIN: theirs}, self._decisions)
+                except Held:
+                    return None
+                if merge.must_force or merge.purged is not None:
+                    return None
+                git.save()
+            if self._link.push(merge.commit):
+                return merge.commit
+            self._count_loss(theirs)
+
+    def _count_loss(self, theirs: str | None) -> None:
+        """A push that another machine won is tried again until the deadline, since it shows that the remote works."""
+        tries = self._tries
+        tries[theirs] += 1
+        if tries[theirs] >= _ATTEMPTS or (tries.total() >= _ATTEMPTS and time.monotonic() > self._deadline):
+            message = "The remote would not take the push: others kept pushing first, or its branch is locked."
+            raise GitbrainError("push-failed", message, "Nothing was lost. Sync again.")
+        time.sleep(random.uniform(0, 0.05 * tries[theirs]))
 
 
 def flow(git: Git, old: str | None, new: str) -> Flow:

@@ -14,7 +14,7 @@ from gitbrain.sync import remotes, syncing
 def main() -> None:
     if sys.platform != "win32":
         os.nice(10)
-    home = Home(lambda _: None)
+    home = Home()
     turn = int(sys.argv[1]) if sys.argv[1:] else background.take_turn(home)
     while turn is not None:
         while _grant_wishes():
@@ -25,7 +25,7 @@ def main() -> None:
 
 
 def _grant_wishes() -> bool:
-    with Home(lambda _: None) as home:
+    with Home() as home:
         wishes = background.wishes(home)
         for brain, job in wishes:
             brain.clear_mark(f"wish-{job}")

@@ -4,12 +4,12 @@ from gitbrain import dates
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING, Page, View
 from gitbrain.store import kinds
-from gitbrain.store.cache import LATEST_AFFIRMED_FIRST, Cache
+from gitbrain.store.cache import DUE, LATEST_AFFIRMED_FIRST, Cache
 from gitbrain.store.fields import clean_field
 from gitbrain.store.filters import Filter
 from gitbrain.store.states import OWED, STATES
 
-SOONEST_FIRST = "status NOT IN ('open', 'waiting'), due IS NULL, due, created, position, records.modified, id"
+SOONEST_FIRST = f"status NOT IN ('open', 'waiting'), due IS NULL, {DUE}, created, position, records.modified, id"
 _IN_PLAN_ORDER = "position, created, id"
 _USUAL_STAGES = ("new", "contacted", "replied", "qualified", "meeting", "proposal", "negotiation")
 
@@ -36,6 +36,12 @@ def counts_by_state(view: View) -> dict[str, int]:
 
 def due(view: View, kind: kinds.Kind, limit: int) -> Page:
     return view.select(Filter(kind, live_only=False, statuses=OWED, due_by=dates.now()), limit, view.own, SOONEST_FIRST)
+
+
+def jobs(view: View, limit: int) -> Page:
+    """The open tasks that an agent owes and that have no date, and so never fall due."""
+    wanted = Filter(kinds.TASK, live_only=False, statuses=("open",), owner="agent", undated=True)
+    return view.select(wanted, limit, view.own, SOONEST_FIRST)
 
 
 def goals(view: View, limit: int = EVERYTHING, *, everything: bool = False) -> Page:

@@ -1,6 +1,6 @@
 """Where a chart's points and lines go, in percent of its box."""
 
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from gitbrain import dates
@@ -45,7 +45,7 @@ def measure(readings: list[Entry], limit: dict[str, Any] | None) -> Chart:
     values = [reading.value for reading in readings]
     bounds = [bound for bound in (high, low) if bound is not None]
     least, most = min(values + bounds), max(values + bounds)
-    times = [datetime.fromisoformat(reading.date).replace(tzinfo=UTC).timestamp() for reading in readings]
+    times = [datetime.fromisoformat(reading.date).timestamp() for reading in readings]
     # Readings taken at one moment are spread in their order.
     places = times if times[-1] - times[0] >= 60 else list(range(len(times)))
     dots = [

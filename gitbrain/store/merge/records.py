@@ -9,7 +9,7 @@ from gitbrain.store import recordfile
 from gitbrain.store.fields import Event
 from gitbrain.store.kinds import Kind
 from gitbrain.store.merge.values import merge_lines, merge_sets
-from gitbrain.store.record import MAX_BYTES, Record, clean_body, derived_id
+from gitbrain.store.record import MAX_FILE_BYTES, Record, clean_body, derived_id
 from gitbrain.store.textfile import encode_like
 
 BODY = "body"
@@ -23,9 +23,10 @@ _INCIDENTAL = ("created", "author", "agent", "session", "origin_name", "branch")
 def merge_files(base: bytes | None, first: bytes, second: bytes, kind: Kind) -> bytes | None:
     """None if a side cannot be parsed, or the result would be too large: then both files must be kept."""
     try:
+        # A value that does not fit its field, such as an ambiguous date, is merged as it was typed.
+        flawed = {flaw.partition(":")[0] for side in (first, second) for flaw in recordfile.parse(side, kind).flaws}
+        kind = kind._replace(fields=kind.fields - flawed)
         one, other = (recordfile.parse(content, kind) for content in (first, second))
-        if one.flaws or other.flaws:
-            return None
         was, canvas = NOTHING, first
         with suppress(Unreadable):
             if base is not None:
@@ -38,7 +39,7 @@ def merge_files(base: bytes | None, first: bytes, second: bytes, kind: Kind) -> 
         recordfile.parse(merged, kind)
     except Unreadable:
         return None
-    return merged if len(merged) <= MAX_BYTES else None
+    return merged if len(merged) <= MAX_FILE_BYTES else None
 
 
 def _with_comments(text: str, other: str) -> str:
@@ -55,14 +56,14 @@ def merge(base: Record, first: Record, second: Record) -> tuple[Record, dict[str
     for name in first.fields | second.fields:
         was, one, other = (record.fields.get(name) for record in (base, first, second))
         value: Any
-        if name in _SETS:
+        if name in _SETS and all(isinstance(side, list | None) for side in (was, one, other)):
             value = merge_sets(was or [], one or [], other or []) or None
         elif one == other or other == was or (other is None and one != was):
             value = one
         elif one in (was, None):
             value = other
-        elif name in _INCIDENTAL and was is None:
-            value = min(str(one), str(other))
+        elif name in _INCIDENTAL and was is None and isinstance(one, str) and isinstance(other, str):
+            value = min(one, other)
         else:
             value, overruled[name] = one, other
         if value is not None:
