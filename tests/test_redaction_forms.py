@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from gitbrain.store.secrets import redact, redact_value
+from gitbrain.store.redact.redactor import Redactor, redacted
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
@@ -261,10 +261,10 @@ s.configurationManagerImpl and hf_hub_download_with_retries_and_more
 
 
 def check_is_replaced(form, secret):
-    found = set()
-    clean = redact(form.replace("§", secret), found)
-    assert [clean] == [form.replace("§", f"[REDACTED:{kind}]") for kind in found]
-    assert redact(clean, set()) == clean
+    redactor = Redactor()
+    clean = redactor.text(form.replace("§", secret))
+    assert [clean] == [form.replace("§", f"[REDACTED:{kind}]") for kind in redactor.found]
+    assert redacted(clean) == clean
 
 
 @pytest.mark.parametrize("password", ["swordfish", "Tq7" + "vLm2x9Rk", "Winter" + "2031!"])
@@ -305,7 +305,7 @@ def test_a_password_of_words_or_symbols_goes(form, password):
 
 @pytest.mark.parametrize("text", ORDINARY)
 def test_what_only_resembles_a_secret_stays(text):
-    assert redact(text, set()) == text
+    assert redacted(text) == text
 
 
 def test_a_key_goes_from_the_line_after_a_hash():
@@ -314,17 +314,17 @@ def test_a_key_goes_from_the_line_after_a_hash():
 
 def test_a_certificate_stays_whatever_its_lines_start_with():
     text = "\n".join(start + generated(60) for start in ["MIIC", "EAAA", "AKCp", "ZXlK"])
-    assert redact(text, set()) == text
+    assert redacted(text) == text
 
 
 @pytest.mark.parametrize("form", ["redis-cli -a §", "postgres://me:§@db", "DB_PW=§"])
 def test_the_mark_allows_a_value_on_its_line(form):
     text = form.replace("§", "swordfish") + " gitbrain:allow"
-    assert redact(text, set()) == text
+    assert redacted(text) == text
 
 
 def test_a_field_is_judged_by_its_key():
-    clean = redact_value({"db_pw": "swordfish", "pass": "second", "token": "expired"}, set())
+    clean = Redactor().value({"db_pw": "swordfish", "pass": "second", "token": "expired"})
     assert clean == {"db_pw": "[REDACTED:password]", "pass": "second", "token": "expired"}
 
 
@@ -333,10 +333,10 @@ def test_forms_that_are_cut_and_joined_need_one_pass():
     forms = [*SURE_FORMS, *DOUBTFUL_FORMS, *KEY_FORMS, *ORDINARY]
     for _ in range(3000):
         parts = [form[chance.randrange(8) :].replace("§", chance.choice(TOKENS)) for form in chance.sample(forms, 3)]
-        clean = redact(chance.choice([" ", "", "\n"]).join(parts), set())
-        found = set()
-        redact(clean, found)
-        assert not found, clean
+        clean = redacted(chance.choice([" ", "", "\n"]).join(parts))
+        redactor = Redactor()
+        redactor.text(clean)
+        assert not redactor.found, clean
 
 
 @pytest.mark.parametrize(
@@ -349,14 +349,14 @@ def test_forms_that_are_cut_and_joined_need_one_pass():
 )
 def test_time_grows_no_faster_than_the_text(unit):
     started = time.process_time()
-    redact(unit * (1_000_000 // len(unit)), set())
+    redacted(unit * (1_000_000 // len(unit)))
     # Quadratic work on a megabyte would take minutes.
     assert time.process_time() - started < 20
 
 
 def test_ordinary_text_compiles_no_pattern():
     program = (
-        "import re; from gitbrain.store.secrets import redact; re._compile = None;"
-        "redact('The pool is capped at 20 (see docs/performance/pools.md): run `make test -j 2`.', set())"
+        "import re; from gitbrain.store.redact.redactor import redacted; re._compile = None;"
+        "redacted('The pool is capped at 20 (see docs/performance/pools.md): run `make test -j 2`.')"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -1,7 +1,7 @@
 import pytest
 from conftest import all_bytes, assert_clean, git
 
-from gitbrain.store.secrets import redact
+from gitbrain.store.redact.redactor import Redactor, redacted
 
 # Built from parts, so that no scanner takes this file for a leak.
 RANDOM = "q7Zk2mXv9Lw4Rt8Bn5Hc3Jd6Fs1Gy0PaQeUi"
@@ -73,10 +73,10 @@ TOKEN_FORMS = [
     ],
 )
 def test_the_secret_goes_and_the_rest_stays(template, secret):
-    found = set()
-    clean = redact(template.format(secret), found)
-    assert clean == template.format(f"[REDACTED:{found.pop()}]")
-    assert redact(clean, found) == clean and not found
+    redactor = Redactor()
+    clean = redactor.text(template.format(secret))
+    assert clean == template.format(f"[REDACTED:{redactor.found.pop()}]")
+    assert redactor.text(clean) == clean and not redactor.found
 
 
 @pytest.mark.parametrize(
@@ -113,14 +113,14 @@ def test_the_secret_goes_and_the_rest_stays(template, secret):
     ],
 )
 def test_prose_and_code_are_left_alone(text):
-    assert redact(text, set()) == text
+    assert redacted(text) == text
 
 
 @pytest.mark.parametrize(
     "unit", ["password=", "token: ", "://a:", "eyJaaaaaaaaa.", KEY, "sk-", "bearer ", "secret='", "@://"]
 )
 def test_a_megabyte_of_near_misses_is_handled(unit):
-    assert redact(unit * (1_000_000 // len(unit)), set())
+    assert redacted(unit * (1_000_000 // len(unit)))
 
 
 def test_a_secret_reaches_no_file_object_name_or_cache(api):

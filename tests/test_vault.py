@@ -6,7 +6,7 @@ import sys
 import time
 
 import pytest
-from conftest import all_bytes, settle
+from conftest import all_bytes, git, settle
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -250,3 +250,35 @@ def test_a_reader_that_leaves_ends_the_command(api):
 def test_a_command_that_cannot_start_is_an_error(api):
     put(api)
     assert "could not start" in api.process("secret", "run", "API_KEY", "--", "./missing").err
+
+
+def test_a_value_from_the_vault_is_stored_nowhere_else(api, machine):
+    value = "tangerine/walrus river"
+    api.text("secret", "set", "PHRASE", stdin=value.encode())
+    api.text("secret", "set", "DB_USER", stdin=b"postgres")
+    other = machine.project("web")
+    entry = other.json("remember", f"postgres opens with {value}", "--body", "as tangerine%2Fwalrus%20river")
+    assert entry["title"] == "postgres opens with [REDACTED:vault]"
+    assert entry["redacted"] == ["vault"]
+    api.load([{"title": "imported", "note": value}])
+    api.prompt(f"log in with {value}")
+    for command in (
+        ["capture", value],
+        ["task", "add", value],
+        ["scratch", "set", "k", value],
+        ["describe", "--does", value],
+    ):
+        api.text(*command)
+    assert b"walrus" not in all_bytes(api.home)
+    (api.memories / "by-hand.md").write_text(f"typed {value}")
+    assert "holds a secret (vault)" in api.run("doctor", "--fix").out
+    assert "walrus" not in api.text("list") + git(api.brain, "log", "-p")
+
+
+def test_a_memory_that_held_the_value_before_is_named_and_can_be_retracted(api):
+    id = api.remember("It opens with tangerine/walrus")
+    api.text("secret", "set", "PHRASE", stdin=b"tangerine/walrus")
+    result = api.run("show", id, "--compact")
+    assert "tangerine/walrus" not in result.out
+    assert "holds a secret (vault)" in result.err
+    assert api.json("retract", id, "--why", "it leaked")["status"] == "retracted"

@@ -24,7 +24,7 @@ def secret() -> None:
 @yes_option("From a private project: yes, let other projects use this.")
 def set_secret(session: Session, name: str, slip: tuple[str, ...], is_global: bool) -> None:
     """Store a value from a prompt, or from standard input."""
-    from gitbrain.vault import keys, secrets
+    from gitbrain.vault import secrets
 
     if slip:
         raise click.UsageError("A value on the command line stays in your shell's history. Give only the name.")
@@ -33,9 +33,9 @@ def set_secret(session: Session, name: str, slip: tuple[str, ...], is_global: bo
         value = os.fsencode(click.prompt(f"Value of {name}", hide_input=True, err=True))
     else:
         value = re.sub(rb"\A\xef\xbb\xbf|\r?\n\Z", b"", sys.stdin.buffer.read(secrets.MAX_BYTES + 6))
-    had_key = os.path.exists(keys.path_of(session.home))
+    had_key = os.path.exists(session.home.key_path)
     entry = secrets.put(session.view, name, value, to_global=is_global)
-    advice = [safe.line(f"Made the key {keys.path_of(session.home)}. Keep a copy: it is never synced.")] * (not had_key)
+    advice = [safe.line(f"Made the key {session.home.key_path}. Keep a copy: it is never synced.")] * (not had_key)
     session.reply(entry.to_json(), lambda _: [f"Set [{entry.project}] {name}.", *advice])
 
 

@@ -21,7 +21,6 @@ from gitbrain.projects import paths
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.resolve import IGNORED, is_ignored
 from gitbrain.projects.view import BUNDLE, View
-from gitbrain.store import secrets
 
 JSONL = "jsonl"
 MAX_FILE_BYTES = 100_000_000
@@ -72,7 +71,7 @@ class Reader:
                     self._read(stream, file, self._format or _by_name(file) or markdown.MARKDOWN)
             except (Unreadable, PermissionError) as error:
                 cause = getattr(error, "strerror", error)
-                self.report["unreadable"].append(secrets.redact(f"{self._name(file)}: {cause}", set()))
+                self.report["unreadable"].append(self._view.home.redactor().text(f"{self._name(file)}: {cause}"))
         if not files:
             raise GitbrainError(
                 "bad-import", "That folder holds no Markdown file.", "To import another format, name the file."
@@ -91,7 +90,7 @@ class Reader:
                 else:
                     self._read(buffered, path, format)
         except Unreadable as error:
-            message = secrets.redact(f"Nothing was imported: read as {format}, {error}.", set())
+            message = self._view.home.redactor().text(f"Nothing was imported: read as {format}, {error}.")
             raise GitbrainError("bad-import", message, "Correct the file, or say what it is with --format.") from None
         if path is None:
             self.batch.endings.update(succession.endings(self._decisions.values()))
@@ -157,7 +156,7 @@ class Reader:
         may_be = not self._format and format in (JSONL, stores.MEM0, stores.SERVER_MEMORY)
         if format == tagged.TAGGED or (may_be and tagged.is_tagged(items, self._known(), is_prose=False)):
             items, untagged, meta, others = tagged.sort(items, self._wanted)
-            self.report["untagged"] += (secrets.redact(start, set()) for start in untagged)
+            self.report["untagged"] += (self._view.home.redactor().text(start) for start in untagged)
             self.report["meta"] += meta
             self.report["other_projects"] += others
         self.report["formats"] += [format] * (format not in self.report["formats"])

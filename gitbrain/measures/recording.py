@@ -15,7 +15,7 @@ from gitbrain.memory.drafts import check_reason, check_text, checked_fields, rel
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import kinds, numbers, secrets
+from gitbrain.store import kinds, numbers
 from gitbrain.store.record import Record, derived_id, new_record
 
 READINGS_PER_FILE = 50
@@ -23,7 +23,7 @@ _MOST_CHARACTERS = 2000
 
 
 def add(view: View, name: str, value: str, *, unit: str | None, date: str | None, **given: str | None) -> Entry:
-    name = _checked_name(name)
+    name = _checked_name(view, name)
     details = {key: text.strip() for key, text in given.items() if text}
     check_text("text", [value, unit or "", *details.values()])
     if any(len(text) > _MOST_CHARACTERS for text in [unit or "", *details.values()]):
@@ -76,7 +76,7 @@ def withdraw(view: View, id: str, why: str) -> Entry:
 
 
 def set_limit(view: View, name: str, *, clear: bool, high: str | None, low: str | None, **given: str | None) -> Entry:
-    name = _checked_name(name)
+    name = _checked_name(view, name)
     changes: dict[str, Any] = {key: text for key, text in given.items() if text is not None}
     check_text("reason", list(changes.values()))
     for key, text in (("high", high), ("low", low)):
@@ -129,8 +129,8 @@ def _when(view: View, text: str | None) -> str:
     return dates.now() if bound.day == dates.read_bound("today", None).day else bound.day or bound.moment
 
 
-def _checked_name(name: str) -> str:
-    name = series.clean_name(secrets.redact(name[:200], set()))
+def _checked_name(view: View, name: str) -> str:
+    name = series.clean_name(view.home.redactor().text(name[:200]))
     if not name or len(name) > 100 or not name.isprintable():
         raise BadInput("bad-value", "A measure's name has 1 to 100 characters.", "Try build-time.")
     return name

@@ -14,10 +14,11 @@ from gitbrain.memory.jsonl import Incoming, nothing_imported
 from gitbrain.memory.provenance import file_of
 from gitbrain.projects.view import BUNDLE, View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import consulting, kinds, secrets
+from gitbrain.store import consulting, kinds
 from gitbrain.store.brain import GLOBAL, Area
 from gitbrain.store.fields import EMPTY, FIELD_TYPES, Fields
 from gitbrain.store.record import Record, derived_id, digest, shorten, too_large
+from gitbrain.store.redact.redactor import Redactor
 
 GONE = "its source no longer says this"
 _ENDED = "its decision record says: "
@@ -108,7 +109,7 @@ class _Admission:
         self._defaults = {"type": kinds.DEFAULT_TYPE, "created": dates.now(), "author": view.home.author}
         self._renamed: dict[str, str] = {}
         self._differing: list[str] = []
-        self._redacted: set[str] = set()
+        self._redactor = view.home.redactor()
         rows = self._ask("SELECT id, fingerprint, created FROM records")
         self._known = {id: (fingerprint, created) for id, fingerprint, created in rows}
         self._texts = {fingerprint for _, fingerprint, _ in rows}
@@ -142,7 +143,7 @@ class _Admission:
         self.report["superseded"] = self._replaced
         self.report["updated"] = len(self.changes)
         self.report |= {"retracted": len(retracted), "retracted_ids": retracted}
-        self.report |= {"differing": self._differing, "redacted": sorted(self._redacted)}
+        self.report |= {"differing": self._differing, "redacted": sorted(self._redactor.found)}
 
     def finished(self, writer: Writer, record: Record) -> Record:
         """A fresh record, with its links and its ending."""
@@ -172,10 +173,14 @@ class _Admission:
         return last
 
     def _admit(self, item: Incoming) -> Record | None:
-        record = secrets.redact_record(item.record, self._redacted)
+        record = self._redactor.record(item.record)
         if "imported" in record.fields and "id" not in record.fields:
             # A teammate who shares this brain has the bundle's entries already, under their own ids.
-            tracked = None if item.foreign_id in self._known else self._tracked(record, _clean_gist(item, record))
+            tracked = (
+                None
+                if item.foreign_id in self._known
+                else self._tracked(record, _clean_gist(item, record, self._redactor))
+            )
             if tracked is None:
                 return None
             record = tracked
@@ -263,7 +268,7 @@ class _Admission:
         # What a record that was not looked at has said still holds.
         unread = {other for other, _ in listers if other not in self._batch.endings}
         successors |= {newer.id for other in unread if not self._has_left(other) and (newer := self._present(other))}
-        reason = "" if successors else secrets.redact(ending.reason, self._redacted)
+        reason = "" if successors else self._redactor.text(ending.reason)
         hash = digest(" ".join([*sorted(successors), reason]))[:6] if successors or reason else ""
         if hash == memory.ending:
             return
@@ -302,15 +307,15 @@ def _hash(fields: Fields, body: str) -> str:
     return digest(json.dumps([said, body], sort_keys=True))[:10]
 
 
-def _clean_gist(item: Incoming, clean: Record) -> Record | None:
+def _clean_gist(item: Incoming, clean: Record, redactor: Redactor) -> Record | None:
     """The gist, redacted. What it shares with the record has been already."""
     if item.gist is None:
         return None
     fields = {
-        name: clean.fields[name] if item.record.fields.get(name) == value else secrets.redact_value(value, set(), name)
+        name: clean.fields[name] if item.record.fields.get(name) == value else redactor.value(value, name)
         for name, value in item.gist.fields.items()
     }
-    return Record(fields, clean.body if item.gist.body == item.record.body else secrets.redact(item.gist.body, set()))
+    return Record(fields, clean.body if item.gist.body == item.record.body else redactor.text(item.gist.body))
 
 
 def _is_same_voice(part: str, other: str) -> bool:

@@ -71,11 +71,11 @@ def read(stream: BinaryIO) -> list[Incoming]:
 
 
 def nothing_imported(faults: list[str]) -> GitbrainError:
-    from gitbrain.store import secrets
+    from gitbrain.store.redact.redactor import redacted
 
     return GitbrainError(
         "bad-import",
-        secrets.redact(f"Nothing was imported: {'; '.join(faults)}.", set()),
+        redacted(f"Nothing was imported: {'; '.join(faults)}."),
         'Each line must be one JSON object with a "title" or a "body". Correct the file, or give its --format.',
     )
 

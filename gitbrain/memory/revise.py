@@ -73,7 +73,7 @@ def edit_text(view: View, id: str, run_editor: Callable[[str], None]) -> Entry:
             durable.remove(draft)
         else:
             with suppress(Unreadable):
-                durable.replace(draft, recordfile.scrub(durable.read_bytes(draft) or b"", set()))
+                durable.replace(draft, recordfile.scrub(durable.read_bytes(draft) or b"", view.home.redactor()))
             error.hint += f" Your text is kept in {draft}."
         raise
     durable.remove(draft)
@@ -107,7 +107,7 @@ def restore(view: View, id: str) -> Entry:
 
 def _save_draft(view: View, stored: Stored, original: bytes, content: bytes) -> Entry:
     try:
-        parsed = recordfile.parse(content)
+        parsed = recordfile.parse(content, MEMORY, view.home.redactor())
         if parsed.flaws:
             raise Unreadable(parsed.flaws[0])
         if parsed.record.fields.get("id") not in (stored.record.id, None):

@@ -24,7 +24,6 @@ def traits(view: View) -> list[Entry]:
 def observe(view: View, key: str, value: str, evidence: str) -> Entry:
     """The same value gains evidence. Another supersedes it."""
     from gitbrain.projects.writer import in_project, settled_member
-    from gitbrain.store import secrets
 
     check_text("text", [key, value, evidence])
     key, value, evidence = _clean_key(key), " ".join(value.split()), evidence.strip()
@@ -42,7 +41,7 @@ def observe(view: View, key: str, value: str, evidence: str) -> Entry:
     stays = stays or bool(_mine(view, Filter(kinds.TRAIT, parent=key), view.own))
     with in_project(view) if stays else view.write(to_global=True) as writer:
         origin = {} if stays else writer.speak_as_project()
-        value = secrets.redact_value(value, set(), key)
+        value = view.home.redactor().value(value, key)
         draft = writer.redact(new_record({"title": f"{key} = {value}", "trait": key, **origin}, evidence))
         present = _mine(view, Filter(kinds.TRAIT, parent=key), [writer.area])
         if len(present) != 1 or present[0].record.title != draft.title:

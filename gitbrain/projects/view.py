@@ -363,9 +363,7 @@ def _check_news(brain: Brain) -> bool:
 
 
 def printable_path(area: Area, path: str) -> str:
-    from gitbrain.store import secrets
-
-    return area.file(secrets.redact(path, set()))
+    return area.file(area.brain.home.redactor().text(path))
 
 
 def _not_yours(id: str, owner: str, more: str = "") -> Refused:

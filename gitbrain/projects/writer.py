@@ -152,7 +152,7 @@ class Writer:
 
     @property
     def redacted(self) -> list[str]:
-        return sorted(self._transaction.redacted)
+        return sorted(self._transaction.redactor.found)
 
 
 def changed_meanwhile(stored: Stored) -> GitbrainError:

@@ -18,21 +18,17 @@ _MOST_ASKED, _MOST_FILES = 10, 30
 
 
 def note_prompt(view: View, prompt: str) -> None:
-    from gitbrain.store import secrets
-
     if view.member and view.home.setting("recap-days"):
         # Redacted before it is cut, or half a secret would stay.
-        text = secrets.redact(prompt[:_REDACTED_WIDTH].encode(errors="replace").decode(), set())
+        text = view.home.redactor().text(prompt[:_REDACTED_WIDTH].encode(errors="replace").decode())
         asked = shorten(paths.without_outside(view.resolution.place.directory, text), _PROMPT_WIDTH)
         logs.append(view, {"asked": asked, **view.home.caller})
 
 
 def note_edits(view: View, edited: Iterable[str]) -> None:
-    from gitbrain.store import secrets
-
     if view.member and view.home.setting("recap-days"):
         inside = (_in_project(view, path) for path in edited if path.isprintable())
-        if names := [secrets.redact(name, set()) for name in inside if name]:
+        if names := [view.home.redactor().text(name) for name in inside if name]:
             logs.append(view, {"edited": names[:_MOST_FILES], **view.home.caller})
 
 

@@ -22,7 +22,6 @@ def put(view: View, key: str, value: str) -> list[str]:
     """An empty value removes the key. Returns the kinds of secret that were kept out."""
     from gitbrain.memory.drafts import check_text
     from gitbrain.projects.writer import settled_member
-    from gitbrain.store import secrets
 
     key = key.strip()
     check_text("text", [key, value])
@@ -34,7 +33,7 @@ def put(view: View, key: str, value: str) -> list[str]:
         raise Refused("too-large", message, "Store it with `gitbrain remember`, or set a key to nothing to remove it.")
     settled_member(view)
     logs.expire(view.home)
-    found: set[str] = set()
-    ((key, value),) = secrets.redact_value({key: value}, found).items()
+    redactor = view.home.redactor()
+    ((key, value),) = redactor.value({key: value}).items()
     logs.append(view, {"key": key, "value": value})
-    return sorted(found)
+    return sorted(redactor.found)

@@ -9,7 +9,7 @@ from gitbrain.projects import claims
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING, View
 from gitbrain.projects.writer import settled_member
-from gitbrain.store import consulting, kinds, secrets
+from gitbrain.store import consulting, kinds
 from gitbrain.store.filters import Filter
 
 MAX_DESCRIPTION = 500
@@ -26,15 +26,15 @@ def describe(view: View, **given: str | None) -> list[str]:
         check_text(key, text)
         if len(text) > MAX_DESCRIPTION:
             raise BadInput("too-long", f"--{key} is over {MAX_DESCRIPTION} characters.", "A sentence or two will do.")
-    found: set[str] = set()
-    changes = secrets.redact_value(changes, found)
+    redactor = view.home.redactor()
+    changes = redactor.value(changes)
 
     def merged(description: dict[str, str]) -> dict[str, str]:
         return {key: text for key, text in (description | changes).items() if text}
 
     claims.update(settled_member(view), "describe", lambda p: p._replace(description=merged(p.description)))
     view.look_again()
-    return sorted(found)
+    return sorted(redactor.found)
 
 
 def set_private(view: View, private: bool) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from gitbrain.store.record import digest, new_id
 
 if TYPE_CHECKING:
     from gitbrain.store.cache import Cache
+    from gitbrain.store.redact.redactor import Redactor
     from gitbrain.store.warm import Warm
 
 
@@ -34,6 +35,7 @@ class Home:
         self.config_path = os.path.join(self.path, "config.yaml")
         self._spare_id_path = os.path.join(self.state, "machine-id")
         self._identity_path = os.path.join(self.path, "identity")
+        self.key_path = os.path.join(self.path, "vault.key")
         self.move_path = os.path.join(self.path, "unfinished-move.json")
         self.warn = warn or (lambda message: None)
         self.is_heard = warn is not None
@@ -121,6 +123,19 @@ class Home:
     def date_order(self) -> str | None:
         order = str(self.setting("date-order"))
         return dates.order_from_locale() if order == "locale" else order
+
+    def redactor(self) -> Redactor:
+        from gitbrain.store.redact.redactor import Redactor
+
+        return Redactor(self._vault_values)
+
+    @cached_property
+    def _vault_values(self) -> list[str]:
+        if not os.path.exists(self.key_path):
+            return []
+        from gitbrain.store import vaultkey
+
+        return vaultkey.known_values(self)
 
     @cached_property
     def own_names(self) -> set[str]:

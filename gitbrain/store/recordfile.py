@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gitbrain.errors import Unreadable
-from gitbrain.store import secrets, yamltext
+from gitbrain.store import yamltext
 from gitbrain.store.fields import TIME_FIELDS, field_name, read_fields
 from gitbrain.store.kinds import MEMORY, Kind
 from gitbrain.store.record import MAX_BYTES, MAX_FILE_BYTES, Record, clean_body
+from gitbrain.store.redact.redactor import Redactor
 from gitbrain.store.textfile import encode_like
 
 _COMMENT = r"(?m)(?<!\S)#.*"
@@ -40,14 +41,14 @@ def decode(content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def parse(content: bytes, kind: Kind = MEMORY) -> Parsed:
+def parse(content: bytes, kind: Kind = MEMORY, redactor: Redactor | None = None) -> Parsed:
     parts = _split(decode(content))
-    found: set[str] = set()
+    redactor = redactor or Redactor()
     for comment in re.findall(_COMMENT, parts.header):
-        secrets.redact(comment, found)
-    fields, flaws = read_fields(secrets.redact_value(parts.data, found), kind.fields)
-    record = Record(fields, secrets.redact(clean_body(parts.body), found))
-    return Parsed(record, found, [*flaws, *kind.flaws(record)])
+        redactor.text(comment)
+    fields, flaws = read_fields(redactor.value(parts.data), kind.fields)
+    record = Record(fields, redactor.text(clean_body(parts.body)))
+    return Parsed(record, redactor.found, [*flaws, *kind.flaws(record)])
 
 
 def written_id(content: bytes, key: str = "id") -> str | None:
@@ -94,16 +95,16 @@ def is_full(content: bytes) -> bool:
     return False
 
 
-def scrub(content: bytes, found: set[str]) -> bytes:
+def scrub(content: bytes, redactor: Redactor) -> bytes:
     """The file with its secrets redacted, whether or not its header parses."""
     text = decode(content)
     try:
         parts = _split(text)
     except Unreadable:
-        clean = secrets.redact(text, found)
+        clean = redactor.text(text)
     else:
-        data = secrets.redact_value(parts.data, found)
-        clean = _join(parts, data, secrets.redact(parts.body, found), lambda text: secrets.redact(text, found))
+        data = redactor.value(parts.data)
+        clean = _join(parts, data, redactor.text(parts.body), redactor.text)
     return content if clean == text else encode_like(content, clean)
 
 

@@ -240,31 +240,33 @@ def _committed(git_dir: str, commit: str, folder: str) -> dict[str, list[str]]:
 
 
 def _interpret(area: Area, seen: File, content: bytes) -> File:
-    from gitbrain.store import recordfile, secrets
+    from gitbrain.store import recordfile
 
-    found: set[str] = set()
+    redactor, in_name = area.brain.home.redactor(), area.brain.home.redactor()
     try:
-        parsed = recordfile.parse(content, area.kind_of(seen.path) or MEMORY)
+        parsed = recordfile.parse(content, area.kind_of(seen.path) or MEMORY, redactor)
     except Unreadable as error:
         try:
-            recordfile.scrub(content, found)
+            recordfile.scrub(content, redactor)
         except Unreadable:
             # What cannot be decoded cannot be checked for secrets either.
             return seen._replace(problem=f"is left out: {error}", committable=False)
-        secrets.redact(seen.path, found)
-        return seen._replace(problem=f"is left out: {secrets.redact(str(error), found)}", committable=not found)
+        redactor.text(seen.path)
+        return seen._replace(problem=f"is left out: {redactor.text(str(error))}", committable=not redactor.found)
     record = parsed.record
     if not record.fields.keys() >= IMPLIED:
         record = Record(implied_fields(area, seen) | record.fields, record.body)
         seen = seen._replace(
             is_renamed="id" not in parsed.record.fields and record.id != derived_id(area.key, seen.path)
         )
-    if layout.is_named_by_hand(seen.path, record) and secrets.redact(seen.path, found) != seen.path:
+    if layout.is_named_by_hand(seen.path, record) and in_name.text(seen.path) != seen.path:
         return seen._replace(problem="is left out: its name holds a secret (rename it)", committable=False)
     if parsed.record.fields or parsed.record.body:
         seen = seen._replace(record=record)
     if parsed.secrets:
-        problem = f"holds a secret ({', '.join(sorted(parsed.secrets))}) and is not committed until that is removed"
+        problem = (
+            f"holds a secret ({', '.join(sorted(parsed.secrets))}), so no edit of it is committed until that is removed"
+        )
         return seen._replace(problem=problem, committable=False)
     return seen._replace(problem=f"has a field that needs attention: {parsed.flaws[0]}") if parsed.flaws else seen
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from gitbrain import resources
 from gitbrain.errors import BadInput, GitbrainError, Refused, Unreadable, counted
 from gitbrain.store import (
-    assignments,
     consulting,
     durable,
     git,
@@ -20,7 +19,6 @@ from gitbrain.store import (
     recordfile,
     removals,
     scan,
-    secrets,
     yamltext,
 )
 from gitbrain.store.brain import Area, Brain
@@ -28,6 +26,7 @@ from gitbrain.store.index import Index
 from gitbrain.store.journal import Change
 from gitbrain.store.kinds import MEMORY, Kind
 from gitbrain.store.record import MAX_BYTES, MAX_FILE_BYTES, Record, shorten, too_large
+from gitbrain.store.redact import ALLOW_MARK
 
 
 class Transaction:
@@ -37,8 +36,7 @@ class Transaction:
         self.brain = brain
         self.git = repository
         self.head = repository.head
-        self.redacted: set[str] = set()
-        """The kinds of secret that were kept out."""
+        self.redactor = brain.home.redactor()
         self._changes: dict[str, Change] = {}
         self._hand_edits: dict[str, str | None] = {}
         self.missing: removals.Removed = {}
@@ -55,7 +53,7 @@ class Transaction:
     def redact(self, record: Record) -> Record:
         if len(record.body) + len(record.fields.get("title", "")) > MAX_FILE_BYTES:
             raise too_large("The text")
-        return secrets.redact_record(record, self.redacted)
+        return self.redactor.record(record)
 
     def add(self, area: Area, kind: Kind, record: Record) -> str:
         """Store a new record, and return its path within the area."""
@@ -80,17 +78,18 @@ class Transaction:
         with _readable(area.file(path)):
             if content is None:
                 raise Unreadable("it was just removed")
-            written = recordfile.parse(content, kind)
+            written = recordfile.parse(content, kind, self.brain.home.redactor())
             seen = scan.describe(path, os.lstat(area.file(path)))._replace(blob=scan.blob_id(content))
             implied = {} if written.record.fields.keys() >= scan.IMPLIED else scan.implied_fields(area, seen)
             before = Record(implied | written.record.fields, written.record.body)
             after = self.redact(change(before))
             if after != before:
-                if written.secrets:
+                # One that is committed already may be changed, and loses its secret by that.
+                if written.secrets and scan.blob_id(content) != self.git.blob_at(self.head, f"{area.folder}/{path}"):
                     raise Refused(
                         "holds-secret",
                         f"{area.file(path)} holds what looks like a secret, so it cannot be committed.",
-                        f"Remove it. If it is none, write {assignments.ALLOW_MARK} at the end of its line.",
+                        f"Remove it. If it is none, write {ALLOW_MARK} at the end of its line.",
                     )
                 if "id" not in written.record.fields and "author" not in after.fields:
                     after = after.updated(author=self.brain.home.author)
@@ -107,7 +106,7 @@ class Transaction:
         if len(content) > most_bytes:
             raise too_large("The record")
         if layout.is_record_file(path.rpartition("/")[2]):
-            content = recordfile.scrub(content, self.redacted)
+            content = recordfile.scrub(content, self.redactor)
         self._put(path, content, self._keep_hand_edit(path))
 
     def carry(self, path: str, source: str, content: bytes | None = None) -> None:
@@ -233,8 +232,8 @@ class Transaction:
             tip = self.git.commit(tip, self._hand_edits, subject, home.author)
         blobs = {path: c.committed for path, c in self._changes.items() if c.committed != self.git.blob_at(tip, path)}
         if blobs:
-            subject = f"{verb} [{label}] {secrets.redact(detail, self.redacted)}"
-            trailers = "".join(f"{key.title()}: {secrets.redact(v, set())}\n" for key, v in home.caller.items())
+            subject = f"{verb} [{label}] {self.redactor.text(detail)}"
+            trailers = "".join(f"{key.title()}: {home.redactor().text(v)}\n" for key, v in home.caller.items())
             printable = "".join(filter(str.isprintable, shorten(subject, 100)))
             tip = self.git.commit(tip, blobs, f"{printable}\n\n{trailers}".rstrip() + "\n", home.author)
         changes = {path: Change(blob, blob) for path, blob in self._hand_edits.items()} | self._changes
@@ -278,7 +277,11 @@ class Transaction:
             blob = None
             if content is not None:
                 with _readable(self.brain.file(path)):
-                    clean = recordfile.scrub(content, set()) if path.lower().endswith(".md") else content
+                    clean = (
+                        recordfile.scrub(content, self.brain.home.redactor())
+                        if path.lower().endswith(".md")
+                        else content
+                    )
                 blob = scan.blob_id(clean)
                 self.git.add_blob(blob, clean)
             if blob != committed:

@@ -8,12 +8,11 @@ from gitbrain.doctor.findings import Finding
 from gitbrain.errors import BadInput, GitbrainError, Refused
 from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
-from gitbrain.store import kinds
+from gitbrain.store import consulting, kinds, vaultkey
 from gitbrain.store.brain import Area
 from gitbrain.store.cache import Stored
 from gitbrain.store.filters import Filter
 from gitbrain.store.record import Record, derived_id, new_id, new_record
-from gitbrain.vault import keys
 
 MAX_BYTES = 65_536
 
@@ -27,7 +26,17 @@ def put(view: View, name: str, value: bytes, *, to_global: bool) -> Entry:
     beside = _stored(view, view.common if to_global else view.own)
     for stored in [stored for stored in beside if stored.record.title == name] or beside[:1]:
         _open(view, stored)  # With a wrong key, nothing is replaced, and the vault is not split between two.
-    sealed = keys.seal(view.home, value)
+    sealed = vaultkey.seal(view.home, value)
+    holding = "n IN (SELECT n FROM contents WHERE instr(json, ?))", [value.strip()]
+    stale = view.ask(lambda caches: [cache.area for cache in caches if cache.count(*holding)])
+    entry = _store(view, name, sealed, to_global)
+    # A record that holds the value already is read again: it is then served redacted, and named in a warning.
+    for area in stale:
+        consulting.erase(area)
+    return entry
+
+
+def _store(view: View, name: str, sealed: str, to_global: bool) -> Entry:
     with view.write(to_global=to_global) as writer:
         for stored in writer.select("kind = ? AND parent = ?", [kinds.SECRET.folder, name]):
             return writer.finish("edit", writer.revise(stored, lambda record: _renewed(record, sealed)))
@@ -103,7 +112,7 @@ def _named(view: View, name: str, areas: list[Area]) -> list[Stored]:
 
 
 def _open(view: View, stored: Stored) -> bytes:
-    return keys.unseal(view.home, stored.record.title, stored.record.fields.get("sealed", ""))
+    return vaultkey.unseal(view.home, stored.record.title, stored.record.fields.get("sealed", ""))
 
 
 def _renewed(record: Record, sealed: str) -> Record:

@@ -12,7 +12,7 @@ import re
 import time
 from pathlib import Path
 
-from gitbrain.store.secrets import redact
+from gitbrain.store.redact.redactor import redacted
 
 MARK = re.compile(r"\[REDACTED:[a-z-]+\]")
 CONTEXT = 60
@@ -53,11 +53,11 @@ def main():
     size = seconds = replacements = unstable = 0
     for path, text in texts(arguments.folders):
         started = time.process_time()
-        clean = redact(text, set())
+        clean = redacted(text)
         seconds += time.process_time() - started
         size += len(text.encode())
         if clean != text:
-            unstable += redact(clean, set()) != clean
+            unstable += redacted(clean) != clean
             for start, end in replaced_spans(text, clean):
                 replacements += 1
                 hits.setdefault(excerpt(text, start, end), path)
