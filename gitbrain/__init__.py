@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from gitbrain.errors import GitbrainError
+from gitbrain.base.errors import GitbrainError
 
 if TYPE_CHECKING:
     from gitbrain.api import Memory

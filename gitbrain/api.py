@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from gitbrain.errors import from_os_error
-from gitbrain.history.asking import answer
-from gitbrain.projects.entry import Entry
+from gitbrain.base.errors import from_os_error
+from gitbrain.home.home import Home
+from gitbrain.memory.search import answer
 from gitbrain.projects.view import View
-from gitbrain.store.home import Home
+from gitbrain.records.entry import Entry
 
 _log = logging.getLogger("gitbrain")
 
@@ -89,11 +89,11 @@ class Memory:
             return retract(view, id, why)
 
     def brief(self, budget: int | None = None) -> str:
-        from gitbrain.brief.budget import brief
+        from gitbrain.moments.brief import rendered
         from gitbrain.output.briefs import as_text
 
         with self._view() as view:
-            return brief(view, budget, as_text)
+            return rendered(view, budget, as_text)
 
     @contextmanager
     def _view(self, yes: bool = False) -> Iterator[View]:

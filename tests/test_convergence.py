@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from gitbrain.store.git import Git
-from gitbrain.store.merge import trees
-from gitbrain.store.merge.values import merge_lines
+from gitbrain.git.objects import Git
+from gitbrain.merge import trees
+from gitbrain.merge.values import merge_lines
 
 machines, picks = st.integers(0, 2), st.integers(0, 2)
 

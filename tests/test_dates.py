@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitbrain import dates
-from gitbrain.dates import phrases, repeats
-from gitbrain.errors import BadInput
+from gitbrain.base import dates, phrases, repeats
+from gitbrain.base.errors import BadInput
 
 WEDNESDAY = datetime(2027, 3, 24, 10, 30)
 

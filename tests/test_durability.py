@@ -11,7 +11,7 @@ import pytest
 from conftest import assert_clean, git
 from faults import at_each_step
 
-from gitbrain.store import locks
+from gitbrain.base import locks
 
 
 def together(user, commands):

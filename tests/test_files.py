@@ -10,9 +10,9 @@ from conftest import assert_clean, git
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gitbrain.store import recordfile, yamltext
-from gitbrain.store.record import new_record
-from gitbrain.store.splice import splice
+from gitbrain.records import recordfile, yamltext
+from gitbrain.records.record import new_record
+from gitbrain.records.splice import splice
 
 LAUGHS = b"".join(b"a%d: &a%d [%s]\n" % (n + 1, n + 1, b"*a%d," % n * 9) for n in range(15))
 CLEAN = "---\nid: abcdefgh\ntitle: Pool size\ntags: [a, b]\ncreated: 2026-05-26T00:00:00Z\n---\nOne\n\nTwo\n"

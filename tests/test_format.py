@@ -20,8 +20,8 @@ import yaml
 from conftest import all_bytes, assert_clean
 
 import gitbrain
-from gitbrain.store import kinds, ladder, states
-from gitbrain.store.index import Project
+from gitbrain.home.index import Project
+from gitbrain.records import kinds, ladder, states
 
 ARCHIVES = sorted(Path(__file__).with_name("fixtures").glob("*.tar.xz"))
 FORMAT_PAGE = Path(__file__).parents[1] / "docs" / "format.md"

@@ -16,15 +16,17 @@ from dulwich.index import read_index_dict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitbrain import dates
-from gitbrain.dates import periods
-from gitbrain.errors import BadInput, GitbrainError, Unreadable
+from gitbrain.base import dates, periods
+from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
+from gitbrain.cache import terms
+from gitbrain.git.index import Unusual, encode, patch
+from gitbrain.home import config, index
 from gitbrain.importers import bundle, markdown, stores, tagged
-from gitbrain.importers.found import Source
-from gitbrain.memory.matching import subject_of
+from gitbrain.importers.source import Source
+from gitbrain.moments.gate import subject_of
 from gitbrain.projects import paths
-from gitbrain.store import config, gitindex, index, kinds, ladder, recordfile, terms
-from gitbrain.store.fields import FIELD_TYPES
+from gitbrain.records import kinds, ladder, recordfile
+from gitbrain.records.fields import FIELD_TYPES
 
 
 def made_of(*pieces, most=14):
@@ -183,16 +185,12 @@ NAMES = st.lists(st.sampled_from([b"a", b"b/", b"\x81\xa4", b"\xff" * 9, b"x" * 
 )
 def test_the_git_index_patch(names, changes, place, damage):
     sha = "000081a4" * 5
-    whole = struct.pack(">4sLL", b"DIRC", 2, len(names)) + b"".join(
-        gitindex.encode(n, sha, None) for n in sorted(names)
-    )
+    whole = struct.pack(">4sLL", b"DIRC", 2, len(names)) + b"".join(encode(n, sha, None) for n in sorted(names))
     whole += hashlib.sha1(whole).digest()
     data = whole[:place] + damage + whole[place + len(damage) :]
     try:
-        patched = b"".join(
-            gitindex.patch(data, {n: gitindex.encode(n, sha, None) * keep for n, keep in changes.items()})
-        )
-    except gitindex.Unusual:
+        patched = b"".join(patch(data, {n: encode(n, sha, None) * keep for n, keep in changes.items()}))
+    except Unusual:
         return  # dulwich then rewrites it.
     assert data == whole and hashlib.sha1(patched[:-20]).digest() == patched[-20:]
     expected = {name for name in names | changes.keys() if changes.get(name, True)}

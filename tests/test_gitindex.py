@@ -5,7 +5,7 @@ from conftest import assert_clean, git
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitbrain.store import gitindex
+from gitbrain.git.index import encode, patch
 
 BLOB, OTHER = "1" * 40, "000081a4" * 5
 names = st.lists(st.text("ab-é", min_size=1, max_size=9), min_size=1, max_size=3).map(
@@ -36,8 +36,8 @@ def test_a_patch_matches_what_git_would_do(tmp_path, machine):
     def check(rounds):
         data, expected = start, dict(before)
         for changes in rounds:
-            encoded = {n.encode(): gitindex.encode(n.encode(), sha, None) if sha else b"" for n, sha in changes.items()}
-            data = b"".join(gitindex.patch(data, encoded))
+            encoded = {n.encode(): encode(n.encode(), sha, None) if sha else b"" for n, sha in changes.items()}
+            data = b"".join(patch(data, encoded))
             expected |= changes
         index.write_bytes(data)
         assert listed() == sorted(((n, sha) for n, sha in expected.items() if sha), key=lambda pair: pair[0].encode())

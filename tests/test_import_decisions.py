@@ -2,7 +2,7 @@ import pytest
 from test_importers import write
 
 from gitbrain.importers import decisions, headers, succession
-from gitbrain.importers.found import Source
+from gitbrain.importers.source import Source
 
 OLD, NEW = "docs/adr/0001-rabbit.md", "docs/adr/0002-kafka.md"
 

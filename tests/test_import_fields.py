@@ -4,7 +4,7 @@ import pytest
 from test_importers import TOKEN, write
 
 from gitbrain.importers import headers
-from gitbrain.store.record import digest
+from gitbrain.records.record import digest
 
 
 def only(user):

@@ -135,5 +135,5 @@ def test_the_server_ends_with_its_input_and_no_other_command_loads_the_sdk(api):
     script = (
         "import sys; from gitbrain.cli.main import main; main(['--help']); main(['install', 'claude', '--dry-run']); "
     )
-    script += "main(['doctor']); import gitbrain.mcp.calling; assert 'mcp' not in sys.modules"
+    script += "main(['doctor']); import gitbrain.mcp.calls; assert 'mcp' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, cwd=api.directory)

@@ -5,7 +5,7 @@ import json
 import pytest
 from conftest import assert_clean, settle
 
-from gitbrain.measures import recording
+from gitbrain.measures import readings
 
 
 def values(user, *options):
@@ -35,7 +35,7 @@ def test_what_is_no_number(api, typed):
 
 
 def test_a_series_keeps_its_unit_its_order_and_out_of_recall(api, monkeypatch):
-    monkeypatch.setattr(recording, "READINGS_PER_FILE", 2)
+    monkeypatch.setattr(readings, "READINGS_PER_FILE", 2)
     api.text("measure", "add", "Load", "1", "--unit", "ms")
     ids = [api.json("measure", "add", "load", number)["id"] for number in (5, 2, 900)]
     api.text("measure", "add", "load", "7", "--date", "2020-01-01")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitbrain.store import ranking
+from gitbrain.cache import ranking
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from gitbrain.store.redact.redactor import Redactor, redacted
+from gitbrain.records.redact.redactor import Redactor, redacted
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
@@ -356,7 +356,7 @@ def test_time_grows_no_faster_than_the_text(unit):
 
 def test_ordinary_text_compiles_no_pattern():
     program = (
-        "import re; from gitbrain.store.redact.redactor import redacted; re._compile = None;"
+        "import re; from gitbrain.records.redact.redactor import redacted; re._compile = None;"
         "redacted('The pool is capped at 20 (see docs/performance/pools.md): run `make test -j 2`.')"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -1,7 +1,7 @@
 import pytest
 from conftest import all_bytes, assert_clean, git
 
-from gitbrain.store.redact.redactor import Redactor, redacted
+from gitbrain.records.redact.redactor import Redactor, redacted
 
 # Built from parts, so that no scanner takes this file for a leak.
 RANDOM = "q7Zk2mXv9Lw4Rt8Bn5Hc3Jd6Fs1Gy0PaQeUi"

@@ -5,8 +5,8 @@ import pytest
 from conftest import all_bytes
 
 import gitbrain
-from gitbrain.store import background
-from gitbrain.store.home import Home
+from gitbrain.home import wishes
+from gitbrain.home.home import Home
 
 FACTS = ["The connection pool is capped at 20", "Invoices round half to even", "Staging is wiped every night"]
 PARAPHRASE = "when does the test environment get erased"
@@ -14,7 +14,7 @@ PARAPHRASE = "when does the test environment get erased"
 
 def finish_background_work():
     home = Home(print)
-    while background.wishes(home) or (turn := background.take_turn(home)) is None:
+    while wishes.wishes(home) or (turn := wishes.take_turn(home)) is None:
         time.sleep(0.05)
     os.close(turn)
 
@@ -60,7 +60,7 @@ def test_vectors_are_a_cache_and_stay_behind_the_wall(api):
 def test_a_purge_takes_the_vector_too(api):
     (id,) = api.recall("staging")
     (file,) = (api.home / "state/cache").glob("*-vectors-*")
-    from gitbrain.semantic import model
+    from gitbrain.cache import model
 
     vector = model.in_use(Home(print)).embed(FACTS[2]).astype("float16").tobytes()[:64]
     assert vector in file.read_bytes()

@@ -7,8 +7,8 @@ import pytest
 from conftest import User, assert_clean, bare_repository, git, plain_clone, second_machine, settle, tree_of
 from faults import at_each_step
 
-from gitbrain.store import background
-from gitbrain.store.home import Home
+from gitbrain.home import wishes
+from gitbrain.home.home import Home
 
 shared = pytest.mark.parametrize("pair", [["--shared"]], indirect=True)
 either = pytest.mark.parametrize("pair", [[], ["--shared"]], indirect=True)
@@ -361,9 +361,9 @@ def wait_for_the_worker(user):
         patch.setenv("GITBRAIN_HOME", str(user.home))
         home = Home(print)
     for _ in range(1200):
-        if (turn := background.take_turn(home)) is not None:
+        if (turn := wishes.take_turn(home)) is not None:
             os.close(turn)
-            if not background.wishes(home):
+            if not wishes.pending(home):
                 return
         time.sleep(0.05)
     raise AssertionError("the worker did not finish")
@@ -398,7 +398,7 @@ def test_the_brief_says_when_changes_have_waited(pair):
 
 
 def test_loose_objects_are_packed_in_the_background(api, monkeypatch):
-    monkeypatch.setattr(background, "_LOOSE_IN_SAMPLE", -1)
+    monkeypatch.setattr(wishes, "_LOOSE_IN_SAMPLE", -1)
     ids = {api.remember(f"note {number}") for number in range(20)}
     wait_for_the_worker(api)
     assert git(api.brain, "count-objects").startswith("0 objects") and set(api.recall("note", "-n", "99")) == ids

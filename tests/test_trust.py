@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from conftest import all_bytes, git, settle
 
-from gitbrain.dates import periods
+from gitbrain.base import periods
 from gitbrain.person.utterances import sort_of
 
 CODE = "import os\n\ndef pool():\n    return 20\n\ndef cache():\n    return 'redis'\n"

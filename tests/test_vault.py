@@ -10,7 +10,7 @@ from conftest import all_bytes, git, settle
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitbrain.vault.masking import Forms, Mask
+from gitbrain.vault.masks import Forms, Mask
 
 VALUE = "valuecanary é $x"
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
+from gitbrain.cache.filters import Filter
 from gitbrain.cli.base import Count, Session, command, complete_id, id_argument, text_or_stdin, yes_option
 from gitbrain.cli.read import reply_page
 from gitbrain.memory import recall as memories
 from gitbrain.output import entries, reports
+from gitbrain.records import kinds
 from gitbrain.sharing import directory, notes
-from gitbrain.store import kinds
-from gitbrain.store.filters import Filter
 
 
 @command('note billing-api "v1 of the invoice endpoint goes on 1 March" --expires 60', "note --inbox")

@@ -14,7 +14,7 @@ from gitbrain.hosts.catalog import HOSTS
 from gitbrain.output import safe
 
 if TYPE_CHECKING:
-    from gitbrain.hosts.installing import Plan
+    from gitbrain.hosts.install import Plan
 
 _HOST = click.Choice(list(HOSTS), case_sensitive=False)
 _pin = click.option("--pin", metavar="DIR", help="Serve this directory's project to a session that is in none.")
@@ -62,7 +62,8 @@ def install(
 
     Your other settings and comments stay as they are. Run it again after an upgrade.
     """
-    from gitbrain.hosts import installing, wiring
+    from gitbrain.hosts import wiring
+    from gitbrain.hosts.install import plan_install
 
     if (pin and unpin) or not (host or only_print):
         raise click.UsageError(
@@ -72,7 +73,7 @@ def install(
         entry = {"mcpServers": {wiring.NAME: wiring.launch_of(pin and os.path.realpath(session.path(pin))).server()}}
         session.reply(entry, lambda _: [json.dumps(entry, indent=2)])
         return
-    plan = installing.plan_install(session.view, host, in_project=project, pin=pin, unpin=unpin)
+    plan = plan_install(session.view, host, in_project=project, pin=pin, unpin=unpin)
     closing = f"{HOSTS[host].title} is connected from its next session. To bring in what it knows: gitbrain setup DIR"
     closing = closing if plan.files else f"{HOSTS[host].title} is connected already."
     if plan.switched_off:
@@ -86,9 +87,9 @@ def install(
 @_dry_run
 def uninstall(session: Session, host: str, project: bool, dry_run: bool) -> None:
     """Take out what install put in. Memories stay."""
-    from gitbrain.hosts import installing
+    from gitbrain.hosts.install import plan_uninstall
 
-    plan = installing.plan_uninstall(session.view, host, in_project=project)
+    plan = plan_uninstall(session.view, host, in_project=project)
     state = "is disconnected" if plan.files else f"has no gitbrain in the {'project' if project else 'user'}'s settings"
     _carry_out(session, host, plan, dry_run, f"{HOSTS[host].title} {state}.")
 
@@ -98,9 +99,9 @@ def uninstall(session: Session, host: str, project: bool, dry_run: bool) -> None
 @click.option("--off", is_flag=True, help="Serve it again.")
 def ignore(session: Session, directory: str, off: bool) -> None:
     """Never serve or record this directory, or any below it."""
-    from gitbrain.projects import serving
+    from gitbrain.projects import placement
 
-    path, changed = serving.set_ignored(session.home, session.path(directory), not off)
+    path, changed = placement.set_ignored(session.home, session.path(directory), not off)
     state = "is not ignored" if off else "is ignored: no command, hook or tool serves or records it"
     session.reply(
         {"directory": path, "ignored": not off, "changed": changed}, lambda _: [safe.line(f"{path} {state}.")]
@@ -108,10 +109,10 @@ def ignore(session: Session, directory: str, off: bool) -> None:
 
 
 def _carry_out(session: Session, host: str, plan: Plan, dry_run: bool, closing: str) -> None:
-    from gitbrain.hosts import installing
+    from gitbrain.hosts.install import apply
 
     if not dry_run:
-        installing.apply(session.home, plan)
+        apply(session.home, plan)
     files = [{"path": change.path, "action": change.action, "details": change.details} for change in plan.files]
 
     def lines(compact: bool) -> Iterator[str]:

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import click
 
-from gitbrain.errors import BadInput, GitbrainError, Refused
+from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.output import safe
 
 if TYPE_CHECKING:
-    from gitbrain.projects.entry import Entry
+    from gitbrain.home.home import Home
     from gitbrain.projects.view import View
-    from gitbrain.store.home import Home
+    from gitbrain.records.entry import Entry
 
 T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Any]
@@ -46,7 +46,7 @@ class Session:
 
     @cached_property
     def home(self) -> Home:
-        from gitbrain.store.home import Home
+        from gitbrain.home.home import Home
 
         return Home(self.warn, self.track, may_fork=self.owns_process)
 
@@ -231,7 +231,7 @@ def options(*decorators: Decorator) -> Decorator:
 def text_or_stdin(ctx: click.Context, _: click.Parameter, given: str | None) -> str | None:
     if given != "-" or ctx.resilient_parsing:
         return given
-    from gitbrain.store.record import MAX_BYTES, too_large
+    from gitbrain.records.record import MAX_BYTES, too_large
 
     content = sys.stdin.buffer.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
@@ -250,10 +250,10 @@ def yes_option(help: str = "From a private project: yes, let other projects read
 def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
+    from gitbrain.cache.filters import Filter
+    from gitbrain.home.home import Home
     from gitbrain.projects.view import View
-    from gitbrain.store import kinds
-    from gitbrain.store.filters import Filter
-    from gitbrain.store.home import Home
+    from gitbrain.records import kinds
 
     try:
         with Home() as home:

@@ -4,10 +4,10 @@ from functools import partial
 
 import click
 
-from gitbrain.brief import budget as budgeting
 from gitbrain.cli.base import Count, Session, command
+from gitbrain.home.config import MIN_BUDGET
+from gitbrain.moments.brief import rendered
 from gitbrain.output import briefs
-from gitbrain.store.config import MIN_BUDGET
 
 
 @command("brief", "brief --budget 2000 --compact")
@@ -19,4 +19,4 @@ def brief(session: Session, budget: int | None) -> None:
     budget evenly, and each counts what it left out.
     """
     render = briefs.as_json if session.mode == "json" else partial(briefs.as_text, compact=session.mode == "compact")
-    session.print(budgeting.brief(session.view, budget, render))
+    session.print(rendered(session.view, budget, render))

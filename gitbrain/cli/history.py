@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import click
 
+from gitbrain.base.errors import BadInput, counted
 from gitbrain.cli.base import Count, Session, apply_option, command, complete_id, options
-from gitbrain.errors import BadInput, counted
-from gitbrain.history import changes, entries
-from gitbrain.history.changes import Change
+from gitbrain.history import descriptions
 from gitbrain.output import syncs
+from gitbrain.projects import changes
+from gitbrain.projects.changes import Change
 
 _session = click.option("--session", "by", metavar="SESSION", help="Only what one agent session wrote.")
 _filters = options(
@@ -46,25 +47,25 @@ def diff(session: Session, id: str | None, since: str | None, by: str | None, li
     _reply(session, found, in_full=True)
 
 
-@command("undo", "undo 3f78685 --apply", "undo --session 7c1e --apply")
+@command("undo", "undo 3f78685 --apply", "undo --session 7c1e --apply", name="undo")
 @click.argument("commit", required=False)
 @click.option("--session", "by", metavar="SESSION", help="Revert all that one agent session wrote.")
 @apply_option
-def undo(session: Session, commit: str | None, by: str | None, apply: bool) -> None:
+def undo_change(session: Session, commit: str | None, by: str | None, apply: bool) -> None:
     """Revert a change as a new commit. By default, this project's last, which may be a hand edit.
 
     Later changes to other records, or to other fields, stay as they are.
     """
-    from gitbrain.history import undoing
+    from gitbrain.history import undo
 
     if commit and by:
         raise BadInput("usage", "Give a commit or --session, not both.", "See `gitbrain undo --help`.")
     view = session.view
-    found = undoing.find(view, commit, by)
-    steps = undoing.undo(view, found) if apply else undoing.plan(view, found)
+    found = undo.find(view, commit, by)
+    steps = undo.undo(view, found) if apply else undo.plan(view, found)
     items = [step.item._replace(before=step.present and step.present.record, after=step.result) for step in steps]
     heading = found[0].heading._replace(author=view.home.author)
-    described = entries.describe(view, Change(heading, items), in_full=False)
+    described = descriptions.describe(view, Change(heading, items), in_full=False)
     left = {step.item.record.id: step.left for step in steps if step.left}
 
     def lines(compact: bool) -> Iterator[str]:
@@ -85,6 +86,6 @@ def undo(session: Session, commit: str | None, by: str | None, apply: bool) -> N
 
 
 def _reply(session: Session, found: list[Change], *, in_full: bool, has_more: bool = False) -> None:
-    results = [entries.describe(session.view, change, in_full=in_full) for change in found]
+    results = [descriptions.describe(session.view, change, in_full=in_full) for change in found]
     lines = [line for result in results for line in syncs.change(result)] or ["No changes."]
     session.reply({"results": results, "more": has_more}, lambda _: lines + ["There are more: raise -n."] * has_more)

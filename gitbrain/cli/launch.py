@@ -42,10 +42,10 @@ def _look_ahead(arguments: list[str]) -> None:
     directory, command = words[1:3] if words[:1] == ["-C"] and len(words) > 2 else (".", "".join(words[:1]))
     if command not in _READS:
         return
-    from gitbrain.errors import GitbrainError
+    from gitbrain.base.errors import GitbrainError
+    from gitbrain.cache import scan
+    from gitbrain.home.home import Home
     from gitbrain.projects.view import View
-    from gitbrain.store import scan
-    from gitbrain.store.home import Home
 
     try:
         with Home(may_fork=True) as home:

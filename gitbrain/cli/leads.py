@@ -7,8 +7,8 @@ import click
 from gitbrain.cli.base import Group, Session, command, id_argument, options, text_or_stdin
 from gitbrain.cli.tasks import all_option, body_option
 from gitbrain.output import entries, owed
-from gitbrain.store import kinds
-from gitbrain.tasks import listing
+from gitbrain.records import kinds
+from gitbrain.tasks import lists
 
 _progress = options(
     click.option(
@@ -47,9 +47,9 @@ def add(session: Session, name: str, **given: Any) -> None:
 @_progress
 def set_lead(session: Session, id: str, **given: Any) -> None:
     """Change a lead."""
-    from gitbrain.tasks import changing
+    from gitbrain.tasks import edits
 
-    session.reply_entry(changing.change(session.view, id, kinds.LEAD, **given), owed.outcome)
+    session.reply_entry(edits.change(session.view, id, kinds.LEAD, **given), owed.outcome)
 
 
 @command('lead log k3f9a2qd "sent the quote" --next "call" --when "in 1 week"', parent=lead)
@@ -74,5 +74,5 @@ def show(session: Session, id: str) -> None:
 @all_option
 def list_leads(session: Session, everything: bool) -> None:
     """Show the pipeline, by stage."""
-    found = listing.leads(session.view, everything=everything)
+    found = lists.leads(session.view, everything=everything)
     session.reply({"results": [entry.to_json() for entry in found]}, lambda _: owed.pipeline(found))

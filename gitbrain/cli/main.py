@@ -5,8 +5,8 @@ from importlib import import_module
 import click
 
 from gitbrain import __version__
+from gitbrain.base.errors import BadInput, GitbrainError, from_os_error
 from gitbrain.cli.base import Group, Session, prints
-from gitbrain.errors import BadInput, GitbrainError, from_os_error
 
 # Each job's commands, as NAME:MODULE. A module is imported only when it is needed.
 COMMANDS = {

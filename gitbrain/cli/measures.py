@@ -29,9 +29,9 @@ def measure() -> None:
 @click.option("--scope", metavar="A:B", help="Where it applies.")
 def add(session: Session, name: str, value: str, **given: Any) -> None:
     """Add a reading."""
-    from gitbrain.measures import recording
+    from gitbrain.measures import readings
 
-    session.reply_entry(recording.add(session.view, name, value, **given), charts.outcome)
+    session.reply_entry(readings.add(session.view, name, value, **given), charts.outcome)
 
 
 @command("measure list", name="list", parent=measure)
@@ -67,9 +67,9 @@ def series(session: Session, name: str, start: str | None, end: str | None, limi
 @click.option("--why", metavar="TEXT", default="a wrong reading", help="What was wrong with it.")
 def withdraw(session: Session, id: str, why: str) -> None:
     """Take a wrong reading out of its series."""
-    from gitbrain.measures import recording
+    from gitbrain.measures import readings
 
-    session.reply_entry(recording.withdraw(session.view, id, why), charts.outcome)
+    session.reply_entry(readings.withdraw(session.view, id, why), charts.outcome)
 
 
 @command('measure limit build-time --high 120 --better down --why "CI times out"', parent=measure)
@@ -81,9 +81,9 @@ def withdraw(session: Session, id: str, why: str) -> None:
 @click.option("--clear", "--off", is_flag=True, help="Remove the limit.")
 def limit(session: Session, name: str, **given: Any) -> None:
     """Set a limit. While the latest reading is outside it, every brief says so."""
-    from gitbrain.measures import recording
+    from gitbrain.measures import readings
 
-    entry = recording.set_limit(session.view, name, **given)
+    entry = readings.set_limit(session.view, name, **given)
     values = ", ".join(
         f"{key} {getattr(entry, key)}" for key in ("low", "high", "better") if getattr(entry, key) is not None
     )

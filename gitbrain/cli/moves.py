@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import click
 
+from gitbrain.base.errors import counted
 from gitbrain.cli.base import Session, apply_option, command, yes_option
-from gitbrain.errors import counted
 from gitbrain.output import entries, reports
 from gitbrain.sharing import moves, profile
 

@@ -4,7 +4,7 @@ import click
 
 from gitbrain.cli.base import Count, Session, command, text_or_stdin
 from gitbrain.output import entries, trust
-from gitbrain.store.kinds import SORTS
+from gitbrain.records.kinds import SORTS
 
 _SORT = click.Choice(SORTS, case_sensitive=False)
 

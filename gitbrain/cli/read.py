@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from gitbrain.cli.base import Count, Session, command, id_argument, options
-from gitbrain.history import asking
 from gitbrain.memory import recall as memories
+from gitbrain.memory import search
 from gitbrain.output import entries
 from gitbrain.projects.view import Page
-from gitbrain.store.ladder import RUNGS
+from gitbrain.records.ladder import RUNGS
 
 _all_projects = click.option("--all-projects", is_flag=True, help="Also the shared projects that are not private.")
 _filters = options(
@@ -56,16 +56,16 @@ def recall(
         raise click.UsageError("Give some words to look for, or a path with --for.")
     view = session.view
     text = " ".join(query)
-    found, where, period = asking.answer(view, text, limit, all_projects=all_projects, **given)
+    found, where, period = search.answer(view, text, limit, all_projects=all_projects, **given)
     searched = [area.label for area in where.areas]
     footer = [entries.searched(searched)] if all_projects or where.query != text else []
     if all_projects and not view.neighbours:
         footer.append("No other project is shared yet. Run `gitbrain share` in each that others may search.")
     footer += [entries.period(period)] if period else []
     if not found.entries:
-        from gitbrain.sync import signals
+        from gitbrain.sync import alerts
 
-        footer += signals.how_to_join(view)
+        footer += alerts.how_to_join(view)
     reply_page(session, found, "No memory matches.", footer=footer, searched=searched, period=period)
 
 

@@ -6,8 +6,8 @@ from gitbrain.cli.base import Group, Session, command, id_argument, text_or_stdi
 from gitbrain.cli.read import reply_page
 from gitbrain.output import entries
 from gitbrain.projects.view import Page
+from gitbrain.records import kinds
 from gitbrain.sharing import rules
-from gitbrain.store import kinds
 
 _all = click.option("--include-retracted", "--all", is_flag=True, help="Also retracted ones.")
 _retract_reason = click.option("--why", metavar="TEXT", default="no longer holds", help="Why it no longer holds.")

@@ -6,9 +6,9 @@ import click
 
 from gitbrain.cli.base import Count, Group, Session, command, text_or_stdin
 from gitbrain.output import entries, safe
-from gitbrain.sessions import recaps
-from gitbrain.sessions import scratch as working
-from gitbrain.store.record import shorten
+from gitbrain.past import recaps
+from gitbrain.past import scratch as working
+from gitbrain.records.record import shorten
 
 
 @command("recap", "recap k3f9a2qd --save")

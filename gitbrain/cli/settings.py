@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from gitbrain.cli.base import Group, Session, command
-from gitbrain.store.config import SETTINGS, canonical
+from gitbrain.home.config import SETTINGS, canonical
 
 _key = click.argument("key", shell_complete=lambda ctx, param, typed: [k for k in SETTINGS if k.startswith(typed)])
 
@@ -66,7 +66,7 @@ def completion(session: Session, shell: str) -> None:
 
 
 def _change(session: Session, key: str, text: str | None) -> None:
-    from gitbrain.semantic.switching import change_setting
+    from gitbrain.store.settings import change_setting
 
     count = change_setting(session.home, key, text)
     value = session.home.setting(key)

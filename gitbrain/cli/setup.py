@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cli.base import Session, command
-from gitbrain.errors import BadInput, GitbrainError
 from gitbrain.output import reports, safe
 
 _STANDINGS = ("own", "shared", "private")
@@ -18,12 +18,12 @@ shared   in the shared brain, where your other projects can search it; its histo
 private  hidden from every other project, name included"""
 
 
-@command("setup ~/code", "setup ~/code/shop ~/code/billing --as shared --import")
+@command("setup ~/code", "setup ~/code/shop ~/code/billing --as shared --import", name="setup")
 @click.argument("directories", metavar="DIR...", nargs=-1)
 @click.option("--as", "standing", type=click.Choice(_STANDINGS), help="The answer for all, instead of asking.")
 @click.option("--import/--no-import", "with_import", default=None, help="Whether to import what hosts remember.")
 @click.option("--dry-run", is_flag=True, help="Only list the repositories, and what could be imported.")
-def setup(
+def set_up(
     session: Session, directories: tuple[str, ...], standing: str | None, with_import: bool | None, dry_run: bool
 ) -> int:
     """Take your repositories through one checklist.
@@ -31,7 +31,7 @@ def setup(
     For each: own, shared or private, and whether to import CLAUDE.md, AGENTS.md, Cursor rules and
     Claude Code's memory. A folder of checkouts stands for those. Nothing changes until all is answered.
     """
-    from gitbrain.hosts import onboarding
+    from gitbrain.hosts import setup
 
     home = session.home
     rows: dict[str, dict[str, Any]] = {}
@@ -39,11 +39,9 @@ def setup(
     failures: list[GitbrainError] = []
     if not (standing or dry_run):
         click.echo(_LEGEND, err=True)
-    for directory in (
-        path for given in directories or ["."] for path in onboarding.directories(home, session.path(given))
-    ):
+    for directory in (path for given in directories or ["."] for path in setup.directories(home, session.path(given))):
         try:
-            found = onboarding.survey(home, directory)
+            found = setup.survey(home, directory)
         except GitbrainError as error:
             rows[directory] = {"directory": directory} | error.to_json()
             failures += [error] * (error.code != "ignored")
@@ -66,7 +64,7 @@ def setup(
                 chosen += [(found, answer, bool(wanted))] * (answer != "skip")
     for found, answer, wanted in chosen:
         try:
-            rows[found.directory] |= onboarding.set_up(home, found, answer, with_import=wanted)
+            rows[found.directory] |= setup.set_up(home, found, answer, with_import=wanted)
         except GitbrainError as error:
             rows[found.directory] |= error.to_json()
             failures.append(error)

@@ -6,11 +6,11 @@ Git passes the bases, then `--`, HEAD and the other commit. Status 2 tells it th
 import os
 import sys
 
-from gitbrain.errors import GitbrainError
+from gitbrain.base.errors import GitbrainError
 
 
 def run() -> None:
-    from gitbrain.sync.pulling import merge_into_work_tree
+    from gitbrain.sync.strategy import merge_into_work_tree
 
     arguments = [word for word in sys.argv[1:] if word == "--" or not word.startswith("--")]
     if "--" not in arguments or len(arguments) - arguments.index("--") != 3:

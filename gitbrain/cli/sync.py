@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 
 import click
 
+from gitbrain.base.errors import counted
 from gitbrain.cli.base import Group, Session, command, complete_id, yes_option
-from gitbrain.errors import counted
 from gitbrain.output import entries, safe, syncs
-from gitbrain.sync import remotes, reporting, signals
+from gitbrain.sync import alerts, outcomes, remotes
 
 _shared = click.option("--shared", is_flag=True, help="The shared brain's, rather than this project's.")
 
@@ -42,8 +42,8 @@ def list_remotes(session: Session) -> None:
     """List the remotes of the brains that this project uses."""
     view = session.view
     rows = [
-        {"brain": reporting.name_of(view, brain, False), "name": name, "remote": remotes.shown(url)}
-        for brain in reporting.brains_in_use(view, every=False)
+        {"brain": outcomes.name_of(view, brain, False), "name": name, "remote": remotes.shown(url)}
+        for brain in outcomes.brains_in_use(view, every=False)
         for name, url in (remotes.of(brain) or {"template": remotes.from_template(brain) or ""}).items()
         if url
     ]
@@ -60,20 +60,20 @@ def remove(session: Session, url: str | None, shared: bool) -> None:
     session.reply({"name": name, "remote": remotes.shown(removed)}, lambda _: [f"Removed {remotes.shown(removed)}."])
 
 
-@command("clone git@example.com:me/brain.git")
+@command("clone git@example.com:me/brain.git", name="clone")
 @click.argument("url")
-def clone(session: Session, url: str) -> None:
+def clone_brain(session: Session, url: str) -> None:
     """Bring your shared brain, or a project's own, to this machine.
 
     A checkout with a project's recorded remote then is that project.
     """
-    from gitbrain.sync import cloning, syncing
+    from gitbrain.sync import clone, exchange
 
     view, confirm = session.view, _person(session)
-    brain, outcome = cloning.clone(session.home, remotes.checked_url(view, url), syncing.Options(confirm=confirm))
-    name = reporting.name_of(view, brain, True) or ""
-    report = reporting.describe(view.or_nowhere(), brain, name, outcome, confirm is not None or not brain.is_shared)
-    lines = [*syncs.report(report, False), f"It is in {brain.path}", *signals.how_to_join(view.or_nowhere(again=True))]
+    brain, outcome = clone.clone(session.home, remotes.checked_url(view, url), exchange.Options(confirm=confirm))
+    name = outcomes.name_of(view, brain, True) or ""
+    report = outcomes.describe(view.or_nowhere(), brain, name, outcome, confirm is not None or not brain.is_shared)
+    lines = [*syncs.report(report, False), f"It is in {brain.path}", *alerts.how_to_join(view.or_nowhere(again=True))]
     session.reply(report | {"path": brain.path}, lambda _: lines)
 
 
@@ -86,11 +86,11 @@ def sync(session: Session, every: bool, dry_run: bool) -> int:
     This covers the project's brain and the shared one. A merge never needs a person: where both
     sides changed the same thing, both values are kept for `conflicts`.
     """
-    from gitbrain.sync import conflicts
+    from gitbrain.trust import conflicts
 
     view = session.view.or_nowhere()
-    reports, failure = reporting.sync(
-        view, reporting.brains_in_use(view, every), dry_run=dry_run, confirm=_person(session)
+    reports, failure = outcomes.sync(
+        view, outcomes.brains_in_use(view, every), dry_run=dry_run, confirm=_person(session)
     )
     view = session.view.or_nowhere(again=True)
     count = len([*conflicts.in_records(view), *conflicts.in_files(view), *conflicts.in_project(view)])
@@ -98,7 +98,7 @@ def sync(session: Session, every: bool, dry_run: bool) -> int:
     def lines(compact: bool) -> Iterator[str]:
         yield from (line for report in reports for line in syncs.report(report, dry_run))
         yield from ["Nothing here has a brain to sync. Try sync --all, or on a new machine, clone URL."] * (not reports)
-        yield from signals.how_to_join(view)
+        yield from alerts.how_to_join(view)
         yield from [f"{counted(count, 'conflict')} to look at: gitbrain conflicts"] * bool(count)
 
     return session.reply_or_fail({"results": reports, "conflicts": count, "dry_run": dry_run}, lines, failure)
@@ -107,7 +107,7 @@ def sync(session: Session, every: bool, dry_run: bool) -> int:
 @command("conflicts", name="conflicts")
 def list_conflicts(session: Session) -> None:
     """Show where two machines changed the same thing."""
-    from gitbrain.sync import conflicts
+    from gitbrain.trust import conflicts
 
     view = session.view
     found, files, project = conflicts.in_records(view), conflicts.in_files(view), conflicts.in_project(view)
@@ -124,7 +124,7 @@ def list_conflicts(session: Session) -> None:
 @yes_option()
 def resolve(session: Session, id: str | None, keep: str | None, other: bool, field: str | None, project: bool) -> None:
     """Settle a conflict. For a third value, edit the record first."""
-    from gitbrain.sync import conflicts
+    from gitbrain.trust import conflicts
 
     if project == (id is not None) or (other and keep == "current"):
         raise click.UsageError("Give an id or --project, and one value to keep.")
@@ -136,32 +136,32 @@ def resolve(session: Session, id: str | None, keep: str | None, other: bool, fie
         session.reply({"results": settled}, lambda _: [f"Resolved {counted(len(settled), 'conflict')}."])
 
 
-@command("purge k3f9a2qd", "purge --project --apply")
+@command("purge k3f9a2qd", "purge --project --apply", name="purge")
 @click.argument("id", required=False, shell_complete=complete_id)
 @click.option("--project", is_flag=True, help="All of this project, with its lessons, rules and notes.")
 @click.option("--apply", is_flag=True, help="Do it. Needs a terminal.")
-def purge(session: Session, id: str | None, project: bool, apply: bool) -> int:
+def purge_record(session: Session, id: str | None, project: bool, apply: bool) -> int:
     """Erase a record from the files and from all history, for good.
 
     Other machines erase it too when they sync. To take a memory out of recall, retract is enough.
     """
-    from gitbrain.sync import purging
+    from gitbrain.sync import purge
 
     if project == (id is not None):
         raise click.UsageError("Give an id, or --project.")
     if apply:
         session.require_terminal()
     view = session.view
-    plan = purging.plan_project(view) if id is None else purging.plan_record(view, id)
+    plan = purge.plan_project(view) if id is None else purge.plan_record(view, id)
     what = counted(len(plan.entries), "record") + f" and project {plan.word} itself" * plan.is_project
-    reports: list[reporting.Report] = []
+    reports: list[outcomes.Report] = []
     failure = None
     if apply:
         session.confirm(
             f"This erases {what} from the files and all history, and force-pushes. It cannot be undone.", plan.word
         )
-        brains = purging.purge(view, plan)
-        reports, failure = reporting.sync(view.nowhere() if project else view, brains, confirm=session.confirm)
+        brains = purge.purge(view, plan)
+        reports, failure = outcomes.sync(view.nowhere() if project else view, brains, confirm=session.confirm)
     if failure:
         failure.hint = f"The purge is done here, and `gitbrain sync --all` takes it to the remote. {failure.hint}"
 
@@ -171,11 +171,11 @@ def purge(session: Session, id: str | None, project: bool, apply: bool) -> int:
         )
         yield from () if apply else map(entries.headline, plan.entries)
         yield from (line for report in reports for line in syncs.report(report, False))
-        yield purging.OUT_OF_REACH
+        yield purge.OUT_OF_REACH
         yield from ["Nothing was changed. Add --apply, at a terminal, to do it."] * (not apply)
 
     results = [{"id": entry.id} if apply else entry.to_json() for entry in plan.entries]
-    data = {"applied": apply, "results": results, "synced": reports, "out_of_reach": purging.OUT_OF_REACH}
+    data = {"applied": apply, "results": results, "synced": reports, "out_of_reach": purge.OUT_OF_REACH}
     return session.reply_or_fail(data, lines, failure)
 
 

@@ -7,8 +7,8 @@ import click
 from gitbrain.cli.base import Count, Group, Session, command, complete_id, id_argument, out_options, text_or_stdin
 from gitbrain.output import entries, owed
 from gitbrain.projects.view import EVERYTHING, Page
-from gitbrain.store import kinds
-from gitbrain.tasks import listing
+from gitbrain.records import kinds
+from gitbrain.tasks import lists
 
 body_option = click.option("--body", metavar="TEXT|-", callback=text_or_stdin, help="Details. - reads standard input.")
 all_option = click.option("--all", "everything", is_flag=True, help="Also those that are finished.")
@@ -32,9 +32,9 @@ def task() -> None:
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
 def add(session: Session, title: str, **given: Any) -> None:
     """Add a task. The reply says which moment was understood."""
-    from gitbrain.tasks import changing
+    from gitbrain.tasks import edits
 
-    session.reply_entry(changing.add_task(session.view, title, **given), owed.outcome)
+    session.reply_entry(edits.add_task(session.view, title, **given), owed.outcome)
 
 
 @command("task list", "task list --all --goal k3f9a2qd", name="list", parent=task)
@@ -44,7 +44,7 @@ def add(session: Session, title: str, **given: Any) -> None:
 @click.option("-n", "--limit", type=Count(1), metavar="N", default=100, help="How many to show (default 100).")
 def list_tasks(session: Session, limit: int, **filters: Any) -> None:
     """List the open, waiting and repeating tasks, soonest first."""
-    _reply(session, listing.tasks(session.view, limit, **filters), "No tasks.")
+    _reply(session, lists.tasks(session.view, limit, **filters), "No tasks.")
 
 
 @command("task show k3f9a2qd", parent=task)
@@ -56,10 +56,10 @@ def show(session: Session, id: str) -> None:
 
 def _state_command(parent: click.Group, kind: kinds.Kind, name: str, state: str, help: str) -> None:
     def run(session: Session, id: str, when: str | None = None) -> None:
-        from gitbrain.tasks import changing
+        from gitbrain.tasks import edits
 
-        entry = changing.set_state(session.view, id, kind, state, when)
-        session.reply_entry(listing.with_progress(session.view, entry) if kind is kinds.GOAL else entry, owed.outcome)
+        entry = edits.set_state(session.view, id, kind, state, when)
+        session.reply_entry(lists.with_progress(session.view, entry) if kind is kinds.GOAL else entry, owed.outcome)
 
     run.__doc__ = help
     if state == "waiting":
@@ -78,18 +78,18 @@ _state_command(task, kinds.TASK, "reopen", "open", "Open a task again.")
 @click.option("--until", "--when", metavar="WHEN", required=True, help="When it is due again.")
 def snooze(session: Session, id: str, until: str) -> None:
     """Put a task off. A repeating one keeps its schedule."""
-    from gitbrain.tasks import changing
+    from gitbrain.tasks import edits
 
-    session.reply_entry(changing.snooze(session.view, id, until), owed.outcome)
+    session.reply_entry(edits.snooze(session.view, id, until), owed.outcome)
 
 
 @command("task keep k3f9a2qd", parent=task)
 @id_argument
 def keep(session: Session, id: str) -> None:
     """Answer a reminder, and leave the task as it is."""
-    from gitbrain.tasks import changing
+    from gitbrain.tasks import edits
 
-    session.reply_entry(changing.keep(session.view, id), owed.outcome)
+    session.reply_entry(edits.keep(session.view, id), owed.outcome)
 
 
 @command("task set k3f9a2qd --when none", name="set", parent=task)
@@ -102,9 +102,9 @@ def keep(session: Session, id: str) -> None:
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
 def set_task(session: Session, id: str, **given: Any) -> None:
     """Change a task."""
-    from gitbrain.tasks import changing
+    from gitbrain.tasks import edits
 
-    session.reply_entry(changing.change(session.view, id, kinds.TASK, **given), owed.outcome)
+    session.reply_entry(edits.change(session.view, id, kinds.TASK, **given), owed.outcome)
 
 
 @command("task todo --out TODO.md", parent=task)
@@ -113,7 +113,7 @@ def set_task(session: Session, id: str, **given: Any) -> None:
 def todo(session: Session, everything: bool, **out: Any) -> None:
     """Print the list as a Markdown checklist, or write it to a file."""
     view = session.view
-    text = owed.checklist(view.name or "no project", listing.tasks(view, EVERYTHING, everything=everything).entries)
+    text = owed.checklist(view.name or "no project", lists.tasks(view, EVERYTHING, everything=everything).entries)
     if not session.write_out(text, **out):
         session.reply({"markdown": text}, lambda _: [text.rstrip("\n")])
 
@@ -128,16 +128,16 @@ def goal() -> None:
 @body_option
 def add_goal(session: Session, title: str, body: str | None) -> None:
     """Add a goal."""
-    from gitbrain.tasks import changing
+    from gitbrain.tasks import edits
 
-    session.reply_entry(listing.with_progress(session.view, changing.add_goal(session.view, title, body)), owed.outcome)
+    session.reply_entry(lists.with_progress(session.view, edits.add_goal(session.view, title, body)), owed.outcome)
 
 
 @command("goal list", name="list", parent=goal)
 @all_option
 def list_goals(session: Session, everything: bool) -> None:
     """List the open goals, with their progress and next step."""
-    _reply(session, listing.goals(session.view, everything=everything), "No goals.")
+    _reply(session, lists.goals(session.view, everything=everything), "No goals.")
 
 
 _state_command(goal, kinds.GOAL, "done", "done", "Finish a goal. Its tasks stay as they are.")

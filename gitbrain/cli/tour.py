@@ -8,8 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from gitbrain.base.errors import GitbrainError
 from gitbrain.cli.base import Session, command
-from gitbrain.errors import GitbrainError
 
 
 class _Guide:

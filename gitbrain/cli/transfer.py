@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from gitbrain.cli.base import Session, command, complete_id, out_options, yes_option
-from gitbrain.memory import jsonl
+from gitbrain.importers import jsonl
 from gitbrain.output import reports, safe
 
 _FORMATS = "jsonl markdown instructions claude-memory cursor tagged server-memory mem0 bundle"
@@ -25,8 +25,8 @@ def import_path(session: Session, path: str, format: str | None, to_global: bool
     and JSON Lines with a title or a body. - reads standard input. Importing again adds only what
     has changed, which supersedes what the source said before.
     """
-    from gitbrain.importers.reading import Reader
-    from gitbrain.memory.importing import import_memories
+    from gitbrain.importers.admission import import_memories
+    from gitbrain.importers.reader import Reader
 
     reader = Reader(session.view, format, to_global=to_global)
     if path == "-":

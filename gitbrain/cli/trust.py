@@ -13,9 +13,9 @@ from gitbrain.output import trust
 @yes_option()
 def confirm(session: Session, id: str, evidence: str, refs: tuple[str, ...]) -> None:
     """Add evidence to a memory, and tie it to its files as they now are."""
-    from gitbrain.trust import judging
+    from gitbrain.trust import verdicts
 
-    session.reply_entry(judging.confirm(session.view, id, evidence, refs), trust.outcome)
+    session.reply_entry(verdicts.confirm(session.view, id, evidence, refs), trust.outcome)
 
 
 @command('object k3f9a2qd --why "the config says 50"', 'object k3f9a2qd --answer "that is staging"', name="object")
@@ -32,15 +32,15 @@ def object_to(
 
     For a fact that has changed, use remember --supersedes.
     """
-    from gitbrain.trust import judging
+    from gitbrain.trust import verdicts
 
     if (why is not None) + (answer is not None) + withdraw != 1 or (why and which):
         raise click.UsageError("Give one of --why, --answer and --withdraw.")
     view = session.view
     entry = (
-        judging.close_objection(view, id, answer=answer, which=which)
+        verdicts.close_objection(view, id, answer=answer, which=which)
         if why is None
-        else judging.object_to(view, id, why)
+        else verdicts.object_to(view, id, why)
     )
     session.reply_entry(entry, trust.outcome)
 
@@ -61,11 +61,11 @@ def ladder(session: Session, id: str) -> None:
 @yes_option()
 def feedback(session: Session, id: str, helped: bool, wrong: bool) -> None:
     """Say whether a memory helped. One session counts once."""
-    from gitbrain.trust import judging
+    from gitbrain.trust import verdicts
 
     if helped == wrong:
         raise click.UsageError("Give --helped or --wrong.")
-    session.reply_entry(judging.feedback(session.view, id, helped=helped), trust.outcome)
+    session.reply_entry(verdicts.feedback(session.view, id, helped=helped), trust.outcome)
 
 
 @command("review", "review --dismiss k3f9a2qd")

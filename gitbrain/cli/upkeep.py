@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import click
 
+from gitbrain.base.errors import counted
 from gitbrain.cli.base import Session, command
-from gitbrain.errors import counted
 from gitbrain.output import safe
 
 
@@ -37,11 +37,11 @@ def doctor(session: Session, fix: bool) -> int:
     A repair never discards content. The exit status is 1 while a problem remains.
     """
     from gitbrain.doctor.examine import examine
-    from gitbrain.hosts import checking
+    from gitbrain.hosts import checks
     from gitbrain.vault import secrets
 
     report = examine(session.view, fix)
-    report.findings.extend([*checking.check(session.view), *secrets.check(session.view)])
+    report.findings.extend([*checks.check(session.view), *secrets.check(session.view)])
 
     def lines(compact: bool) -> Iterator[str]:
         for finding in report.findings:

@@ -88,11 +88,11 @@ def run(ctx: click.Context, names: tuple[str, ...]) -> int:
 
     This stops accidents, not a command that was written to leak.
     """
-    from gitbrain.vault import running, secrets
+    from gitbrain.vault import process, secrets
 
     session: Session = ctx.obj
     if not names or not ctx.meta["command"]:
         raise click.UsageError("Give the secrets' names, then --, then the command.")
     values = {name: secrets.value_of(session.view, name) for name in names}
     session.close()
-    return running.run(ctx.meta["command"], values, session.directory, sys.stdout.buffer, sys.stderr.buffer)
+    return process.run(ctx.meta["command"], values, session.directory, sys.stdout.buffer, sys.stderr.buffer)

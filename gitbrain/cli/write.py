@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cli.base import Session, command, complete_id, id_argument, options, text_or_stdin, yes_option
-from gitbrain.errors import BadInput, GitbrainError
 from gitbrain.output import entries
-from gitbrain.store.fields import RULES
+from gitbrain.records.fields import RULES
 
 _fields = options(
     click.option(

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from gitbrain.base.errors import GitbrainError
 from gitbrain.doctor import records, repository, sharing
 from gitbrain.doctor.findings import Finding
-from gitbrain.errors import GitbrainError
+from gitbrain.home.brain import GLOBAL, Area, Brain, IndexUnreadable
 from gitbrain.projects.registry import Registry
 from gitbrain.projects.resolve import survey
 from gitbrain.projects.view import View
-from gitbrain.store.brain import GLOBAL, Area, Brain, IndexUnreadable
 
 
 class Report(NamedTuple):

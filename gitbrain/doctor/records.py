@@ -10,14 +10,15 @@ from contextlib import closing
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
-from gitbrain import dates
+from gitbrain.base import dates, durable
+from gitbrain.base.errors import GitbrainError, counted
+from gitbrain.cache import pool, rows, scan
+from gitbrain.cache.rows import Cache, Stored
 from gitbrain.doctor.findings import Finding, fixed
-from gitbrain.errors import GitbrainError, counted
+from gitbrain.home.brain import Area, Brain
 from gitbrain.projects.view import printable_path
-from gitbrain.store import cache, consulting, durable, layout, scan
-from gitbrain.store.brain import Area, Brain
-from gitbrain.store.cache import Cache, Stored
-from gitbrain.store.record import Record, new_id
+from gitbrain.records import layout
+from gitbrain.records.record import Record, new_id
 from gitbrain.store.transaction import transaction
 
 _ENDED = ("retracted", "superseded")
@@ -26,7 +27,7 @@ _ELSEWHERE = "Run `gitbrain doctor` in that project."
 
 def check_area(area: Area, *, is_visible: bool, fix: bool) -> tuple[int, list[Finding]]:
     findings = list(_check_cache(area))
-    count, problems, duplicates, links = consulting.consult([area], lambda caches: _facts(caches[0]))
+    count, problems, duplicates, links = pool.consult([area], lambda caches: _facts(caches[0]))
     if is_visible:
         findings += (
             Finding("files", f"{printable_path(area, path)} {why}.", "Correct the file.") for path, why in problems
@@ -67,7 +68,7 @@ def _facts(opened: Cache) -> tuple[int, list[tuple[str, str]], list[str], list[t
 
 def _check_cache(area: Area) -> Iterator[Finding]:
     """A cache holds nothing of its own, so a damaged one is rebuilt even without --fix."""
-    if not os.path.exists(cache.cache_path(area)):
+    if not os.path.exists(rows.cache_path(area)):
         return
     try:
         with closing(Cache(area)) as opened:
@@ -81,14 +82,14 @@ def _check_cache(area: Area) -> Iterator[Finding]:
     except (sqlite3.Error, UnicodeDecodeError):
         is_sound = False
     if not is_sound:
-        consulting.discard(area)
+        pool.discard(area)
         yield fixed("cache", f"The search cache of {area.label} was damaged, and is rebuilt.")
 
 
 def _renumber(area: Area, id: str) -> Iterator[Finding]:
     try:
         with transaction(area.brain) as opened:
-            files = consulting.consult([area], lambda caches: list(caches[0].select("id = ?", [id])))
+            files = pool.consult([area], lambda caches: list(caches[0].select("id = ?", [id])))
             # The original is the one that was committed, or else the one that gitbrain named.
             files.sort(
                 key=lambda file: (

@@ -5,23 +5,17 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 
+from gitbrain.base import durable
+from gitbrain.base.errors import Refused, Unreadable, counted
+from gitbrain.cache import pool, scan
 from gitbrain.doctor.findings import Finding, fixed
-from gitbrain.errors import Refused, Unreadable, counted
-from gitbrain.store import (
-    consulting,
-    durable,
-    git,
-    gitindex,
-    gitprogram,
-    index,
-    layout,
-    orphans,
-    removals,
-    scan,
-    status,
-)
-from gitbrain.store.brain import BEFORE_REMOVAL, HELD_REMOVAL, KEEP, Area, Brain, IndexUnreadable
-from gitbrain.store.git import Git, GitDamaged
+from gitbrain.git.index import differing, update
+from gitbrain.git.objects import Git, GitDamaged, create
+from gitbrain.git.program import is_installed, output, run
+from gitbrain.home import index
+from gitbrain.home.brain import BEFORE_REMOVAL, HELD_REMOVAL, KEEP, Area, Brain, IndexUnreadable
+from gitbrain.records import layout
+from gitbrain.store import orphans, removals, status
 from gitbrain.store.transaction import transaction
 
 
@@ -44,11 +38,11 @@ def check_index(brain: Brain, fix: bool) -> Iterator[Finding]:
 def check_missing(brain: Brain, fix: bool) -> Iterator[Finding]:
     """Records that went in bulk, which sync holds back."""
     hint = "`gitbrain doctor --fix` gets them back. To delete them everywhere, run `gitbrain sync` at a terminal."
-    if fix and removals.is_sparse(brain) and gitprogram.is_installed():
+    if fix and removals.is_sparse(brain) and is_installed():
         with brain.lock():
-            gitprogram.output(brain.git_dir, "sparse-checkout", "disable")
+            output(brain.git_dir, "sparse-checkout", "disable")
         for area in brain.areas():
-            consulting.close(area)
+            pool.close(area)
         yield fixed("files", "The brain was a sparse checkout, which hid records. It now has all its files.")
     with transaction(brain) as opened:
         opened.adopt(status.uncommitted(brain, opened.git))
@@ -97,10 +91,10 @@ def check_git(brain: Brain, fix: bool, folder: str = "") -> Iterator[Finding]:
 
 def _is_sound_to_git(brain: Brain) -> bool:
     """History is never given up on gitbrain's word alone."""
-    if not gitprogram.is_installed() or not os.path.isdir(brain.git_dir):
+    if not is_installed() or not os.path.isdir(brain.git_dir):
         return False
     checks = (["rev-parse", "--verify", "HEAD"], ["fsck", "--no-dangling", "--no-reflogs"])
-    return all(gitprogram.run(brain.git_dir, *check).returncode == 0 for check in checks)
+    return all(run(brain.git_dir, *check).returncode == 0 for check in checks)
 
 
 def check_work_tree(brain: Brain, fix: bool, areas: list[Area]) -> Iterator[Finding]:
@@ -108,11 +102,11 @@ def check_work_tree(brain: Brain, fix: bool, areas: list[Area]) -> Iterator[Find
         folders = [""] if fix else [area.folder for area in areas]
         committed = {path: blob for folder in folders for path, _, blob in opened.git.files(opened.head, folder)}
         committed |= {path: blob for path in layout.SKELETON if (blob := opened.git.blob_at(opened.head, path))}
-        wrong = gitindex.differing(opened.git, committed)
+        wrong = differing(opened.git, committed)
         # A file that differs from HEAD may have been staged on purpose.
         wrong = {path: blob for path, blob in wrong.items() if scan.blob_on_disk(brain.file(path)) == blob}
         if wrong and fix:
-            gitindex.update(opened.git, wrong)
+            update(opened.git, wrong)
             yield fixed("git", "Git's index did not match the last commit, and now does.")
         elif wrong:
             yield Finding("git", "Git's index does not match the last commit.")
@@ -172,7 +166,7 @@ def _start_history_again(brain: Brain) -> Finding:
         if os.path.lexists(brain.git_dir):
             kept = brain.home.set_aside_path("damaged.git")
             shutil.move(brain.git_dir, kept)
-        git.create(brain.path)
+        create(brain.path)
         if settings:
             durable.replace(os.path.join(brain.git_dir, "config"), settings)
     with transaction(brain) as opened:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from gitbrain.base.errors import counted
 from gitbrain.doctor.findings import Finding, fixed
-from gitbrain.errors import counted
+from gitbrain.home.brain import Brain
 from gitbrain.memory import lessons
-from gitbrain.projects import claims, stragglers
+from gitbrain.moves import stragglers
+from gitbrain.projects import claims
 from gitbrain.projects.view import View
-from gitbrain.store.brain import Brain
 
 
 def check_lessons(view: View, fix: bool) -> Iterator[Finding]:

@@ -1,1 +1,1 @@
-"""What git remembers, in terms of records: log, diff, undo, and recall as of a date."""
+"""A project's changes: described for a reader, and undone."""

@@ -6,11 +6,11 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from gitbrain.errors import GitbrainError
+from gitbrain.base.errors import GitbrainError
+from gitbrain.base.textfile import encode_like
 from gitbrain.hosts import jsontext
-from gitbrain.store import yamltext
-from gitbrain.store.splice import splice
-from gitbrain.store.textfile import encode_like
+from gitbrain.records import yamltext
+from gitbrain.records.splice import splice
 
 Data = dict[str, Any]
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gitbrain import resources
-from gitbrain.errors import BadInput, Unreadable
+from gitbrain.base import resources
+from gitbrain.base.errors import BadInput, Unreadable
 from gitbrain.hosts.catalog import EDIT, HOSTS
 from gitbrain.hosts.configs import Data
 

@@ -8,17 +8,17 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gitbrain.errors import GitbrainError, Refused, Unreadable
+from gitbrain.base.errors import GitbrainError, Refused, Unreadable
+from gitbrain.cache.filters import Filter
 from gitbrain.importers import extras, stores
-from gitbrain.importers.found import Source
-from gitbrain.memory.jsonl import Incoming
+from gitbrain.importers.jsonl import Incoming
+from gitbrain.importers.source import Source
 from gitbrain.memory.provenance import RECAP
 from gitbrain.projects import outside, paths
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import BUNDLE, EVERYTHING, View
-from gitbrain.store import kinds
-from gitbrain.store.fields import read_fields
-from gitbrain.store.filters import Filter
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import read_fields
 
 MARK, VERSION = "gitbrain_bundle", 1
 _FIELDS = ("title", "type", "rule", "scope", "tags", "why", "refs", "source", "created", "author")

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gitbrain.errors import Unreadable
+from gitbrain.base.errors import Unreadable
 from gitbrain.importers import markdown, statuses
-from gitbrain.importers.found import Source, read_date
 from gitbrain.importers.headers import Page
-from gitbrain.memory.jsonl import Incoming
+from gitbrain.importers.jsonl import Incoming
+from gitbrain.importers.source import Source, read_date
 
 _TYPE = "decision"
 _FOLDER = r"(?:.*[-_ .])?(?:m?adrs?|decisions|decision[-_ ]?(?:records?|logs?))"

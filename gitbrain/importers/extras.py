@@ -7,11 +7,11 @@ from collections.abc import Container, Mapping
 from contextlib import suppress
 from typing import Any
 
-from gitbrain.errors import Unreadable
-from gitbrain.memory.jsonl import Incoming
-from gitbrain.store import kinds
-from gitbrain.store.fields import EMPTY, clean_field, field_name
-from gitbrain.store.record import MAX_BYTES, Record
+from gitbrain.base.errors import Unreadable
+from gitbrain.importers.jsonl import Incoming
+from gitbrain.records import kinds
+from gitbrain.records.fields import EMPTY, clean_field, field_name
+from gitbrain.records.record import MAX_BYTES, Record
 
 ROOM = MAX_BYTES - 9999
 """What a source may fill of a record. The rest is for the fields that gitbrain adds."""

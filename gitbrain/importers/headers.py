@@ -5,9 +5,9 @@ import textwrap
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gitbrain.errors import Unreadable
+from gitbrain.base.errors import Unreadable
 from gitbrain.importers.extras import free_name
-from gitbrain.store import yamltext
+from gitbrain.records import yamltext
 
 _KEY = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s#:"'-][^:\n]*):(?=\s|$)"""
 _LINE = rf"((?:[ \t]*+-(?=[ \t]))*+[ \t]*+(?:{_KEY}\s*)?)(.*)"

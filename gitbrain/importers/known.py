@@ -5,7 +5,7 @@ import os
 import re
 from contextlib import suppress
 
-from gitbrain.store import durable
+from gitbrain.base import durable
 
 _IN_PROJECT = (
     "CLAUDE.md",

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from gitbrain.errors import Unreadable
+from gitbrain.base.errors import Unreadable
 from gitbrain.importers import extras, headers
-from gitbrain.importers.found import Source, numbered, read_date
-from gitbrain.memory.jsonl import Incoming
+from gitbrain.importers.jsonl import Incoming
+from gitbrain.importers.source import Source, numbered, read_date
 from gitbrain.memory.provenance import CLAUDE_MEMORY, CURSOR, INSTRUCTIONS
-from gitbrain.store.fields import EMPTY
+from gitbrain.records.fields import EMPTY
 
 MARKDOWN = "markdown"
 CREATION_DATES = ("created", "created_at", "date created", "date")

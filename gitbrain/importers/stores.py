@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from gitbrain.errors import Unreadable
+from gitbrain.base.errors import Unreadable
 from gitbrain.importers import extras
-from gitbrain.importers.found import Source, read_date
-from gitbrain.memory.jsonl import Incoming
+from gitbrain.importers.jsonl import Incoming
+from gitbrain.importers.source import Source, read_date
 
 SERVER_MEMORY, MEM0 = "server-memory", "mem0"
 

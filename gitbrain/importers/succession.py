@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterator
 from urllib.parse import unquote
 
+from gitbrain.importers.admission import Ending
 from gitbrain.importers.decisions import Decision, number_in, place_of
 from gitbrain.importers.statuses import DEPRECATED, DRAFT, PROPOSED, REJECTED, SUPERSEDED, Reference
-from gitbrain.memory.importing import Ending
 
 
 def endings(decisions: Collection[Decision]) -> dict[str, Ending]:

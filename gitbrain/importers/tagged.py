@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from gitbrain.importers import headers, markdown
-from gitbrain.importers.found import Source
-from gitbrain.memory.jsonl import Incoming
-from gitbrain.store.record import Record, shorten
+from gitbrain.importers.jsonl import Incoming
+from gitbrain.importers.source import Source
+from gitbrain.records.record import Record, shorten
 
 TAGGED, META = "tagged", "meta"
 SEPARATOR = r"(?m)^[^\S\n]*§[^\S\n]*$"

@@ -12,16 +12,17 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from gitbrain import __version__, resources
-from gitbrain.errors import GitbrainError
-from gitbrain.mcp import calling
+from gitbrain import __version__
+from gitbrain.base import resources
+from gitbrain.base.errors import GitbrainError
+from gitbrain.cache import model
+from gitbrain.cache.warm import TRUSTED_SECONDS, Warm
+from gitbrain.home import config
+from gitbrain.home.home import Home
+from gitbrain.mcp import calls
 from gitbrain.mcp.tools import TOOLS
-from gitbrain.projects import agents, serving
-from gitbrain.semantic import model
-from gitbrain.store import config
-from gitbrain.store.home import Home
-from gitbrain.store.record import new_id
-from gitbrain.store.warm import TRUSTED_SECONDS, Warm
+from gitbrain.projects import agents, placement
+from gitbrain.records.record import new_id
 
 _WARM_SECONDS = 120
 _MOST_SCAN_SECONDS = 0.15
@@ -30,7 +31,7 @@ _MOST_SCAN_SECONDS = 0.15
 class _Tools:
     def __init__(self, directory: str | None, pin: str | None) -> None:
         self._warm = Warm()
-        self._seat = calling.Seat(directory, pin, config.agent_and_session(), self._warm, time.time())
+        self._seat = calls.Seat(directory, pin, config.agent_and_session(), self._warm, time.time())
         self._session = f"mcp-{new_id()}"
         self._called = anyio.Event()
 
@@ -52,7 +53,7 @@ class _Tools:
         )
         is_named = thread or os.environ.get("GITBRAIN_SESSION")
         seat = self._seat._replace(caller=caller, started=None if is_named else self._seat.started)
-        text, failed = await anyio.to_thread.run_sync(calling.call, seat, params.name, params.arguments or {})
+        text, failed = await anyio.to_thread.run_sync(calls.call, seat, params.name, params.arguments or {})
         self._called.set()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
@@ -76,7 +77,7 @@ class _Tools:
     def _scan(self) -> None:
         with suppress(GitbrainError, OSError), Home() as home:
             home.warm = self._warm.rescanning()
-            view = serving.view_for(home, self._seat.directory, self._seat.pin)
+            view = placement.view_for(home, self._seat.directory, self._seat.pin)
             view.ask(lambda caches: None, view.in_sight)
 
 

@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeVar
 
-from gitbrain.brief import budget
-from gitbrain.errors import BadInput
-from gitbrain.history import asking
-from gitbrain.mcp.declaring import Tool
-from gitbrain.measures import recording, series
+from gitbrain.base.errors import BadInput
+from gitbrain.mcp.declarations import Tool
+from gitbrain.measures import readings, series
 from gitbrain.memory import recall as finding
 from gitbrain.memory import remember as storing
 from gitbrain.memory import revise as revising
+from gitbrain.memory import search
+from gitbrain.moments.brief import rendered
 from gitbrain.output import briefs, charts, entries, owed, reports, trust
 from gitbrain.person import traits, utterances
 from gitbrain.projects.view import Page, View
+from gitbrain.records import kinds
 from gitbrain.sharing import directory, notes
-from gitbrain.store import kinds
-from gitbrain.tasks import changing, listing
-from gitbrain.trust import judging, standing
+from gitbrain.tasks import edits, lists
+from gitbrain.trust import standing, verdicts
 
 F = TypeVar("F", bound=Callable[..., Iterable[str]])
 TOOLS: dict[str, Tool] = {}
@@ -60,7 +60,7 @@ def remember(
 def recall(view: View, query: str = "", n: int = 5, path: str | None = None, all_projects: bool = False) -> list[str]:
     """Search memory before solving or deciding. path: only about that file."""
     _require(query or path, "query")
-    found, where, period = asking.answer(
+    found, where, period = search.answer(
         view,
         query,
         min(n, MOST_RESULTS),
@@ -87,7 +87,7 @@ def show(view: View, id: str, all_projects: bool = False, page: int = 1) -> list
 @_tool(read_only=True)
 def brief(view: View) -> list[str]:
     """Rules, due tasks and where work stopped. Call first if the session began without it."""
-    return [budget.brief(view, min(view.home.setting("brief-budget"), PAGE_CHARACTERS), briefs.for_agent)]
+    return [rendered(view, min(view.home.setting("brief-budget"), PAGE_CHARACTERS), briefs.for_agent)]
 
 
 @_tool(read_only=True)
@@ -102,7 +102,7 @@ def list_(view: View, what: Literal["memories", "tasks", "goals", "notes", "meas
             return list(map(charts.latest, series.overview(view))) or ["No measures."]
         case "projects":
             return [reports.card(directory.card(view, p)) for p in directory.listed(view)] or ["No project is listed."]
-    found = (listing.tasks if what == "tasks" else listing.goals)(view, 2 * MOST_RESULTS)
+    found = (lists.tasks if what == "tasks" else lists.goals)(view, 2 * MOST_RESULTS)
     return owed.page(found, f"No {what}.", f"See `gitbrain {what[:-1]} list`.")
 
 
@@ -138,15 +138,13 @@ def task(
     if action == "add":
         _forbid(action, id=id)
         owner = "agent" if for_agent else "user"
-        entry = changing.add_task(
-            view, _require(title, "title"), body=None, when=when, owner=owner, scope=None, goal=None
-        )
+        entry = edits.add_task(view, _require(title, "title"), body=None, when=when, owner=owner, scope=None, goal=None)
     elif action == "snooze":
-        entry = changing.snooze(view, _require(id, "id"), _require(when, "when"))
+        entry = edits.snooze(view, _require(id, "id"), _require(when, "when"))
     else:
         _forbid(action, title=title, when=when)
         state = {"drop": "dropped", "reopen": "open"}.get(action, action)
-        entry = changing.set_state(view, _require(id, "id"), kinds.TASK, state)
+        entry = edits.set_state(view, _require(id, "id"), kinds.TASK, state)
     return owed.outcome(entry, compact=True)
 
 
@@ -165,7 +163,7 @@ def measure(view: View, name: str, value: float | None = None, unit: str | None 
     """Record a number. With no value, read its series."""
     if value is None:
         return list(charts.series(series.readings(view, name, MOST_RESULTS), compact=True))
-    return charts.outcome(recording.add(view, name, str(value), unit=unit, date=None), compact=True)
+    return charts.outcome(readings.add(view, name, str(value), unit=unit, date=None), compact=True)
 
 
 @_tool()
@@ -174,13 +172,13 @@ def feedback(
 ) -> list[str]:
     """Judge a memory. text: the evidence to confirm, the reason to object, or the answer to an objection."""
     if verdict == "confirm":
-        entry = judging.confirm(view, id, _require(text, "text: the evidence"))
+        entry = verdicts.confirm(view, id, _require(text, "text: the evidence"))
     elif verdict == "object":
-        entry = judging.object_to(view, id, _require(text, "text: the reason"))
+        entry = verdicts.object_to(view, id, _require(text, "text: the reason"))
     elif verdict == "answer":
-        entry = judging.close_objection(view, id, answer=_require(text, "text: the answer"), which=judging.OLDEST)
+        entry = verdicts.close_objection(view, id, answer=_require(text, "text: the answer"), which=verdicts.OLDEST)
     else:
-        entry = judging.feedback(view, id, helped=verdict == "helped", why=text)
+        entry = verdicts.feedback(view, id, helped=verdict == "helped", why=text)
     return trust.outcome(entry, compact=True)
 
 

@@ -3,15 +3,15 @@
 from itertools import pairwise
 from typing import Any
 
-from gitbrain import dates
-from gitbrain.dates import Bound
-from gitbrain.errors import GitbrainError
-from gitbrain.projects.entry import Entry
+from gitbrain.base import dates
+from gitbrain.base.dates import Bound
+from gitbrain.base.errors import GitbrainError
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import Cache, Stored
 from gitbrain.projects.view import EVERYTHING, View
-from gitbrain.store import kinds, numbers
-from gitbrain.store.cache import Cache, Stored
-from gitbrain.store.fields import clean_field
-from gitbrain.store.filters import Filter
+from gitbrain.records import kinds, numbers
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import clean_field
 
 _SPARK_LENGTH = 16
 _DETAILS = ("label", "why", "source", "confidence", "ref", "scope")

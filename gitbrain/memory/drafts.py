@@ -4,12 +4,12 @@ import os
 import re
 from typing import Any
 
-from gitbrain.errors import BadInput, Refused, Unreadable
+from gitbrain.base.errors import BadInput, Refused, Unreadable
+from gitbrain.home.brain import GLOBAL
 from gitbrain.projects.view import View
-from gitbrain.store import kinds
-from gitbrain.store.brain import GLOBAL
-from gitbrain.store.fields import Fields, clean_field, split_ref
-from gitbrain.store.record import MAX_BYTES, Record, new_record, too_large
+from gitbrain.records import kinds
+from gitbrain.records.fields import Fields, clean_field, split_ref
+from gitbrain.records.record import MAX_BYTES, Record, new_record, too_large
 
 _LEVELS = ("low", "medium", "high")
 

@@ -2,13 +2,13 @@
 
 import re
 
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import NEWEST_FIRST
 from gitbrain.memory import recall
 from gitbrain.memory.drafts import relative_ref
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import Page, View
-from gitbrain.store.cache import NEWEST_FIRST
-from gitbrain.store.fields import split_ref
-from gitbrain.store.filters import Filter
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import split_ref
 
 _SCHEMAS_FIRST = f"type != 'schema', {NEWEST_FIRST}"
 

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.base.errors import BadInput, GitbrainError
+from gitbrain.cache import pool
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import Stored
 from gitbrain.memory.drafts import check_reason
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
-from gitbrain.store import consulting, kinds, layout
-from gitbrain.store.cache import Stored
-from gitbrain.store.fields import Event
-from gitbrain.store.filters import Filter
-from gitbrain.store.record import Record, derived_id, new_id, new_record
+from gitbrain.records import kinds, layout
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import Event
+from gitbrain.records.record import Record, derived_id, new_id, new_record
 
 if TYPE_CHECKING:
     from gitbrain.projects.writer import Writer
@@ -80,7 +81,7 @@ def copies(view: View, *, live_only: bool = True) -> list[Stored]:
     if not view.ids:
         return []
     where, parameters = Filter(origins=view.ids, live_only=live_only).sql()
-    found = consulting.consult(view.common, lambda caches: [s for c in caches for s in c.select(where, parameters)])
+    found = pool.consult(view.common, lambda caches: [s for c in caches for s in c.select(where, parameters)])
     return [stored for stored in found if "copy_of" in stored.record.fields]
 
 
@@ -92,7 +93,7 @@ def outdated(view: View) -> list[tuple[Stored, str]]:
 
 def original_of(view: View, copy: Stored) -> Stored | None:
     wanted = [copy.record.fields["copy_of"]]
-    return consulting.consult(view.own, lambda caches: next(caches[0].select("id = ?", wanted), None), refresh=False)
+    return pool.consult(view.own, lambda caches: next(caches[0].select("id = ?", wanted), None), refresh=False)
 
 
 def withdraw_outdated(view: View) -> list[str]:

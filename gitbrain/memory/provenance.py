@@ -6,10 +6,10 @@ The `imported` field is FORMAT:FILE#PART@HASH. The hash is of what the source sa
 import os
 import re
 
+from gitbrain.base import durable
+from gitbrain.cache.filters import Filter
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.view import View
-from gitbrain.store import durable
-from gitbrain.store.filters import Filter
 
 INSTRUCTIONS, CURSOR, CLAUDE_MEMORY, RECAP = "instructions", "cursor", "claude-memory", "recap"
 READERS = {

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from gitbrain import dates
-from gitbrain.errors import BadInput, Refused
-from gitbrain.projects.entry import Entry
+from gitbrain.base import dates
+from gitbrain.base.errors import BadInput, Refused
+from gitbrain.cache import ranking, terms
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import Cache
+from gitbrain.home.brain import Area
 from gitbrain.projects.view import Page, View
-from gitbrain.store import ranking, terms
-from gitbrain.store.brain import Area
-from gitbrain.store.cache import Cache
-from gitbrain.store.fields import clean_field
-from gitbrain.store.filters import Filter
-from gitbrain.store.record import shorten
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import clean_field
+from gitbrain.records.record import shorten
 
 SNIPPET_WIDTH = 200
 
@@ -100,7 +100,7 @@ def recall(
 
 
 def _with_meaning(view: View, query: str, wanted: Filter, limit: int) -> partial[ranking.Ranked] | None:
-    from gitbrain.semantic import fusion, model
+    from gitbrain.cache import fusion, model
 
     try:
         return partial(

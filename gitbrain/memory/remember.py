@@ -3,16 +3,17 @@
 from functools import lru_cache, partial
 from typing import Any
 
-from gitbrain.memory import grounding, lessons
+from gitbrain.cache import ranking, terms
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import Stored
+from gitbrain.memory import lessons, ties
 from gitbrain.memory.drafts import checked_fields, draft_from_text, require_rule
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import kinds, ranking, terms
-from gitbrain.store.cache import Stored
-from gitbrain.store.fields import Fields
-from gitbrain.store.filters import Filter
-from gitbrain.store.record import Record
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import Fields
+from gitbrain.records.record import Record
 
 MAX_REPEATS = 100
 """More would only make the file long."""
@@ -29,11 +30,11 @@ def remember(view: View, title: str, body: str = "", *, to_global: bool = False,
     if fields.get("supersedes"):
         # A corrected constraint is still a constraint, about the same things.
         old = view.locate(fields["supersedes"][0]).record
-        old = old if to_global else old.updated(refs=grounding.present_refs(view, old))
+        old = old if to_global else old.updated(refs=ties.present_refs(view, old))
         fields = {name: old.fields[name] for name in _INHERITED if name in old.fields} | fields
     draft = require_rule(draft_from_text(title, body, **fields))
     if not to_global:
-        draft = grounding.grounded(view, draft.updated(branch=None if view.branch.is_main else view.branch.name))
+        draft = ties.grounded(view, draft.updated(branch=None if view.branch.is_main else view.branch.name))
     with view.write(to_global=to_global) as writer:
         record = writer.signed(draft if "type" in draft.fields else draft.updated(type=kinds.DEFAULT_TYPE))
         if same := _same_live(writer, record):
@@ -74,7 +75,7 @@ def _repeat(view: View, writer: Writer, said: Fields, record: Record) -> Record:
             differing[name] = said[name]
     before, record = record, record.updated(**changes)
     if writer.area.is_project:
-        record = grounding.grounded(view, grounding.seen_on_this_branch(view, record), before)
+        record = ties.grounded(view, ties.seen_on_this_branch(view, record), before)
     if differing or len(record.events("repeated")) < MAX_REPEATS:
         return record.with_event(writer.event("repeated", **differing))
     return record

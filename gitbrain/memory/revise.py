@@ -6,18 +6,19 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from gitbrain.errors import BadInput, GitbrainError, Unreadable
-from gitbrain.memory import grounding, lessons
+from gitbrain.base import durable
+from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
+from gitbrain.cache.rows import Stored, tag_key
+from gitbrain.home.brain import GLOBAL
+from gitbrain.memory import lessons, ties
 from gitbrain.memory.drafts import check_reason, check_text, checked_fields, relative_ref, require_rule
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
-from gitbrain.store import durable, recordfile
-from gitbrain.store.brain import GLOBAL
-from gitbrain.store.cache import Stored, tag_key
-from gitbrain.store.fields import clean_field
-from gitbrain.store.kinds import MEMORY, Kind
-from gitbrain.store.record import Record, clean_body
+from gitbrain.records import recordfile
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import clean_field
+from gitbrain.records.kinds import MEMORY, Kind
+from gitbrain.records.record import Record, clean_body
 
 _ADDED_TO = ("tags", "refs", "supersedes")
 
@@ -49,7 +50,7 @@ def edit(
         added["refs"] = [ref for ref in added["refs"] if ref not in dropped_refs]
         before, record = record, record.updated(**fields | added)
         record = require_rule(record) if fields.keys() & {"type", "rule"} else record
-        record = grounding.grounded(view, record, before) if stored.area.is_project else record
+        record = ties.grounded(view, record, before) if stored.area.is_project else record
         return _not_empty(record if body is None else record._replace(body=clean_body(body)))
 
     with view.write_beside(stored) as writer:

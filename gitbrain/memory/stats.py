@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
+from gitbrain.cache.rows import Cache
+from gitbrain.home.brain import Area
 from gitbrain.projects.view import View
-from gitbrain.store import kinds
-from gitbrain.store.brain import Area
-from gitbrain.store.cache import Cache
+from gitbrain.records import kinds
 
 _MOST_FACETS = 60
 _LIVE = "kind = ? AND status = 'live'", [kinds.MEMORY.folder]

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from gitbrain import dates
-from gitbrain.brief.budget import Brief
-from gitbrain.brief.sections import Signal
+from gitbrain.base import dates
+from gitbrain.moments.brief import Brief
+from gitbrain.moments.sections import Signal
 from gitbrain.output import entries, safe
-from gitbrain.projects.entry import Entry
+from gitbrain.records.entry import Entry
 from gitbrain.tasks.reminders import NAG_AFTER
 
 _JSON_FIELDS = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from gitbrain.output import entries, safe
-from gitbrain.projects.entry import Entry
+from gitbrain.records.entry import Entry
 
 _BARS = "▁▂▃▄▅▆▇█"
 _ARROWS = {"up": "↑", "down": "↓", "flat": "→", None: ""}

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import groupby
 
-from gitbrain import dates
+from gitbrain.base import dates
 from gitbrain.output import entries, safe
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import Page
+from gitbrain.records.entry import Entry
 
 _DONE = {"add": "Added", "edit": "Changed", "done": "Done", "drop": "Dropped", "wait": "Waiting", "keep": "Kept"}
 _DONE |= {"reopen": "Reopened", "snooze": "Snoozed", "log": "Logged", "none": "Unchanged"}

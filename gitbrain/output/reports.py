@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from gitbrain.errors import counted
+from gitbrain.base.errors import counted
 from gitbrain.output import entries, safe
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from gitbrain.errors import counted
+from gitbrain.base.errors import counted
 from gitbrain.output import entries, safe
-from gitbrain.projects.entry import Entry
-from gitbrain.store.record import shorten
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import shorten
 
 
 def report(data: dict[str, Any], dry_run: bool) -> Iterator[str]:

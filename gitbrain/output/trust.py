@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from gitbrain import dates
+from gitbrain.base import dates
 from gitbrain.output import entries, safe
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import Page
+from gitbrain.records.entry import Entry
 
 if TYPE_CHECKING:
     from gitbrain.trust.review import Review

@@ -1,15 +1,15 @@
 """What has been seen of the user, each with its evidence. Shown only when asked for."""
 
-from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.base.errors import BadInput, GitbrainError
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import Stored
+from gitbrain.home.brain import Area
 from gitbrain.memory.drafts import check_text
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
-from gitbrain.store import kinds
-from gitbrain.store.brain import Area
-from gitbrain.store.cache import Stored
-from gitbrain.store.fields import clean_field
-from gitbrain.store.filters import Filter
-from gitbrain.store.record import Record, new_record
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import clean_field
+from gitbrain.records.record import Record, new_record
 
 MAX_KEY, MAX_TEXT = 60, 2000
 

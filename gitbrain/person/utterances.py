@@ -2,13 +2,13 @@
 
 import re
 
-from gitbrain.errors import BadInput
+from gitbrain.base.errors import BadInput
+from gitbrain.cache.filters import Filter
 from gitbrain.memory.drafts import check_text
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import Page, View
-from gitbrain.store import kinds
-from gitbrain.store.filters import Filter
-from gitbrain.store.record import clean_body, new_record
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import clean_body, new_record
 
 _OPENING = r"(?:^|[.!?;\n]\s*)(?:please |and |but |ok,? |so )*"
 # The first sort with a matching pattern decides. What none matches is a request.

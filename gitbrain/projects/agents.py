@@ -9,9 +9,9 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitbrain.store import durable
-from gitbrain.store.home import Home
-from gitbrain.store.record import digest
+from gitbrain.base import durable
+from gitbrain.home.home import Home
+from gitbrain.records.record import digest
 
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"ash")
 _KEPT_SECONDS = 7 * 86400

@@ -15,11 +15,11 @@ from contextlib import suppress
 from itertools import compress
 from typing import Any
 
-from gitbrain.errors import BadInput
+from gitbrain.base.errors import BadInput
+from gitbrain.home.home import Home
 from gitbrain.projects import paths
 from gitbrain.projects.resolve import is_ignored
-from gitbrain.store.fields import split_ref
-from gitbrain.store.home import Home
+from gitbrain.records.fields import split_ref
 
 CHANGED, GONE = "changed", "gone"
 _FOLDER, _SAME = "folder", "same"

@@ -7,11 +7,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gitbrain import dates
+from gitbrain.base import dates, durable
+from gitbrain.home.home import Home
 from gitbrain.projects.checkout import Checkout
-from gitbrain.store import durable
-from gitbrain.store.home import Home
-from gitbrain.store.record import digest
+from gitbrain.records.record import digest
 
 _USUAL_MAINS = ("main", "master", "trunk")
 _MOST_COMMITS = "2000"
@@ -70,9 +69,9 @@ def _stamp(checkout: Checkout) -> str:
 
 
 def _git(root: str, *arguments: str) -> str:
-    from gitbrain.store import gitprogram
+    from gitbrain.git.program import ask
 
-    return gitprogram.ask(root, *arguments) or ""
+    return ask(root, *arguments) or ""
 
 
 def _read_by_git(root: str) -> list[str | None]:

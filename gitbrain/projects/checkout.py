@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gitbrain.errors import GitbrainError
-from gitbrain.store import durable
-from gitbrain.store.home import Home
-from gitbrain.store.record import digest
+from gitbrain.base import durable
+from gitbrain.base.errors import GitbrainError
+from gitbrain.home.home import Home
+from gitbrain.records.record import digest
 
 
 class Checkout(NamedTuple):

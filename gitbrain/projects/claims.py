@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 
-from gitbrain.errors import GitbrainError, Refused
+from gitbrain.base.errors import GitbrainError, Refused
+from gitbrain.home.brain import Brain
+from gitbrain.home.home import Home
+from gitbrain.home.index import EMPTY_INDEX, EMPTY_SHARED_INDEX, Project
 from gitbrain.projects import roots
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.registry import Member, Registry
@@ -21,10 +24,7 @@ from gitbrain.projects.resolve import (
     survey,
     with_remote,
 )
-from gitbrain.store.brain import Brain
-from gitbrain.store.home import Home
-from gitbrain.store.index import EMPTY_INDEX, EMPTY_SHARED_INDEX, Project
-from gitbrain.store.record import digest, new_id
+from gitbrain.records.record import digest, new_id
 from gitbrain.store.transaction import create_brain, transaction
 
 

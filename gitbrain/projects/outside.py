@@ -5,15 +5,16 @@ import stat
 from collections.abc import Callable
 from typing import NoReturn
 
-from gitbrain.errors import BadInput, Refused
+from gitbrain.base import durable
+from gitbrain.base.errors import BadInput, Refused
+from gitbrain.base.textfile import encode_like
+from gitbrain.git.program import ignores
+from gitbrain.home.index import Project
 from gitbrain.projects import claims
 from gitbrain.projects.checkout import ancestors, real_path
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import settled_member
-from gitbrain.store import durable, gitprogram
-from gitbrain.store.index import Project
-from gitbrain.store.record import digest
-from gitbrain.store.textfile import encode_like
+from gitbrain.records.record import digest
 
 
 def write(view: View, given: str, text: str, *, allow_outside: bool = False, allow_tracked: bool = False) -> str:
@@ -61,7 +62,7 @@ def _checked_path(view: View, given: str, allow_outside: bool, allow_tracked: bo
     if not allow_outside and not _is_in_project(view, folders, existing):
         _refuse("outside-project", path, "is outside this project", "Add --allow-outside if you mean it.")
     in_checkout = any(os.path.lexists(os.path.join(folder, ".git")) for folder in folders)
-    if in_checkout and not allow_tracked and not gitprogram.ignores(existing, path):
+    if in_checkout and not allow_tracked and not ignores(existing, path):
         _refuse(
             "would-be-tracked", path, "is where git would track it", "Add it to .gitignore, or add --allow-tracked."
         )

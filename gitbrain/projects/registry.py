@@ -4,9 +4,9 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitbrain.store.brain import Area, Brain, IndexUnreadable
-from gitbrain.store.home import Home
-from gitbrain.store.index import Index, Project
+from gitbrain.home.brain import Area, Brain, IndexUnreadable
+from gitbrain.home.home import Home
+from gitbrain.home.index import Index, Project
 
 
 class Member(NamedTuple):
@@ -35,7 +35,7 @@ class Registry:
         self._indexes: dict[Brain, Index] = {}
         arriving = None
         if os.path.exists(home.move_path):
-            from gitbrain.projects.moving import recover
+            from gitbrain.moves.move import recover
 
             arriving = recover(home)
         self.purged: set[str] = set()
@@ -91,9 +91,10 @@ class Registry:
 
 
 def _require_no_lost_project(brain: Brain, index: Index) -> None:
-    from gitbrain.store import git, orphans
+    from gitbrain.git.objects import Git, GitDamaged
+    from gitbrain.store import orphans
 
-    with suppress(git.GitDamaged), git.Git(brain.git_dir) as repository:
+    with suppress(GitDamaged), Git(brain.git_dir) as repository:
         if len(orphans.with_lost_projects(brain, repository, index).projects) > len(index.projects):
             message = "An index.yaml has lost a project whose records are still there, so claims cannot be checked."
             raise IndexUnreadable(

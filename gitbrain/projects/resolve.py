@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitbrain.errors import BadInput, GitbrainError, Refused
+from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.home.home import Home
+from gitbrain.home.index import is_valid_name
 from gitbrain.projects import roots
 from gitbrain.projects.checkout import Checkout, ancestors, find_checkout, real_path
 from gitbrain.projects.registry import Member, Registry
-from gitbrain.store import layout
-from gitbrain.store.home import Home
-from gitbrain.store.index import is_valid_name
-from gitbrain.store.record import derived_id, digest
+from gitbrain.records import layout
+from gitbrain.records.record import derived_id, digest
 
 REQUEST_FILE = "brain.json"
 REQUEST_VARIABLE = "GITBRAIN_PROJECT"

@@ -7,10 +7,9 @@ import json
 import os
 from contextlib import suppress
 
-from gitbrain import dates
+from gitbrain.base import dates, durable
 from gitbrain.projects.checkout import Checkout
 from gitbrain.projects.registry import Member
-from gitbrain.store import durable
 
 
 def is_same_history(member: Member, place_key: str, checkout: Checkout | None) -> bool:
@@ -59,9 +58,9 @@ def _stamp(checkout: Checkout | None, *, has_roots: bool) -> str:
 def _roots(checkout: Checkout | None) -> list[str] | None:
     if checkout is None:
         return []
-    from gitbrain.store import gitprogram
+    from gitbrain.git.program import ask
 
-    found = gitprogram.ask(checkout.root, "rev-list", "--max-parents=0", "--branches", "--reflog")
+    found = ask(checkout.root, "rev-list", "--max-parents=0", "--branches", "--reflog")
     return None if found is None else found.split()
 
 

@@ -8,19 +8,20 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
-from gitbrain import dates
-from gitbrain.errors import BadInput, GitbrainError, Refused
+from gitbrain.base import dates
+from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.cache import pool
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import NEWEST_FIRST, Cache, Stored
+from gitbrain.home.brain import GLOBAL, OTHER_AUTHORS, Area, Brain
+from gitbrain.home.home import Home
+from gitbrain.home.index import is_valid_name
 from gitbrain.projects.branches import Branch, Merges, branch_of
-from gitbrain.projects.entry import Entry, make_entry
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import Resolution, resolve
-from gitbrain.store import cache, consulting, kinds, ladder, layout
-from gitbrain.store.brain import GLOBAL, OTHER_AUTHORS, Area, Brain
-from gitbrain.store.cache import Cache, Stored
-from gitbrain.store.fields import Event
-from gitbrain.store.filters import Filter
-from gitbrain.store.home import Home
-from gitbrain.store.index import is_valid_name
+from gitbrain.records import kinds, ladder, layout
+from gitbrain.records.entry import Entry, make_entry
+from gitbrain.records.fields import Event
 
 if TYPE_CHECKING:
     from gitbrain.projects.anchors import Files
@@ -188,14 +189,14 @@ class View:
         """Put a question to the areas in sight, as their files now are. It may be `only` about one kind."""
         areas = self.areas if areas is None else areas
         self._warn_of_problems(areas, only)
-        return consulting.consult(areas, question, only=only)
+        return pool.consult(areas, question, only=only)
 
     def select(
         self,
         wanted: Filter,
         limit: int,
         areas: list[Area] | None = None,
-        order: str = cache.NEWEST_FIRST,
+        order: str = NEWEST_FIRST,
         skipped: int = 0,
     ) -> Page:
         """The first records in that order, area by area."""
@@ -277,7 +278,7 @@ class View:
             found = ((c.area, *problem) for c in caches if c.area in in_sight for problem in c.problems())
             return [(area, path, why) for area, path, why in found if only in (None, area.kind_of(path))]
 
-        return consulting.consult(areas, question, only=only)
+        return pool.consult(areas, question, only=only)
 
     def _event(self, event: Event, stored: Stored) -> Any:
         """Another project's feedback is its own affair. Its words, and another author's, are untrusted."""
@@ -292,7 +293,7 @@ class View:
         name, links = stored.record.fields["branch"], stored.record.fields.get("supersedes", [])[:3]
         if not self.is_on_other_branch(name, stored.record.fields["created"]):
             return None
-        older = consulting.consult(
+        older = pool.consult(
             [stored.area], lambda caches: [s for id in links for s in caches[0].select("id = ?", [id])], refresh=False
         )
         # Without their own branches, which could lead back here.
@@ -333,7 +334,7 @@ class View:
                 found += opened.select("id >= ? AND id < ?" + only, [prefix, prefix + "\x7f"], "id", 10)
             return found
 
-        found = consulting.consult(areas, question, refresh=refresh)
+        found = pool.consult(areas, question, refresh=refresh)
         found = [stored for stored in found if stored.record.id == prefix] or found
         ids = sorted({stored.record.id for stored in found})
         if len(ids) > 1 and refresh:
@@ -344,7 +345,7 @@ class View:
     def _explain_absence(self, id_or_prefix: str, kind: kinds.Kind | None) -> NoReturn:
         self._warn_of_problems(self.in_sight)  # It may be in a file that cannot be read.
         wanted = _clean_id(id_or_prefix)
-        for area in consulting.consult(
+        for area in pool.consult(
             self.neighbours, lambda caches: [c.area for c in caches if c.count("id = ?", [wanted])]
         ):
             raise _not_yours(wanted, area.label, " To read a memory, add --all-projects to show.")
@@ -356,7 +357,7 @@ def _check_news(brain: Brain) -> bool:
     brain.tell_kept()
     if not brain.has_news:
         return False
-    from gitbrain.projects import arrivals
+    from gitbrain.moves import arrivals
 
     arrivals.check_quietly(brain)
     return True

@@ -8,18 +8,19 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from gitbrain import dates
-from gitbrain.errors import GitbrainError, Refused, counted
+from gitbrain.base import dates
+from gitbrain.base.errors import GitbrainError, Refused, counted
+from gitbrain.cache import pool
+from gitbrain.cache.rows import Cache, Stored
+from gitbrain.home.brain import Area
+from gitbrain.home.index import Project
 from gitbrain.projects import agents, claims
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.registry import Member
-from gitbrain.store import consulting, layout, recordfile
-from gitbrain.store.brain import Area
-from gitbrain.store.cache import Cache, Stored
-from gitbrain.store.fields import Event
-from gitbrain.store.index import Project
-from gitbrain.store.kinds import Kind
-from gitbrain.store.record import Record, new_id, new_record
+from gitbrain.records import layout, recordfile
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import Event
+from gitbrain.records.kinds import Kind
+from gitbrain.records.record import Record, new_id, new_record
 from gitbrain.store.transaction import Transaction, transaction
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Writer:
 
     def ask(self, question: Callable[[Cache], T], *, refresh: bool = False) -> T:
         """Ask the area's cache. By default the files are not scanned, so that a write stays quick."""
-        return consulting.consult([self.area], lambda caches: question(caches[0]), refresh=refresh)
+        return pool.consult([self.area], lambda caches: question(caches[0]), refresh=refresh)
 
     def select(self, where: str, parameters: Sequence[Any], *, refresh: bool = False) -> list[Stored]:
         return self.ask(lambda opened: list(opened.select(where, parameters, "created, id")), refresh=refresh)
@@ -175,7 +176,7 @@ def in_project(view: View) -> Iterator[Writer]:
                         yield Writer(view, member.area, opened)
                         return
         if is_moving:
-            from gitbrain.projects.moving import finish
+            from gitbrain.moves.move import finish
 
             finish(home)
         view.look_again()

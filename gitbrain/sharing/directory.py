@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from gitbrain.cache import ranking
+from gitbrain.home.index import Project
 from gitbrain.projects.view import View
-from gitbrain.store import ranking
-from gitbrain.store.index import Project
 
 ABOUT = ("does", "stack", "status")
 

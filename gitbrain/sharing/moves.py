@@ -6,18 +6,19 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
+from gitbrain.base.errors import BadInput, GitbrainError, Refused, counted
+from gitbrain.cache import pool, scan
+from gitbrain.cache.rows import Cache
 from gitbrain.doctor.examine import examine_project
-from gitbrain.errors import BadInput, GitbrainError, Refused, counted
-from gitbrain.projects import claims, moving
-from gitbrain.projects.entry import Entry
-from gitbrain.projects.moving import Move
+from gitbrain.git.program import is_installed, merge_bases
+from gitbrain.home.brain import Area, Brain
+from gitbrain.home.index import EMPTY_INDEX, Project
+from gitbrain.moves.move import Move, carry_out, files_in, locked, plan_joining
+from gitbrain.projects import claims
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import NO_REMOTE, checked_name
 from gitbrain.projects.view import View
-from gitbrain.store import consulting, gitprogram, scan
-from gitbrain.store.brain import Area, Brain
-from gitbrain.store.cache import Cache
-from gitbrain.store.index import EMPTY_INDEX, Project
+from gitbrain.records.entry import Entry
 
 
 class Report(NamedTuple):
@@ -82,7 +83,7 @@ def share(view: View, *, off: bool, apply: bool) -> Report:
         return _apply(view, plan, notes)
     entries = view.ask(lambda caches: list(map(view.entry, caches[0].select("1", [], "kind, created, id"))), view.own)
     listed = {entry.path for entry in entries}
-    others = [path for path in moving.files_in(member.area) if member.area.file(path) not in listed]
+    others = [path for path in files_in(member.area) if member.area.file(path) not in listed]
     return _report(move, _statuses(member.area), notes)._replace(entries=entries, other_files=others)
 
 
@@ -158,7 +159,7 @@ def absorb(
 def _last_synced(brain: Brain) -> str:
     """Another machine that shares its copy later can tell by this which side changed a record."""
     tip = brain.ref(f"remotes/origin/{brain.branch}")
-    return "".join(gitprogram.merge_bases(brain.git_dir, "HEAD", tip)[:1]) if tip and gitprogram.is_installed() else ""
+    return "".join(merge_bases(brain.git_dir, "HEAD", tip)[:1]) if tip and is_installed() else ""
 
 
 def _find_source(view: View, source: str, which: str | None, at_terminal: bool) -> Member:
@@ -205,11 +206,11 @@ def _apply(view: View, plan: Callable[[], Move | None], notes: list[str]) -> Rep
             raise GitbrainError("changed-meanwhile", "Another command has just done this.", "See `gitbrain stats`.")
         if move.target.brain.is_shared:
             claims.ensure_shared_brain(home)
-        with moving.locked(move):
+        with locked(move):
             before = _statuses(move.source.area)
             is_inhabited = move.merges or os.path.isdir(move.target.area.file(""))
             expected = _after_absorbing(move, before) if is_inhabited else before
-            set_aside = moving.carry_out(move)
+            set_aside = carry_out(move)
             after = _statuses(move.target.area)
     view.look_again()
     if lost := [id for id, status in expected.items() if id not in after or status not in (None, after[id])]:
@@ -226,7 +227,7 @@ def _apply(view: View, plan: Callable[[], Move | None], notes: list[str]) -> Rep
 
 def _after_absorbing(move: Move, before: dict[str, str | None]) -> dict[str, str | None]:
     """A record that both projects have takes the events of both, so its status may differ from either."""
-    plan = moving.plan_joining(move)
+    plan = plan_joining(move)
     deleted = {record.id for path, record in plan.records.items() if plan.is_deleted_in_target(path)}
     twins = {plan.records[path].id for path in plan.twins}
     return {
@@ -239,7 +240,7 @@ def _statuses(area: Area) -> dict[str, str | None]:
         return dict(caches[0].db.execute("SELECT id, status FROM records"))
 
     if not os.path.isabs(area.brain.location):
-        return consulting.consult([area], question)
+        return pool.consult([area], question)
     with closing(Cache(area, in_memory=True)) as outside:
         outside.refresh(scan.folder_stamps([area])[0])
         return question([outside])

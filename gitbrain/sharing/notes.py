@@ -2,15 +2,15 @@
 
 from datetime import UTC, datetime, timedelta
 
-from gitbrain import dates
-from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.base import dates
+from gitbrain.base.errors import BadInput, GitbrainError
+from gitbrain.cache.filters import Filter
+from gitbrain.home.index import Project, is_valid_id
 from gitbrain.memory.drafts import draft_from_text
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import Page, View
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
 from gitbrain.sharing import directory
-from gitbrain.store import kinds
-from gitbrain.store.filters import Filter
-from gitbrain.store.index import Project, is_valid_id
 
 MAX_DAYS = 36_500
 

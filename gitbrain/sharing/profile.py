@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from gitbrain.errors import BadInput, GitbrainError, Refused
+from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.cache import pool
+from gitbrain.cache.filters import Filter
 from gitbrain.memory import lessons
 from gitbrain.memory.drafts import check_text
 from gitbrain.projects import claims
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING, View
 from gitbrain.projects.writer import settled_member
-from gitbrain.store import consulting, kinds
-from gitbrain.store.filters import Filter
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
 
 MAX_DESCRIPTION = 500
 _BY_ARCHIVE = {"cause": "archive"}
@@ -110,7 +111,5 @@ def spoken(view: View) -> list[Entry]:
     # Its own words, though they lie in other projects' inboxes.
     where, parameters = Filter(kinds.NOTE, live_only=False, origins=view.ids).sql()
     inboxes = view.home.shared.notes_areas()
-    sent = consulting.consult(
-        inboxes, lambda caches: [stored for c in caches for stored in c.select(where, parameters)]
-    )
+    sent = pool.consult(inboxes, lambda caches: [stored for c in caches for stored in c.select(where, parameters)])
     return said + [view.entry(stored).having(status="live", events=[]) for stored in sent]

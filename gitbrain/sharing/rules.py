@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from gitbrain.errors import BadInput, GitbrainError
+from gitbrain.base.errors import BadInput, GitbrainError
+from gitbrain.cache.filters import Filter
 from gitbrain.memory.drafts import check_reason, check_text, draft_from_text
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import EVERYTHING, Page, View
-from gitbrain.store import kinds
-from gitbrain.store.fields import clean_field
-from gitbrain.store.filters import Filter
-from gitbrain.store.record import Record, new_record
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import clean_field
+from gitbrain.records.record import Record, new_record
 
 _OLDEST_FIRST = "created, records.modified, id"
 

@@ -1,1 +1,1 @@
-"""Records on disk: files, git, the index file and the search cache."""
+"""Changing a brain: the transaction, its journal, and the guards on what is committed."""

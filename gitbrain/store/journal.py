@@ -15,11 +15,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitbrain.errors import GitbrainError
-from gitbrain.store import consulting, durable, gitindex, locks, scan
-from gitbrain.store.brain import SEEN, UNSENT, Area, Brain, IndexUnreadable
-from gitbrain.store.git import Git
-from gitbrain.store.progress import untracked
+from gitbrain.base import durable, locks
+from gitbrain.base.errors import GitbrainError
+from gitbrain.base.progress import untracked
+from gitbrain.cache import pool, scan
+from gitbrain.git.index import update
+from gitbrain.git.objects import Git
+from gitbrain.home.brain import SEEN, UNSENT, Area, Brain, IndexUnreadable
 
 
 class Change(NamedTuple):
@@ -123,7 +125,7 @@ def _finish(brain: Brain, git: Git, changes: Mapping[str, Change]) -> None:
     for folder in filter(None, emptied):
         with suppress(OSError):
             os.removedirs(brain.file(folder))
-    gitindex.update(git, {path: change.committed for path, change in changes.items()}, edited_since)
+    update(git, {path: change.committed for path, change in changes.items()}, edited_since)
     with suppress(IndexUnreadable):
         for area in brain.areas():
             _update_cache(area, changes, edited_since)
@@ -146,4 +148,4 @@ def _update_cache(area: Area, changes: Mapping[str, Change], edited_since: set[s
 
     if paths:
         changed = (path for path in paths if not changes[prefix + path].fields)
-        consulting.amend(area, lambda opened: opened.record_write(new_files(), changed, paths))
+        pool.amend(area, lambda opened: opened.record_write(new_files(), changed, paths))

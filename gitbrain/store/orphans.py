@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from gitbrain.errors import GitbrainError
-from gitbrain.store.brain import Brain
-from gitbrain.store.git import Git
-from gitbrain.store.index import Index
-from gitbrain.store.snapshot import Snapshot
+from gitbrain.base.errors import GitbrainError
+from gitbrain.git.objects import Git
+from gitbrain.home.brain import Brain
+from gitbrain.home.index import Index
+from gitbrain.merge.snapshot import Snapshot
 
 
 def with_lost_projects(brain: Brain, git: Git, index: Index) -> Index:

@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import islice
 
-from gitbrain.store import durable, gitprogram, layout
-from gitbrain.store.brain import BEFORE_REMOVAL, Brain
-from gitbrain.store.git import Git, GitDamaged, verb_of
-from gitbrain.store.snapshot import Snapshot
+from gitbrain.base import durable
+from gitbrain.git.objects import Git, GitDamaged, verb_of
+from gitbrain.git.program import commits_between, is_installed
+from gitbrain.home.brain import BEFORE_REMOVAL, Brain
+from gitbrain.merge.snapshot import Snapshot
+from gitbrain.records import layout
 
 Removed = dict[str, str]
 """For each record that is gone, the path and the blob that it had."""
@@ -72,12 +74,12 @@ def unconfirmed(git: Git, old: str, new_tree: str, tip: str, *, however_few: boo
     """
     before = Snapshot.of(git, old)
     open_cases = removed_by(git.differences(before.tree, new_tree), before, Snapshot(git, new_tree))
-    if len(open_cases) < (1 if however_few else 2) or not gitprogram.is_installed():
+    if len(open_cases) < (1 if however_few else 2) or not is_installed():
         return {}
-    commits = gitprogram.commits_between(git.git_dir, old, tip)
+    commits = commits_between(git.git_dir, old, tip)
     verbs = {sha: verb_of(git.read_commit(sha)) for sha in commits}
     confirmations = (sha for sha in commits if verbs[sha] == CONFIRMED)
-    agreed = {sha for last in confirmations for sha in gitprogram.commits_between(git.git_dir, old, last)}
+    agreed = {sha for last in confirmations for sha in commits_between(git.git_dir, old, last)}
     paths = {before.id_of(path, blob): path for path, blob in open_cases.items()}
     found: Removed = {}
     for sha in reversed(commits):

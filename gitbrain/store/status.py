@@ -1,8 +1,9 @@
 """What differs between a brain's files and its last commit."""
 
-from gitbrain.store import consulting, layout, scan
-from gitbrain.store.brain import Area, Brain
-from gitbrain.store.git import Git
+from gitbrain.cache import pool, scan
+from gitbrain.git.objects import Git
+from gitbrain.home.brain import Area, Brain
+from gitbrain.records import layout
 
 
 def uncommitted(brain: Brain, git: Git, areas: list[Area] | None = None) -> list[str]:
@@ -12,7 +13,7 @@ def uncommitted(brain: Brain, git: Git, areas: list[Area] | None = None) -> list
     changed = [path for path in own_files if scan.blob_on_disk(brain.file(path)) != git.blob_at(head, path)]
     for area in brain.areas() if areas is None else areas:
         prefix = area.folder + "/"
-        on_disk = consulting.consult([area], lambda caches: caches[0].blobs())
+        on_disk = pool.consult([area], lambda caches: caches[0].blobs())
         committed = {path.removeprefix(prefix): blob for path, _, blob in git.files(head, area.folder)}
         differing = {path for path, _ in on_disk.items() ^ committed.items()}
         changed += (prefix + path for path in sorted(differing) if area.kind_of(path))

@@ -6,33 +6,24 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitbrain import resources
-from gitbrain.errors import BadInput, GitbrainError, Refused, Unreadable, counted
-from gitbrain.store import (
-    consulting,
-    durable,
-    git,
-    journal,
-    layout,
-    locks,
-    orphans,
-    recordfile,
-    removals,
-    scan,
-    yamltext,
-)
-from gitbrain.store.brain import Area, Brain
-from gitbrain.store.index import Index
+from gitbrain.base import durable, locks, resources
+from gitbrain.base.errors import BadInput, GitbrainError, Refused, Unreadable, counted
+from gitbrain.cache import pool, scan
+from gitbrain.git.objects import Git, create
+from gitbrain.home.brain import Area, Brain
+from gitbrain.home.index import Index
+from gitbrain.records import layout, recordfile, yamltext
+from gitbrain.records.kinds import MEMORY, Kind
+from gitbrain.records.record import MAX_BYTES, MAX_FILE_BYTES, Record, shorten, too_large
+from gitbrain.records.redact import ALLOW_MARK
+from gitbrain.store import journal, orphans, removals
 from gitbrain.store.journal import Change
-from gitbrain.store.kinds import MEMORY, Kind
-from gitbrain.store.record import MAX_BYTES, MAX_FILE_BYTES, Record, shorten, too_large
-from gitbrain.store.redact import ALLOW_MARK
 
 
 class Transaction:
     """Collects changes, and writes nothing into the brain until `commit`."""
 
-    def __init__(self, brain: Brain, repository: git.Git) -> None:
+    def __init__(self, brain: Brain, repository: Git) -> None:
         self.brain = brain
         self.git = repository
         self.head = repository.head
@@ -214,13 +205,13 @@ class Transaction:
         return whole != present
 
     def adopt_noticed(self, area: Area) -> None:
-        noticed = consulting.consult([area], lambda caches: caches[0].noticed(), refresh=False)
+        noticed = pool.consult([area], lambda caches: caches[0].noticed(), refresh=False)
         edited = {
             path for path, blob in noticed.items() if blob != self.git.blob_at(self.head, f"{area.folder}/{path}")
         }
         self.adopt(f"{area.folder}/{path}" for path in edited)
         if settled := noticed.keys() - edited:
-            consulting.amend(area, lambda opened: opened.record_write((), (), settled))
+            pool.amend(area, lambda opened: opened.record_write((), (), settled))
 
     def commit(self, verb: str, label: str, detail: str = "") -> bool:
         """Commit the hand edits, then the changes. Returns whether there were any changes."""
@@ -295,7 +286,7 @@ def transaction(brain: Brain) -> Iterator[Transaction]:
         journal.replay(brain)
         locks.outwait_git(os.path.join(brain.git_dir, "index.lock"), brain.path)
         brain.require_idle()
-        with git.Git(brain.git_dir) as repository:
+        with Git(brain.git_dir) as repository:
             journal.clear_scratch(repository)
             try:
                 yield Transaction(brain, repository)
@@ -308,7 +299,7 @@ def create_brain(brain: Brain, index: Index, label: str, states: Iterable[Mappin
     draft = Brain(brain.home, "state/new-brain")
     durable.remove_tree(draft.path)
     os.makedirs(draft.path)
-    git.create(draft.path)
+    create(draft.path)
     with transaction(draft) as opened:
         for path, template in layout.SKELETON.items():
             opened.write(path, resources.template(f"brain/{template}"))

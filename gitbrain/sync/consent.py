@@ -3,12 +3,12 @@
 import json
 from collections.abc import Callable
 
-from gitbrain.errors import Refused
-from gitbrain.store import consulting
-from gitbrain.store.brain import AWAITING, GLOBAL, Brain
-from gitbrain.store.git import Git, incomplete_clone, is_partial
-from gitbrain.store.index import is_valid_id
-from gitbrain.store.record import derived_id
+from gitbrain.base.errors import Refused
+from gitbrain.cache import pool
+from gitbrain.git.objects import Git, incomplete_clone, is_partial
+from gitbrain.home.brain import AWAITING, GLOBAL, Brain
+from gitbrain.home.index import is_valid_id
+from gitbrain.records.record import derived_id
 
 
 class Waiting(Refused):
@@ -61,10 +61,10 @@ def drop_caches(brain: Brain, tombstones: set[str]) -> None:
     for key in keys:
         # Named by key, since the area itself may be gone.
         for name in (key, f"notes-{key}") if key in tombstones else (key,):
-            consulting.erase(brain.global_area()._replace(key=name))
+            pool.erase(brain.global_area()._replace(key=name))
     for area in brain.areas():
         if is_project and not area.is_project:
-            consulting.erase(area)
+            pool.erase(area)
     if is_project:
         brain.home.parsed.forget()
 

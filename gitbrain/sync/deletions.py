@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable
 
-from gitbrain.errors import Refused, counted
-from gitbrain.store import layout, removals, status
-from gitbrain.store.brain import HELD_REMOVAL, KEEP, Brain
-from gitbrain.store.git import Git
+from gitbrain.base.errors import Refused, counted
+from gitbrain.git.objects import Git
+from gitbrain.home.brain import HELD_REMOVAL, KEEP, Brain
+from gitbrain.merge.snapshot import Snapshot
+from gitbrain.records import layout
+from gitbrain.store import removals, status
 from gitbrain.store.removals import Removed
-from gitbrain.store.snapshot import Snapshot
 from gitbrain.store.transaction import Transaction
 
 

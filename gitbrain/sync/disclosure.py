@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 
-from gitbrain.errors import Refused
+from gitbrain.base.errors import Refused
+from gitbrain.git.objects import Git
+from gitbrain.git.program import new_files
+from gitbrain.home.brain import Brain
+from gitbrain.home.index import Project
+from gitbrain.merge import ancestors
+from gitbrain.merge.snapshot import Snapshot
 from gitbrain.projects import claims
 from gitbrain.projects.checkout import normalise_remote
 from gitbrain.projects.registry import Registry
-from gitbrain.store import gitprogram, layout
-from gitbrain.store.brain import Brain
-from gitbrain.store.git import Git
-from gitbrain.store.index import Project
-from gitbrain.store.merge import ancestors
-from gitbrain.store.record import digest
-from gitbrain.store.snapshot import Snapshot
+from gitbrain.records import layout
+from gitbrain.records.record import digest
 from gitbrain.sync.remotes import shown
 
 
@@ -23,7 +24,7 @@ def unagreed(brain: Brain, url: str, known: str | None, tip: str) -> list[Projec
     private = [entry for entry in entries if remote not in entry.sent_to and _is_private(brain, entry)]
     if not private:
         return []
-    sent = {layout.area_folder(path) for path in gitprogram.new_files(brain.git_dir, known, tip)}
+    sent = {layout.area_folder(path) for path in new_files(brain.git_dir, known, tip)}
     with Git(brain.git_dir) as git:
         there = Snapshot.of(git, known).index
 

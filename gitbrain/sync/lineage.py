@@ -3,11 +3,13 @@
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from gitbrain.store import layout, recordfile, scan, status
-from gitbrain.store.brain import Area
-from gitbrain.store.git import Git, verb_of
-from gitbrain.store.record import derived_id
-from gitbrain.store.snapshot import Snapshot
+from gitbrain.cache import scan
+from gitbrain.git.objects import Git, verb_of
+from gitbrain.home.brain import Area
+from gitbrain.merge.snapshot import Snapshot
+from gitbrain.records import layout, recordfile
+from gitbrain.records.record import derived_id
+from gitbrain.store import status
 
 _ONLY_ADDING = ("remember", "import", "add", "measure")
 _SHARED_WORDS = 0.5

@@ -5,9 +5,11 @@ import os
 import re
 from typing import NamedTuple
 
-from gitbrain.errors import GitbrainError, Refused
-from gitbrain.store import git, gitprogram, locks
-from gitbrain.store.brain import Brain
+from gitbrain.base import locks
+from gitbrain.base.errors import GitbrainError, Refused
+from gitbrain.git import objects
+from gitbrain.git.program import output, run
+from gitbrain.home.brain import Brain
 from gitbrain.sync.remotes import shown
 
 
@@ -27,7 +29,7 @@ class Link(NamedTuple):
     def tips(self) -> dict[str, str]:
         """The remote's branches as last fetched."""
         prefix = f"refs/remotes/{self.name}/"
-        lines = gitprogram.output(self.brain.git_dir, "for-each-ref", "--format=%(refname) %(objectname)", prefix)
+        lines = output(self.brain.git_dir, "for-each-ref", "--format=%(refname) %(objectname)", prefix)
         return {ref.removeprefix(prefix): sha for ref, sha in map(str.split, lines.splitlines())}
 
     def fetch(self, every_branch: bool = True) -> dict[str, str]:
@@ -40,11 +42,11 @@ class Link(NamedTuple):
         # Merging, purging and undoing all read history, so a shallow or partial clone is made whole.
         if os.path.exists(os.path.join(self.brain.git_dir, "shallow")):
             options.append("--unshallow")
-        is_partial = git.is_partial(self.brain.git_dir)
+        is_partial = objects.is_partial(self.brain.git_dir)
         self._run("fetch", *options, *(["--refetch", "--no-filter"] if is_partial else []), "--", self.name, refspec)
         if is_partial:
             unset = ["config", "--unset", f"remote.{self.name}.partialclonefilter"]
-            gitprogram.output(self.brain.git_dir, *unset, fine=(0, 5))
+            output(self.brain.git_dir, *unset, fine=(0, 5))
         return self.tips()
 
     def push(self, commit: str, *, replacing: str | None = None) -> bool:
@@ -57,7 +59,7 @@ class Link(NamedTuple):
 
     def _run(self, *arguments: str, expected: str | None = None) -> bool:
         timeout = self.brain.home.setting("sync-timeout")
-        done = gitprogram.run(self.brain.git_dir, *arguments, timeout=timeout, may_prompt=self.may_prompt)
+        done = run(self.brain.git_dir, *arguments, timeout=timeout, may_prompt=self.may_prompt)
         if done.returncode == 0 or (expected and re.search(expected, done.stdout + done.stderr)):
             return done.returncode == 0
         if "fsck error" in done.stderr:

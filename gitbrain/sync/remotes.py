@@ -6,13 +6,13 @@ from itertools import chain, count
 
 from dulwich.config import ConfigFile
 
-from gitbrain.errors import BadInput, GitbrainError, Refused
+from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.git.objects import editing_config
+from gitbrain.home.brain import SYNC_FAILED, Brain
 from gitbrain.projects import claims
 from gitbrain.projects.checkout import normalise_remote
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import settled_member
-from gitbrain.store.brain import SYNC_FAILED, Brain
-from gitbrain.store.git import editing_config
 
 
 def of(brain: Brain) -> dict[str, str]:
@@ -90,7 +90,7 @@ def attach(brain: Brain, url: str) -> str:
 
 
 def remove(brain: Brain, which: str | None, directory: str) -> dict[str, str]:
-    from gitbrain.store import gitprogram
+    from gitbrain.git.program import output
 
     present = of(brain) if brain.exists else {}
     found = {
@@ -103,7 +103,7 @@ def remove(brain: Brain, which: str | None, directory: str) -> dict[str, str]:
     if len(found) > 1:
         raise BadInput("usage", "This brain has several remotes.", f"Name one: {', '.join(found)}.")
     with brain.sync_lock():
-        gitprogram.output(brain.git_dir, "remote", "remove", "--", *found)
+        output(brain.git_dir, "remote", "remove", "--", *found)
         brain.clear_mark(SYNC_FAILED)
     return found
 

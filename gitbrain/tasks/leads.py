@@ -1,18 +1,18 @@
 """Add leads, and log each contact."""
 
-from gitbrain.errors import BadInput
+from gitbrain.base.errors import BadInput
 from gitbrain.memory.drafts import check_text, draft_from_text
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
-from gitbrain.store import kinds
-from gitbrain.store.record import Record
-from gitbrain.tasks import timing
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import Record
+from gitbrain.tasks import schedule
 
 
 def add(view: View, name: str, *, body: str | None, when: str | None, stage: str | None, **given: str | None) -> Entry:
     check_text("text", [stage or "", *filter(None, given.values())])
     draft = draft_from_text(
-        name, body or "", stage=stage or "new", **given, **timing.fields_for(view, when, may_repeat=False)
+        name, body or "", stage=stage or "new", **given, **schedule.fields_for(view, when, may_repeat=False)
     )
     with view.write() as writer:
         return writer.store(kinds.LEAD, draft)
@@ -23,7 +23,7 @@ def log(view: View, id: str, text: str, *, when: str | None, **given: str | None
     check_text("text", [text, *fields.values()])
     if not text.strip():
         raise BadInput("empty", "There is nothing to log.", "Say what happened.")
-    changes = fields | timing.fields_for(view, when, may_repeat=False)
+    changes = fields | schedule.fields_for(view, when, may_repeat=False)
     stored = view.locate(id, kinds.LEAD)
     with view.write() as writer:
 

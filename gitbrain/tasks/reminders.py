@@ -4,10 +4,10 @@ import json
 import os
 from contextlib import suppress
 
-from gitbrain.projects.entry import Entry
+from gitbrain.base import durable
 from gitbrain.projects.view import View
-from gitbrain.store import durable
-from gitbrain.store.record import digest
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import digest
 
 NAG_AFTER = 3
 _CAPACITY = 1000

@@ -8,16 +8,17 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple
 
-from gitbrain import dates
-from gitbrain.errors import GitbrainError
+from gitbrain.base import dates
+from gitbrain.base.errors import GitbrainError
+from gitbrain.cache import terms
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import Cache, Stored
 from gitbrain.memory import lessons
-from gitbrain.memory.matching import subject_of
-from gitbrain.projects.entry import Entry
+from gitbrain.moments.gate import subject_of
 from gitbrain.projects.view import View
-from gitbrain.store import kinds, ladder, terms
-from gitbrain.store.cache import Cache, Stored
-from gitbrain.store.filters import Filter
-from gitbrain.store.record import derived_id, new_record, shorten
+from gitbrain.records import kinds, ladder
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import derived_id, new_record, shorten
 from gitbrain.trust.likeness import alike, packed
 
 UNUSED_DAYS = 180

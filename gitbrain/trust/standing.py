@@ -3,13 +3,13 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from gitbrain import dates
-from gitbrain.errors import Unreadable, counted
-from gitbrain.projects.entry import Entry
+from gitbrain.base import dates
+from gitbrain.base.errors import Unreadable, counted
+from gitbrain.cache.rows import Cache
 from gitbrain.projects.view import View
-from gitbrain.store import kinds, ladder
-from gitbrain.store.cache import Cache
-from gitbrain.store.record import Record
+from gitbrain.records import kinds, ladder
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import Record
 
 HALF_LIFE_DAYS = 30
 _LEAST_STRENGTH = 0.25

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.cache import pool
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import Stored
 from gitbrain.doctor.findings import Finding
-from gitbrain.errors import BadInput, GitbrainError, Refused
-from gitbrain.projects.entry import Entry
+from gitbrain.home import vaultkey
+from gitbrain.home.brain import Area
 from gitbrain.projects.view import View
-from gitbrain.store import consulting, kinds, vaultkey
-from gitbrain.store.brain import Area
-from gitbrain.store.cache import Stored
-from gitbrain.store.filters import Filter
-from gitbrain.store.record import Record, derived_id, new_id, new_record
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import Record, derived_id, new_id, new_record
 
 MAX_BYTES = 65_536
 
@@ -32,7 +34,7 @@ def put(view: View, name: str, value: bytes, *, to_global: bool) -> Entry:
     entry = _store(view, name, sealed, to_global)
     # A record that holds the value already is read again: it is then served redacted, and named in a warning.
     for area in stale:
-        consulting.erase(area)
+        pool.erase(area)
     return entry
 
 

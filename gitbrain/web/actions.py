@@ -1,17 +1,16 @@
 """What a form can ask for."""
 
-from gitbrain.errors import BadInput, GitbrainError, counted
-from gitbrain.history import undoing
+from gitbrain.base.errors import BadInput, GitbrainError, counted
+from gitbrain.history import undo
 from gitbrain.memory import revise
 from gitbrain.output import entries, owed, trust
-from gitbrain.projects.entry import Entry
 from gitbrain.projects.view import View
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import digest
 from gitbrain.sharing import notes
-from gitbrain.store import kinds
-from gitbrain.store.record import digest
-from gitbrain.sync import conflicts
-from gitbrain.tasks import changing
-from gitbrain.trust import judging, review
+from gitbrain.tasks import edits
+from gitbrain.trust import conflicts, review, verdicts
 
 
 def version_of(entry: Entry) -> str:
@@ -28,15 +27,15 @@ def act(view: View, action: str, id: str, text: str, which: str | None, seen: st
             entry = revise.retract(view, id, text) if action == "retract" else revise.restore(view, id)
             lines = entries.outcome(entry, compact=False)
         case "confirm":
-            lines = trust.outcome(judging.confirm(view, id, text), compact=False)
+            lines = trust.outcome(verdicts.confirm(view, id, text), compact=False)
         case "object":
-            lines = trust.outcome(judging.object_to(view, id, text), compact=False)
+            lines = trust.outcome(verdicts.object_to(view, id, text), compact=False)
         case "answer":
-            lines = trust.outcome(judging.close_objection(view, id, answer=text, which=which), compact=False)
+            lines = trust.outcome(verdicts.close_objection(view, id, answer=text, which=which), compact=False)
         case "done" | "open":
-            lines = owed.outcome(changing.set_state(view, id, kinds.TASK, action), compact=False)
+            lines = owed.outcome(edits.set_state(view, id, kinds.TASK, action), compact=False)
         case "snooze":
-            lines = owed.outcome(changing.snooze(view, id, text), compact=False)
+            lines = owed.outcome(edits.snooze(view, id, text), compact=False)
         case "acknowledge":
             lines = entries.outcome(notes.acknowledge(view, id), compact=False)
         case "keep" | "take" if id:
@@ -49,7 +48,7 @@ def act(view: View, action: str, id: str, text: str, which: str | None, seen: st
             review.dismiss(view, id)
             lines = ["That suggestion will stay away."]
         case "undo" if id:
-            steps = undoing.undo(view, undoing.find(view, id, None))
+            steps = undo.undo(view, undo.find(view, id, None))
             lines = [f"Undid that change to {counted(len(steps), 'record')}."]
             lines += (f"{step.item.record.id} keeps its later {', '.join(step.left)}." for step in steps if step.left)
         case _:

@@ -13,15 +13,15 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
-from gitbrain import resources
-from gitbrain.errors import BadInput, GitbrainError, from_os_error
+from gitbrain.base import resources
+from gitbrain.base.errors import BadInput, GitbrainError, from_os_error
+from gitbrain.cache.warm import Warm
+from gitbrain.home.home import Home
 from gitbrain.projects.view import View
-from gitbrain.store.home import Home
-from gitbrain.store.warm import Warm
 from gitbrain.web import actions, pages
 from gitbrain.web.guard import Guard
+from gitbrain.web.markup import render
 from gitbrain.web.place import ALL, PAGE_SIZE, Place
-from gitbrain.web.rendering import render
 
 _STATIC = {"app.css": "text/css", "app.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _MOST_FORM_BYTES = 100_000

@@ -3,8 +3,8 @@
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from gitbrain import dates
-from gitbrain.projects.entry import Entry
+from gitbrain.base import dates
+from gitbrain.records.entry import Entry
 
 
 class Point(NamedTuple):

@@ -5,22 +5,23 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from gitbrain.brief import budget
-from gitbrain.errors import GitbrainError
-from gitbrain.history import changes, entries
+from gitbrain.base.errors import GitbrainError
+from gitbrain.cache import model
+from gitbrain.history import descriptions
 from gitbrain.measures import series
 from gitbrain.memory import recall, stats
+from gitbrain.moments.brief import compose
 from gitbrain.output import briefs
-from gitbrain.projects.entry import Entry
+from gitbrain.projects import changes
 from gitbrain.projects.view import Page, View
-from gitbrain.semantic import model
+from gitbrain.records import kinds, ladder
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import is_generated_id
 from gitbrain.sharing import notes
-from gitbrain.store import kinds, ladder
-from gitbrain.store.record import is_generated_id
-from gitbrain.sync import conflicts, reporting
-from gitbrain.tasks import listing
+from gitbrain.sync import outcomes
+from gitbrain.tasks import lists
+from gitbrain.trust import conflicts, standing
 from gitbrain.trust import review as reviewing
-from gitbrain.trust import standing
 from gitbrain.web import charts
 from gitbrain.web.place import PAGE_SIZE, Place
 
@@ -37,13 +38,13 @@ def overview(place: Place) -> Values:
     if place.is_all:
         values: Values = {"counts": stats.live_counts(view, place.areas)}
     else:
-        brief = budget.compose(view, None, lambda brief: len(briefs.for_agent(brief)), is_shown_to_agent=False)
+        brief = compose(view, None, lambda brief: len(briefs.for_agent(brief)), is_shown_to_agent=False)
         values = {"brief": brief, "stats": stats.stats(view), "changes": _changes(view, None, 8)}
-        values |= {"open_tasks": listing.tasks(view, 0).total, "notes": notes.inbox(view, 0).total}
+        values |= {"open_tasks": lists.tasks(view, 0).total, "notes": notes.inbox(view, 0).total}
     growth = stats.growth(view, place.areas if place.is_all else view.own)
     return values | {
         "growth": charts.growth(growth),
-        "sync": reporting.states(view, every=place.is_all and place.sees_all),
+        "sync": outcomes.states(view, every=place.is_all and place.sees_all),
     }
 
 
@@ -89,20 +90,20 @@ def record(place: Place, id: str) -> Values:
         values |= {name: _found(place, getattr(entry, name)) for name in ("supersedes", "superseded_by")}
     values["is_in_conflict"] = any(other.id == entry.id for other in conflicts.in_records(view))
     if entry.kind == "goal":
-        values["plan"] = listing.tasks(view, 200, everything=True, goal=entry.id)
+        values["plan"] = lists.tasks(view, 200, everything=True, goal=entry.id)
     return values | {"rungs": ladder.RUNGS[:-1]}
 
 
 def tasks(place: Place) -> Values:
-    counts = listing.counts_by_state(place.view)
+    counts = lists.counts_by_state(place.view)
     state = place.query.get("state") if place.query.get("state") in counts else "open"
-    found = listing.in_state(place.view, str(state), place.skipped, PAGE_SIZE)
-    return {"counts": counts, "state": state, "found": found, "goals": listing.goals(place.view, 20)}
+    found = lists.in_state(place.view, str(state), place.skipped, PAGE_SIZE)
+    return {"counts": counts, "state": state, "found": found, "goals": lists.goals(place.view, 20)}
 
 
 def leads(place: Place) -> Values:
     """A page holds the next few of every stage."""
-    every = listing.leads(place.view, everything=True)
+    every = lists.leads(place.view, everything=True)
     stages = {stage: list(group) for stage, group in groupby(every, key=lambda lead: lead.stage or "new")}
     shown = {
         stage: Page(found[place.skipped : place.skipped + PAGE_SIZE], len(found)) for stage, found in stages.items()
@@ -148,7 +149,7 @@ def prepare(place: Place) -> None:
 
 def _changes(view: View, id: str | None, limit: int) -> list[Values]:
     found = (
-        entries.describe(view, change, in_full=id is not None)
+        descriptions.describe(view, change, in_full=id is not None)
         for change in changes.log(view, id, None, None, limit, most_records=5)
     )
     return [change for change in found if not any(record["kind"] in _UNLISTED for record in change["records"])]

@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
-from gitbrain.errors import GitbrainError
+from gitbrain.base.errors import GitbrainError
+from gitbrain.home.index import Project
+from gitbrain.projects.overview import Everything
 from gitbrain.projects.view import Area, View
-from gitbrain.projects.visiting import Everything
-from gitbrain.store.index import Project
 
 ALL = "_all"
 """Stands for a project's name in a path. No project can have it."""

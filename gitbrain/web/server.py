@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import uvicorn
 
-from gitbrain.errors import GitbrainError
+from gitbrain.base.errors import GitbrainError
 from gitbrain.web.app import Dashboard
 
 

@@ -12,7 +12,7 @@ import re
 import time
 from pathlib import Path
 
-from gitbrain.store.redact.redactor import redacted
+from gitbrain.records.redact.redactor import redacted
 
 MARK = re.compile(r"\[REDACTED:[a-z-]+\]")
 CONTEXT = 60

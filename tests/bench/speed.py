@@ -22,9 +22,9 @@ from corpus import Corpus
 from mcp import Client, StdioServerParameters
 
 import gitbrain
+from gitbrain.home import wishes
+from gitbrain.home.home import Home
 from gitbrain.projects.anchors import Files
-from gitbrain.store import background
-from gitbrain.store.home import Home
 
 GITBRAIN = str(Path(sys.executable).with_name("gitbrain"))
 # A child's peak memory starts from its parent's, so a small process does the measuring.
@@ -96,7 +96,7 @@ class Bench:
         for _ in range(count):
             memory = self.corpus.memory()
             gitbrain.open(project).remember(memory["title"], memory["body"], type=memory["type"])
-        while (turn := background.take_turn(Home(print))) is None:
+        while (turn := wishes.take_turn(Home(print))) is None:
             time.sleep(0.1)
         os.close(turn)
 

@@ -1,0 +1,1 @@
+"""What any program needs: errors, dates, durable files and locks."""

@@ -1,0 +1,116 @@
+"""Which records a search or a listing considers."""
+
+import json
+from typing import NamedTuple
+
+from gitbrain.base.dates import Bound
+from gitbrain.cache.rows import DUE, tag_key
+from gitbrain.home.brain import Area
+from gitbrain.records import kinds
+
+
+class Filter(NamedTuple):
+    kind: kinds.Kind = kinds.MEMORY
+    live_only: bool = True
+    types: tuple[str, ...] = ()
+    except_types: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    scope: str = ""
+    since: Bound | None = None
+    until: Bound | None = None
+    ids: tuple[str, ...] = ()
+    id_prefix: str = ""
+    owner: str = ""
+    origins: tuple[str, ...] = ()
+    except_origins: tuple[str, ...] = ()
+    except_imports: tuple[str, ...] = ()
+    """Prefixes of the `imported` field."""
+    also: tuple[str, ...] = ()
+    """Ids that count as live."""
+    rungs: tuple[str, ...] = ()
+    about: str = ""
+    """A path. A ref counts if it is that, lies in it, or holds it."""
+    naming: tuple[str, ...] = ()
+    """File names, or ends of paths, of which a ref must have one."""
+    affirmed_since: str = ""
+    statuses: tuple[str, ...] = ()
+    parent: str = ""
+    undated: bool = False
+    due_by: str = ""
+    due_after: str = ""
+    """Leaves out what has fallen due by then."""
+
+    @property
+    def scopes(self) -> list[str]:
+        """The scopes that are in sight, nearest first: a:b, then a, then none."""
+        parts = self.scope.split(":")
+        return [":".join(parts[:depth]) for depth in range(len(parts), -1, -1)] if self.scope else []
+
+    def within(self, area: Area) -> "Filter":
+        """A project's own records have no origin, and asking about it would only slow the query."""
+        return self._replace(except_origins=()) if area.is_project else self
+
+    def sql(self) -> tuple[str, list[str]]:
+        conditions, parameters = ["kind = ?"], [self.kind.folder]
+        if self.live_only:
+            conditions.append(
+                "(status = 'live' OR id IN (SELECT value FROM json_each(?)))" if self.also else "status = 'live'"
+            )
+            parameters += [json.dumps(self.also)] * bool(self.also)
+        for test, values in (
+            ("id IN", self.ids),
+            ("type IN", self.types),
+            ("type NOT IN", self.except_types),
+            ("scope IN", self.scopes),
+            ("status IN", self.statuses),
+            ("coalesce(rung, 'stated') IN" if "stated" in self.rungs else "rung IN", self.rungs),
+            ("origin IN", self.origins),
+            ("origin NOT IN", self.except_origins),
+        ):
+            if values:
+                conditions.append(f"{test} ({', '.join('?' * len(values))})")
+                parameters += values
+        for condition, value in (
+            ("parent = ?", self.parent),
+            (
+                "(SELECT json_extract(CAST(json AS TEXT), '$[0].owner') FROM contents WHERE n = records.n) = ?",
+                self.owner,
+            ),
+            (f"{DUE} <= ?", self.due_by),
+            ("affirmed >= ?", self.affirmed_since),
+        ):
+            if value:
+                conditions.append(condition)
+                parameters.append(value)
+        if self.about:
+            related = "? = '.' OR instr(path || '/', ? || '/') = 1 OR instr(?, path || '/') = 1"
+            conditions.append(f"n IN (SELECT n FROM refs WHERE {related})")
+            parameters += [self.about] * 3
+        if self.naming:
+            named = "instr('/' || file || '/', '/' || value || '/') OR instr('/' || value || '/', '/' || file || '/')"
+            files = "(SELECT path AS file FROM refs WHERE refs.n = records.n)"
+            conditions.append(f"EXISTS(SELECT 1 FROM {files}, json_each(?) WHERE {named})")
+            parameters.append(json.dumps(self.naming))
+        if self.except_imports:
+            imports = (
+                "json_each(?) JOIN records AS old ON old.imported > value AND old.imported < value || char(1114111)"
+            )
+            conditions.append(f"n NOT IN (SELECT old.n FROM {imports})")
+            parameters.append(json.dumps(self.except_imports))
+        if self.undated:
+            conditions.append("due IS NULL")
+        if self.due_after:
+            conditions.append("(due IS NULL OR due > ?)")
+            parameters.append(self.due_after)
+        if self.id_prefix:
+            conditions.append("instr(id, ?) = 1")
+            parameters.append(self.id_prefix)
+        for tag in self.tags:
+            conditions.append("instr(tags, ?)")
+            parameters.append(tag_key(tag))
+        for operator, bound in ((">=", self.since), ("<=", self.until)):
+            if bound:
+                # A date with no time is stored as midnight UTC, and is that date in every time zone.
+                conditions.append(f"created {operator} iif(created LIKE '%T00:00:00Z', ?, ?)")
+                parameters += [f"{bound.day}T00:00:00Z" if bound.day else bound.moment, bound.moment]
+        return " AND ".join(conditions), parameters

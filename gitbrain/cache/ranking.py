@@ -1,0 +1,340 @@
+"""BM25 over several areas as if they were one collection, and no others.
+
+FTS5 scores each term within one area. Its rarity factor is then swapped for one taken over all the
+areas searched, so that scores compare, and nothing out of sight can move them.
+"""
+
+import heapq
+import json
+import math
+import re
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from functools import reduce
+from itertools import accumulate
+from operator import or_
+from typing import Any, NamedTuple
+
+from gitbrain.cache import terms
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import Cache, Stored
+from gitbrain.records import ladder
+
+MAX_TERMS = 32
+"""A longer query is searched by its rarest terms."""
+
+_SCORE = "SELECT rowid, ? * bm25(words, 3.0, 1.0, 1.5) FROM words WHERE words MATCH ?"
+_LISTED = "(SELECT value FROM json_each(?))"
+_MOST_PER_TERM = 2.2
+"""BM25's k1 + 1: no record gets more than this many times a term's rarity."""
+_WORTH_PRUNING = 30
+_COVERAGE_POWER = 0.3
+_SCOPE_STEP = 0.8
+_FARTHEST_SCOPE = 3
+
+
+class Hit(NamedTuple):
+    stored: Stored
+    score: float
+    loose: bool
+    """Only some of the query's words are in it."""
+    covers: int
+    """The bits of those that are."""
+
+
+class Ranked(NamedTuple):
+    hits: list[Hit]
+    total: int
+    words: dict[str, tuple[int, float]]
+    """The query's words, each with its bit and its rarity. Those too common to be searched for are left out."""
+    searched: int = 0
+    """How many memories there are."""
+
+
+class _Term(NamedTuple):
+    phrase: str
+    covers: int
+    counts: list[int]
+    """How many records hold it, in each area."""
+    rarity: float
+
+
+class Candidate(NamedTuple):
+    score: float
+    cache: Cache
+    n: int
+    covers: int
+    """The bits of the query's words that it holds."""
+
+
+class Candidates(NamedTuple):
+    found: list[Candidate]
+    total: int
+    required: int
+    """The bits of a match that is not loose."""
+    words: dict[str, tuple[int, float]]
+    searched: int
+
+
+def search(caches: list[Cache], text: str, wanted: Filter, limit: int, **options: Any) -> Ranked:
+    best = candidates(caches, text, wanted, limit, **options)
+    return Ranked(load(best.found, limit, best.required), best.total, best.words, best.searched)
+
+
+def candidates(
+    caches: list[Cache],
+    text: str,
+    wanted: Filter,
+    limit: int,
+    *,
+    strict: bool = False,
+    effort: float = math.inf,
+    reader: Sequence[str] = (),
+) -> Candidates:
+    """`effort` bounds the matches looked at, by leaving out common terms. Only the `reader` project's votes count."""
+    query = terms.parse_query(text)
+    if not query.terms:
+        return _search_symbols(caches, text, wanted, limit)
+    # FTS5 keeps a row there for each memory, and a whole table is counted without a pass over its rows.
+    sizes = [cache.counted("SELECT count(*) FROM words_docsize") for cache in caches]
+    present = []
+    for phrase, covers in query.terms.items():
+        counts = [_count(cache, _quoted(phrase)) for cache in caches]
+        if any(counts):
+            present.append(_Term(phrase, covers, counts, rarity_of(sum(sizes), sum(counts))))
+    present.sort(key=lambda term: (-term.rarity, term.phrase))
+    affordable = sum(cost <= effort for cost in accumulate(sum(term.counts) for term in present))
+    chosen = present if strict else present[: min(max(1, affordable), MAX_TERMS)]
+    required = query.all_words & ~_covered_by(present[len(chosen) :])
+    found: list[Candidate] = []
+    total = 0
+    for place, cache in enumerate(caches):
+        here = [term for term in chosen if term.counts[place]]
+        if not here:
+            continue
+        leaders = heapq.nlargest(limit, (score for score, *_ in found))
+        tally = _Tally(cache, wanted, query.all_words, reader)
+        for done, term in enumerate(here):
+            if term.counts[place] > _WORTH_PRUNING:
+                if strict:
+                    tally.keep_complete(here[done:])
+                else:
+                    tally.keep_contenders(here[done:], limit, leaders)
+            tally.add(term, term.rarity / _fts5_rarity(sizes[place], term.counts[place]))
+        if strict:
+            tally.keep_complete([])
+        total += tally.total(here) if tally.is_closed and not strict else len(tally.scores)
+        scores = tally.final_scores()
+        found += (Candidate(round(scores[n], 9), cache, n, tally.covered[n]) for n in _best(cache, scores, limit))
+    rarities = {term.phrase: term.rarity for term in present}
+    words = {
+        phrase: (bit, rarities.get(phrase, rarity_of(sum(sizes), 1)))
+        for phrase, bit in query.terms.items()
+        if bit.bit_count() == 1 and bit & required
+    }
+    return Candidates(found, total, required, words, sum(sizes))
+
+
+def completed(caches: list[Cache], text: str) -> str:
+    """The text, with a last word that no memory has replaced by the commonest that starts so."""
+    last = re.search(r"\w{2,40}\Z", text)
+    typed = terms.words(last[0])[0] if last and terms.words(last[0]) else ""
+    if not last or not typed or typed in terms.STOP_WORDS or any(_count(cache, _quoted(typed)) for cache in caches):
+        return text
+    counts: dict[str, int] = {}
+    # The index holds stems, so "connecti" is one letter past its word.
+    for start in (typed[:length] for length in range(len(typed), max(len(typed) - 5, min(len(typed) - 1, 3)), -1)):
+        for cache in caches:
+            sql = "SELECT term, doc FROM vocabulary WHERE term >= ?1 AND term <= ?2"
+            for term, count in cache.db.execute(sql, [start, start + "\U0010ffff" * (start == typed)]):
+                counts[term] = counts.get(term, 0) + count
+        if counts:
+            return text[: last.start()] + max(sorted(counts), key=counts.__getitem__)
+    return text
+
+
+class _Tally:
+    """One area's scores, built up term by term, rarest first.
+
+    Scoring a common term is the slow part. Once no record outside the tally can reach the top, the
+    tally closes, and the remaining terms are scored only for those in it (the MaxScore method).
+    """
+
+    def __init__(self, cache: Cache, wanted: Filter, all_words: int, reader: Sequence[str]) -> None:
+        self.scores: dict[int, float] = {}
+        self.covered: dict[int, int] = {}
+        self.is_closed = False
+        self._cache = cache
+        self._all_words = all_words
+        self._excluded = excluded(cache, wanted)
+        self._factors = factors(cache, wanted, reader)
+        self._most_factor = max([1, *self._factors.values()])
+        words = all_words.bit_count()
+        self._is_uneven = False
+        self._boost: list[float] = [(max(count, 0.5) / words) ** _COVERAGE_POWER for count in range(words + 1)]
+
+    def add(self, term: _Term, weight: float) -> None:
+        scores, covered, bits = self.scores, self.covered, term.covers
+        self._is_uneven |= bits != self._all_words
+        sql, parameters = _SCORE, [_quoted(term.phrase)]
+        if self.is_closed and not scores:
+            return
+        if self.is_closed:
+            sql, parameters = f"{sql} AND +rowid IN {_LISTED}", [*parameters, json.dumps(list(scores))]
+        rows = self._cache.db.execute(sql, [-weight, *parameters])
+        if not scores:
+            scores.update(rows)
+            covered.update(dict.fromkeys(scores, bits))
+        for n, score in rows:
+            scores[n] = scores.get(n, 0.0) + score
+            covered[n] = covered.get(n, 0) | bits
+        for n in self._excluded.intersection(scores) if len(self._excluded) > len(scores) else self._excluded:
+            scores.pop(n, None)
+
+    def keep_contenders(self, remaining: list[_Term], limit: int, leaders: list[float]) -> None:
+        """`leaders` are the best scores in the areas already searched."""
+        # Any `limit` real scores give a safe bar, so they are picked by the part that is quick to compare.
+        best = heapq.nlargest(limit, self.scores, key=self.scores.__getitem__)
+        top = heapq.nlargest(limit, [*leaders, *map(self._final_score, best)])
+        if len(top) < limit:
+            return
+        to_beat = top[-1] / self._most_factor - 1e-6
+        gain, bits = _MOST_PER_TERM * sum(term.rarity for term in remaining), _covered_by(remaining)
+        if self.is_closed or gain * self._boost[bits.bit_count()] < to_beat:
+            self.is_closed = True
+            boost, covered = self._boost, self.covered
+            self.scores = {
+                n: score
+                for n, score in self.scores.items()
+                if (score + gain) * boost[(covered[n] | bits).bit_count()] >= to_beat
+            }
+
+    def keep_complete(self, remaining: list[_Term]) -> None:
+        """Keep those that can still hold every word."""
+        if needed := self._all_words & ~_covered_by(remaining):
+            self.is_closed = True
+            self.scores = {n: score for n, score in self.scores.items() if self.covered[n] & needed == needed}
+
+    def total(self, searched: list[_Term]) -> int:
+        any_term = " OR ".join(_quoted(term.phrase) for term in searched)
+        sql = f"SELECT count(*) FROM words WHERE words MATCH ? AND +rowid NOT IN {_LISTED}"
+        return int(self._cache.value(sql, any_term, json.dumps(list(self._excluded))))
+
+    def _final_score(self, n: int) -> float:
+        return self.scores[n] * self._boost[self.covered[n].bit_count()] * self._factors.get(n, 1)
+
+    def final_scores(self) -> dict[int, float]:
+        return {n: self._final_score(n) for n in self.scores} if self._is_uneven or self._factors else self.scores
+
+
+def _covered_by(some: list[_Term]) -> int:
+    return reduce(or_, (term.covers for term in some), 0)
+
+
+def _search_symbols(caches: list[Cache], text: str, wanted: Filter, limit: int) -> Candidates:
+    """A query with no word in it, such as * or an emoji, is looked for as it stands."""
+    needle = terms.index_text(text).strip()
+    found: list[Candidate] = []
+    total = 0
+    for cache in caches if needle else ():
+        sql = """SELECT rowid, 3.0 * (instr(title, ?1) > 0) + (instr(body, ?1) > 0) FROM words
+            WHERE instr(title, ?1) OR instr(body, ?1)"""
+        left_out, nearness = excluded(cache, wanted), _nearness(cache, wanted)
+        scores = {n: score * nearness.get(n, 1) for n, score in cache.db.execute(sql, [needle]) if n not in left_out}
+        total += len(scores)
+        found += (Candidate(scores[n], cache, n, 0) for n in _best(cache, scores, limit))
+    return Candidates(found, total, 0, {}, 0)
+
+
+def _quoted(phrase: str) -> str:
+    # A phrase holds only letters, digits and spaces, so nothing in it can end the quotes.
+    return f'"{phrase}"'
+
+
+def _count(cache: Cache, match: str) -> int:
+    return cache.counted("SELECT count(*) FROM words WHERE words MATCH ?", match)
+
+
+def rarity_of(records: int, matching: int) -> float:
+    return math.log(1 + (records - matching + 0.5) / (matching + 0.5))
+
+
+def _fts5_rarity(records: int, matching: int) -> float:
+    """The factor inside FTS5's bm25(), which all but ignores a term that half the records hold."""
+    rarity = math.log((records - matching + 0.5) / (matching + 0.5))
+    return rarity if rarity > 0 else 1e-6
+
+
+def excluded(cache: Cache, wanted: Filter) -> set[int]:
+    wanted = wanted.within(cache.area)
+    where, parameters = wanted.sql()
+    if wanted._replace(also=()) == Filter():
+        # The usual case, which an index answers without a pass over the live records.
+        sql = (
+            f"SELECT n FROM records WHERE kind = ? AND status > 'live' {f'AND id NOT IN {_LISTED}' * bool(wanted.also)}"
+        )
+        return {n for (n,) in cache.remembered(sql, *parameters)}
+    return set(
+        json.loads(cache.value(f"SELECT json_group_array(n) FROM records WHERE ({where}) IS NOT 1", *parameters))
+    )
+
+
+def factors(cache: Cache, wanted: Filter, reader: Sequence[str]) -> dict[int, float]:
+    """What some records' scores are multiplied by."""
+    found = _nearness(cache, wanted)
+    return found | {n: found.get(n, 1) * factor for n, factor in _feedback(cache, reader).items()}
+
+
+def _feedback(cache: Cache, reader: Sequence[str]) -> dict[int, float]:
+    if not reader or (cache.area.is_project and cache.area.key not in reader):
+        return {}
+    net: dict[int, int] = {}
+    for n, id, seat, weight in cache.remembered("SELECT n, id, seat, weight FROM votes CROSS JOIN records USING(n)"):
+        if cache.area.is_project or any(seat == ladder.seat_of(project_id, id) for project_id in reader):
+            net[n] = net.get(n, 0) + weight
+    return {n: ladder.rank_factor(votes) for n, votes in net.items()}
+
+
+def _nearness(cache: Cache, wanted: Filter) -> dict[int, float]:
+    """What a record's score is multiplied by for lying in a wider scope than the one asked about."""
+    factors: dict[int, float] = {}
+    for distance, scope in enumerate(wanted.scopes[1:], 1):
+        rows = json.loads(cache.value("SELECT json_group_array(n) FROM records WHERE scope = ?", scope))
+        factors |= dict.fromkeys(rows, _SCOPE_STEP ** min(distance, _FARTHEST_SCOPE))
+    return factors
+
+
+def _best(cache: Cache, scores: dict[int, float], limit: int) -> list[int]:
+    """The top scores. Ties go to the newer record, never to the order in which the cache was filled."""
+    if len(scores) <= limit:
+        return list(scores)
+    cut = heapq.nlargest(limit, scores.values())[-1]
+    close = [n for n, score in scores.items() if score >= cut - 1e-9]
+    sure = [n for n in close if scores[n] > cut + 1e-9]
+    tied = json.dumps([n for n in close if scores[n] <= cut + 1e-9])
+    sql = f"SELECT n FROM records WHERE n IN {_LISTED} ORDER BY created DESC, id LIMIT ?"
+    return sure + [n for (n,) in cache.db.execute(sql, (tied, limit - len(sure)))]
+
+
+def load(found: list[Candidate], limit: int, required: int) -> list[Hit]:
+    cut = min(heapq.nlargest(limit, (score for score, *_ in found)), default=0)
+    hits = [
+        Hit(stored, score, covers & required != required, covers)
+        for score, cache, n, covers in found
+        if score >= cut
+        for stored in cache.select("n = ?", [n])
+    ]
+    hits.sort(key=lambda hit: hit.stored.record.id)
+    hits.sort(key=lambda hit: (hit.score, hit.stored.record.fields["created"]), reverse=True)
+    return hits[:limit]
+
+
+def search_texts(texts: list[str], text: str) -> list[int]:
+    """The places of the texts that match, best first. For a few things that are not records."""
+    phrases = terms.parse_query(text).terms
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(f'CREATE VIRTUAL TABLE words USING fts5(body, tokenize="{terms.TOKENIZER}")')
+        db.executemany("INSERT INTO words(rowid, body) VALUES (?, ?)", enumerate(map(terms.index_text, texts)))
+        sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank"
+        return [place for (place,) in db.execute(sql, [" OR ".join(map(_quoted, phrases))])] if phrases else []

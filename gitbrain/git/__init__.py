@@ -1,0 +1,1 @@
+"""A repository's objects and index, through dulwich, and the git program."""

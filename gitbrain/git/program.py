@@ -1,0 +1,122 @@
+"""The git program, for what dulwich does less well: the network, ancestry and packing."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+from gitbrain.base.errors import GitbrainError
+from gitbrain.base.locks import OUR_GIT
+
+# What a calling git hook sets would point git at the wrong repository.
+_INHERITED = r"GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|PREFIX|.*OBJECT_DIRECTOR.*|QUARANTINE_PATH)"
+_SETTINGS = (
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "core.fsync=objects",
+    "fetch.fsckObjects=true",
+    "core.fsmonitor=false",
+    "core.deltaBaseCacheLimit=16m",
+    "gc.packRefs=false",
+    "gc.writeCommitGraph=false",
+    "fetch.writeCommitGraph=false",
+    f"core.hooksPath={os.devnull}",
+)
+_NEVER_ASK = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+
+
+def is_installed() -> bool:
+    return shutil.which("git") is not None
+
+
+def run(
+    git_dir: str, *arguments: str, timeout: float | None = None, may_prompt: bool = False
+) -> subprocess.CompletedProcess[str]:
+    environment = _environment()
+    environment |= {"GIT_DIR": git_dir, "LC_ALL": "C", OUR_GIT: "1"} | ({} if may_prompt else _NEVER_ASK)
+    command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments]
+    try:
+        process = subprocess.Popen(
+            command,
+            cwd=os.path.dirname(git_dir),
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            # With no terminal of its own, ssh cannot ask either.
+            start_new_session=not may_prompt,
+        )
+    except FileNotFoundError:
+        raise GitbrainError("no-git", "This needs the git program, which is not on PATH.", "Install git.") from None
+    with process:
+        try:
+            output, errors = process.communicate(timeout=timeout)
+        except BaseException as error:
+            _stop(process, whole_group=not may_prompt and sys.platform != "win32")
+            if not isinstance(error, subprocess.TimeoutExpired):
+                raise
+            hint = "Nothing was lost. Try again, or allow longer: `gitbrain config set sync-timeout SECONDS`."
+            raise GitbrainError("timeout", f"The remote did not finish within {timeout} seconds.", hint) from None
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def output(git_dir: str, *arguments: str, fine: tuple[int, ...] = (0,)) -> str:
+    done = run(git_dir, *arguments)
+    if done.returncode not in fine:
+        raise GitbrainError("git-failed", f"git {arguments[0]} failed: {done.stderr.strip()}", "Run `gitbrain doctor`.")
+    return done.stdout
+
+
+def ignores(folder: str, path: str) -> bool:
+    """True only if git itself says that it would not track the path. A tracked file is never ignored."""
+    return ask(folder, "check-ignore", "--quiet", "--", path) is not None
+
+
+def ask(folder: str, *arguments: str) -> str | None:
+    """What git says of a user's checkout. None if it fails, or is not installed."""
+    # A partial clone would fetch what it lacks, and a hook may not wait for the network.
+    environment = _environment() | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    command = ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments]
+    with suppress(OSError):
+        done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+        return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None
+    return None
+
+
+def merge_bases(git_dir: str, one: str, other: str) -> list[str]:
+    return output(git_dir, "merge-base", "--all", one, other, fine=(0, 1)).split()
+
+
+def commits_between(git_dir: str, known: str | None, tip: str) -> list[str]:
+    """What `tip` has and `known` lacks, parents first."""
+    return output(
+        git_dir, "rev-list", "--topo-order", "--reverse", tip, *([f"^{known}"] if known else []), "--"
+    ).split()
+
+
+def new_files(git_dir: str, known: str | None, tip: str) -> list[str]:
+    """The paths of the files that a push of `tip` would send to a remote that has `known`."""
+    commits = [tip, f"^{known}"] if known else [tip]
+    lines = output(git_dir, "rev-list", "--objects", "--filter=object:type=blob", *commits, "--").split("\n")
+    return [line[41:] for line in lines if line[41:]]
+
+
+def _stop(process: "subprocess.Popen[str]", whole_group: bool) -> None:
+    """Asked first, so that git removes its own lock files."""
+    with suppress(ProcessLookupError):
+        if whole_group:
+            os.killpg(process.pid, signal.SIGTERM)
+        else:
+            process.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(2)
+    process.kill()
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not re.fullmatch(_INHERITED, name)}

@@ -1,0 +1,192 @@
+"""Revert a commit, or all that one session wrote, as a new commit."""
+
+import os
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from gitbrain.base import dates
+from gitbrain.base.errors import BadInput, GitbrainError, Refused, counted
+from gitbrain.cache import pool, scan
+from gitbrain.cache.rows import Stored
+from gitbrain.home.brain import SEEN
+from gitbrain.memory import lessons
+from gitbrain.merge.records import merge
+from gitbrain.projects import changes
+from gitbrain.projects import writer as writing
+from gitbrain.projects.changes import MOVES, Change, RecordChange
+from gitbrain.projects.checkout import ancestors
+from gitbrain.projects.view import View
+from gitbrain.projects.writer import Writer
+from gitbrain.records import kinds, layout
+from gitbrain.records.record import Record
+
+_IMPLIED = ("created", "author")
+_WRITE_SECONDS = 1
+"""A commit's files are put in place a moment after it is made."""
+
+
+class Step(NamedTuple):
+    """What undoing does to one record."""
+
+    item: RecordChange
+    present: Stored | None
+    result: Record | None
+    left: list[str]
+    """The fields that were changed again later, and stay."""
+
+
+def find(view: View, commit: str | None, session: str | None) -> list[Change]:
+    """The changes to undo, newest first. With neither argument, this project's last."""
+    if session is not None:
+        found = list(changes.changes(view, lambda heading: heading.is_of(session) and heading.verb not in MOVES))
+        found = [change for change in found if change.heading.session == session] or found
+        if len({change.heading.session for change in found}) > 1:
+            raise BadInput("ambiguous-session", "Several sessions start that way.", "Give more of its name.")
+    else:
+        last = changes.one_commit(view, commit) if commit else _last(view)
+        if last and not commit and not last.records[0].area.is_project:
+            hint = f"To undo it all the same, name it: `gitbrain undo {str(last.heading.commit)[:10]}`."
+            raise BadInput("ambiguous-change", "The last change is a global one, which may be another project's.", hint)
+        found = [last] if last else []
+    for heading, *_ in found:
+        if heading.verb in MOVES:
+            hint = (
+                f"Use `gitbrain {MOVES[heading.verb]}`." if MOVES[heading.verb] else "Retract single records instead."
+            )
+            raise Refused("not-undoable", f"That commit is a {heading.verb}, which moves a whole project.", hint)
+    allowed = [change._replace(records=[item for item in change.records if _is_mine(view, item)]) for change in found]
+    if not any(change.records for change in allowed):
+        raise GitbrainError("not-found", "There is no such change for this project to undo.", "See `gitbrain log`.")
+    return [change for change in allowed if change.records]
+
+
+def plan(view: View, found: list[Change]) -> list[Step]:
+    steps: dict[tuple[str, str], Step] = {}
+    for item in (item for change in found for item in change.records):
+        key = item.area.key, item.record.id
+        if key not in steps:
+            present = _present(item)
+            steps[key] = Step(item, present, present.record if present else None, [])
+        steps[key] = _reverted(steps[key]._replace(item=item))
+    return [step for step in steps.values() if step.result != (step.present and step.present.record) or step.left]
+
+
+def undo(view: View, found: list[Change]) -> list[Step]:
+    done = []
+    areas = list(dict.fromkeys(item.area for change in found for item in change.records))
+    # The shared areas first: they are the ones that may refuse.
+    for area in sorted(areas, key=lambda area: area.is_project):
+        with writing.in_project(view) if area.is_project else writing.in_shared(view, area, discloses=False) as writer:
+            pool.close(area)
+            steps = [step for step in plan(view, found) if step.item.area == area]
+            for step in steps:
+                _carry_out(writer, step, _superseded_by_others(step, steps) or _has_copy(writer, step))
+            what = counted(len(found), "commit") if len(found) > 1 else (found[0].heading.commit or "hand edits")[:12]
+            writer.commit("undo", what)
+        done += steps
+    removed = {step.item.record.id for step in done if step.result is None}
+    orphans = [copy for copy in lessons.copies(view) if copy.record.fields["copy_of"] in removed]
+    lessons.withdraw(view, [(copy, "its original was undone") for copy in orphans], discloses=False)
+    lessons.withdraw_outdated(view)
+    return done
+
+
+def _last(view: View) -> Change | None:
+    """The last commit, or the hand edits made after it."""
+    last = next(changes.changes(view, areas=view.areas), None)
+    for by_hand in changes.uncommitted(view, view.areas):
+        if newer := [item for item in by_hand.records if not (last and _is_older(view, item, last))]:
+            own = by_hand._replace(records=[item for item in newer if item.area.is_project])
+            if plan(view, [own]):
+                return own
+            message = "The last change is a hand edit that is global, unreadable, or changes nothing in a record."
+            hint = "Take that back by hand, or with git. To undo a commit, name one from `gitbrain log`."
+            raise BadInput("ambiguous-change", message, hint)
+    return last
+
+
+def _is_older(view: View, hand_edit: RecordChange, commit: Change) -> bool:
+    edited = _time_of(view, hand_edit)
+    # The mark's time is finer than a commit's whole seconds, but any project's write moves it.
+    is_before_mark = edited <= (commit.records[0].area.brain.mark_time(SEEN) or 0)
+    return is_before_mark and dates.stamp(datetime.fromtimestamp(edited - _WRITE_SECONDS, UTC)) <= commit.heading.at
+
+
+def _time_of(view: View, hand_edit: RecordChange) -> float:
+    """When it was made. A file's change time alone does not tell, since a chmod or a backup moves that too."""
+    path = hand_edit.area.file(hand_edit.path)
+    folder = os.lstat(next(filter(os.path.lexists, ancestors(os.path.dirname(path)))))
+    if not os.path.lexists(path):
+        return folder.st_mtime
+    file = os.lstat(path)
+    written = dates.stamp(datetime.fromtimestamp(file.st_mtime + _WRITE_SECONDS, UTC))
+    committed = changes.log(view, hand_edit.record.id, None, None, 1) if hand_edit.before else []
+    if committed and written < committed[0].heading.at:
+        return file.st_ctime  # An old copy was put in its place, with its old time.
+    # A file that was moved here has its old time too, but leaves the time of the move on its folder.
+    return max(file.st_mtime, min(file.st_ctime, folder.st_mtime))
+
+
+def _present(item: RecordChange) -> Stored | None:
+    """Of two files with one id, the one that changed."""
+    found = pool.consult([item.area], lambda caches: list(caches[0].select("id = ?", [item.record.id])))
+    return min(found, key=lambda stored: stored.path != item.path, default=None)
+
+
+def _is_mine(view: View, item: RecordChange) -> bool:
+    """Not a lesson that another project published, nor its word on a global memory, nor the arrival of a note."""
+    if item.area.kind_of(item.path) is kinds.NOTE:
+        return item.action == "changed"
+    if item.before and item.after and item.before.updated(events=None) == item.after.updated(events=None):
+        added = [e for e in item.after.fields.get("events", ()) if e not in item.before.fields.get("events", ())]
+        if added and all("seat" in event for event in added):
+            return all(view.holds_seat(event["seat"], item.record.id) or event["seat"] == "none" for event in added)
+    return item.area.is_project or item.record.fields.get("origin") in (None, *view.ids)
+
+
+def _reverted(step: Step) -> Step:
+    item, now = step.item, step.result
+    if changes.unreadable_blob(item.before):
+        return step._replace(left=[*step.left, "text, since the earlier file cannot be read"])
+    if now is None and _is_still_broken(item):
+        return step._replace(result=item.before)
+    if item.after is None:
+        return step._replace(result=now or item.before)
+    if now is None or item.before is None:
+        return step._replace(result=None)
+    result, overruled = merge(item.after, now, item.before)
+    added = item.after.fields.keys() - item.before.fields.keys() - {"id", *_IMPLIED}
+    overruled |= {name: None for name in sorted(added) if not isinstance(result.fields.get(name, []), list)}
+    # What pinned a hand-written file's identity is no part of the change.
+    kept = {name: now.fields[name] for name in _IMPLIED if name in now.fields and name not in result.fields}
+    return step._replace(result=result._replace(fields=result.fields | kept), left=[*step.left, *overruled])
+
+
+def _is_still_broken(item: RecordChange) -> bool:
+    blob = changes.unreadable_blob(item.after)
+    return bool(blob and (scan.blob_on_disk(item.area.file(item.path)) or "").startswith(blob))
+
+
+def _superseded_by_others(step: Step, steps: list[Step]) -> bool:
+    leaving = {other.item.record.id for other in steps if other.result is None}
+    return step.present is not None and bool(set(step.present.superseded_by) - leaving)
+
+
+def _has_copy(writer: Writer, step: Step) -> bool:
+    """True if a stray copy would take the place of the record's own file."""
+    is_own_file = not layout.is_named_by_hand(step.item.path, step.item.record)
+    return is_own_file and len(writer.select("id = ?", [step.item.record.id])) > 1
+
+
+def _carry_out(writer: Writer, step: Step, is_built_on: bool) -> None:
+    item, present, result, _ = step
+    if present is None:
+        if result and item.old_content:
+            writer.put_back(item.path, item.old_content, result, replacing=_is_still_broken(item))
+    elif result is not None:
+        writer.revise(present, lambda _: result)
+    elif is_built_on:
+        # A later correction refers to it, and its own link keeps older facts down.
+        writer.revise(present, lambda record: writer.retracted(record, "undone"))
+    else:
+        writer.remove(present)

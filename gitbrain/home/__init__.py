@@ -1,0 +1,1 @@
+"""What lies in the home folder: settings, brains and their index files."""

@@ -1,0 +1,259 @@
+"""A brain on disk, and the areas in it that hold records."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from contextlib import AbstractContextManager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitbrain.base import durable, locks
+from gitbrain.base.errors import GitbrainError, Refused, Unreadable
+from gitbrain.home import index
+from gitbrain.home.index import Index, Project
+from gitbrain.records import kinds, layout
+from gitbrain.records.kinds import Kind
+from gitbrain.records.record import digest
+
+if TYPE_CHECKING:
+    from gitbrain.home.home import Home
+
+GLOBAL = "global"
+SHARED = "shared"
+MAIN = "main"
+# Marks: the last commit that was checked; since when changes have waited for a sync; that the last sync
+# failed; tombstones that wait for a person; that purged objects remain; that others have committed.
+SEEN, UNSENT, SYNC_FAILED, AWAITING, PRUNE = "seen", "unsent", "sync-failed", "awaiting", "prune"
+OTHER_AUTHORS = "other-authors"
+PURGE_UNSENT = "purge-unsent"
+BEFORE_REMOVAL = "before-removal"
+"""The last commit before plain git removed many records here."""
+HELD_REMOVAL = "held-removal"
+"""How many records a sync would have removed, had it not stopped."""
+KEEP = "keep"
+"""In place of that number: doctor --fix has decided to keep them."""
+_NOTICES = "notices"
+_BUSY_MARKERS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class IndexUnreadable(GitbrainError):
+    pass
+
+
+class Brain:
+    def __init__(self, home: Home, location: str) -> None:
+        """`location` is relative to the home, or absolute for a brain that lies elsewhere."""
+        self.home = home
+        self.location = location
+        self.path = os.path.normpath(os.path.join(home.path, location))
+        self.git_dir = os.path.join(self.path, ".git")
+        # Beside the repository that it describes, so that clearing state/ cannot lose it.
+        self.journal_path = os.path.join(self.git_dir, "gitbrain", "journal.json")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Brain) and other.path == self.path
+
+    def __hash__(self) -> int:
+        return hash(self.path)
+
+    @property
+    def is_shared(self) -> bool:
+        return self.location == SHARED
+
+    @property
+    def exists(self) -> bool:
+        return any(os.path.exists(os.path.join(self.path, name)) for name in (".git", layout.INDEX_FILE, "projects"))
+
+    def file(self, path: str) -> str:
+        """The absolute form of a path as git spells it."""
+        return f"{self.path}{os.sep}{path.replace('/', os.sep)}"
+
+    def crosses_link(self, path: str) -> bool:
+        """A symbolic link could lead into another project's records, or out of the brain."""
+        while path:
+            if os.path.islink(self.file(path)):
+                return True
+            path = path.rpartition("/")[0]
+        return False
+
+    def lock_path(self, job: str = "") -> str:
+        name = digest(self.path) if os.path.isabs(self.location) else re.sub(r"[/\\]", "-", self.location)
+        return os.path.join(self.home.state, "locks", f"{name}{'.' * bool(job)}{job}.lock")
+
+    def lock(self, wait: float | None = None) -> AbstractContextManager[None]:
+        """Held for each write, and never while the network is used."""
+        return locks.hold(self.lock_path(), wait if self.home.may_wait else 0)
+
+    def sync_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
+        """One sync or purge at a time. Take it before any other lock."""
+        return locks.hold(self.lock_path("sync"), wait)
+
+    def mark(self, name: str) -> str | None:
+        """A small fact about this clone, kept in .git so that it is never synced."""
+        content = durable.read_bytes(self._mark_path(name))
+        return None if content is None else content.decode(errors="replace")
+
+    def mark_time(self, name: str) -> float | None:
+        return os.path.getmtime(self._mark_path(name)) if os.path.exists(self._mark_path(name)) else None
+
+    def set_mark(self, name: str, value: str = "") -> None:
+        if os.path.isdir(self.git_dir):
+            durable.replace(self._mark_path(name), value.encode(), durable=name in (PRUNE, AWAITING))
+            vars(self).pop("awaited", None)
+
+    def clear_mark(self, name: str) -> None:
+        durable.remove(self._mark_path(name))
+        vars(self).pop("awaited", None)
+
+    def tell_once(self, message: str) -> None:
+        """Say what has happened to the brain. Where nobody is listening, keep it for the next who is."""
+        if self.home.is_heard:
+            self.home.warn(message)
+        else:
+            self.set_mark(_NOTICES, "\n".join([*(self.mark(_NOTICES) or "").splitlines()[-9:], message]))
+
+    def tell_kept(self) -> None:
+        if self.home.is_heard and (kept := self.mark(_NOTICES)):
+            for message in dict.fromkeys(kept.splitlines()):
+                self.home.warn(message)
+            with suppress(OSError):
+                self.clear_mark(_NOTICES)
+
+    def _mark_path(self, name: str) -> str:
+        return os.path.join(self.git_dir, "gitbrain", name)
+
+    @cached_property
+    def awaited(self) -> set[str]:
+        return set(json.loads(self.mark(AWAITING) or "[]"))
+
+    @property
+    def has_remote(self) -> bool:
+        return b"[remote" in (durable.read_bytes(os.path.join(self.git_dir, "config")) or b"")
+
+    @property
+    def branch(self) -> str:
+        head = durable.read_bytes(os.path.join(self.git_dir, "HEAD")) or b""
+        return head.decode(errors="replace").strip().removeprefix("ref: refs/heads/")
+
+    @property
+    def head(self) -> str | None:
+        return self.ref(f"heads/{self.branch}")
+
+    def ref(self, name: str) -> str | None:
+        """Read without dulwich, since every command asks."""
+        with suppress(OSError, ValueError):
+            if loose := durable.read_bytes(os.path.join(self.git_dir, "refs", name)):
+                return loose.decode().strip()
+            packed = (durable.read_bytes(os.path.join(self.git_dir, "packed-refs")) or b"").decode()
+            return next((line[:40] for line in packed.splitlines() if line[41:] == f"refs/{name}"), None)
+        return None
+
+    @property
+    def has_news(self) -> bool:
+        """True if HEAD has moved without gitbrain, or a purge was cut short."""
+        return self.head not in (None, self.mark(SEEN)) or self.mark(PRUNE) is not None
+
+    def require_idle(self) -> None:
+        for marker, operation in _BUSY_MARKERS.items():
+            if os.path.exists(os.path.join(self.git_dir, marker)):
+                hint = f'Run `git -C "{self.path}" {operation} --abort`, or finish it. `gitbrain sync` merges for you.'
+                raise Refused("git-busy", f"The brain is in the middle of a git {operation}.", hint)
+        if re.fullmatch(rb"[0-9a-f]{40}\s*", durable.read_bytes(os.path.join(self.git_dir, "HEAD")) or b""):
+            hint = f'Return to the branch: `git -C "{self.path}" switch main`.'
+            raise Refused("git-busy", "The brain is on a detached HEAD, where a commit would be lost.", hint)
+        if os.path.isdir(os.path.join(self.git_dir, "reftable")):
+            hint = f'Run `git -C "{self.path}" refs migrate --ref-format=files`.'
+            raise Refused("reftable", "The brain keeps its refs in a reftable, which gitbrain cannot write.", hint)
+        if self.branch != MAIN and self.ref(f"heads/{MAIN}"):
+            message = f"The brain is on its branch {self.branch}, and only {MAIN} is synced."
+            hint = f'Run `git -C "{self.path}" switch {MAIN}`. To keep what that branch holds, then merge it.'
+            raise Refused("side-branch", message, hint)
+
+    def read_index(self) -> Index:
+        path = self.file(layout.INDEX_FILE)
+        try:
+            content = durable.read_bytes(path)
+            if content is None:
+                raise Unreadable("it is missing")
+            loaded = Index(self.home.parsed.get(path, content, index.parse))
+        except (Unreadable, OSError) as error:
+            # An own brain's path holds its project's name, which the reader may have no right to.
+            whose = "the shared brain" if self.is_shared else "a project's own brain"
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise IndexUnreadable(
+                "index-unreadable",
+                f"The index.yaml of {whose} cannot be read ({cause}), so claims and privacy cannot be checked.",
+                "Run `gitbrain doctor --fix` to restore it from history.",
+            ) from None
+        return loaded.require_known_format()
+
+    def unlisted_folders(self, listed: Index) -> list[str]:
+        """The folders under projects/ that belong to no project in the index."""
+        names = set(filter(layout.is_visible, durable.names_in(self.file("projects")))) - listed.folders
+        return sorted(name for name in names if os.path.isdir(self.file(f"projects/{name}")))
+
+    def project_area(self, project: Project) -> Area:
+        return Area(self, f"projects/{project.name}", project.id, project.name, kinds.IN_PROJECT)
+
+    def global_area(self) -> Area:
+        return Area(self, GLOBAL, GLOBAL, GLOBAL, kinds.IN_GLOBAL)
+
+    def notes_area(self, recipient_id: str) -> Area:
+        return Area(self, f"notes/{recipient_id}", f"notes-{recipient_id}", "notes", kinds.IN_NOTES)
+
+    def notes_areas(self) -> list[Area]:
+        names = sorted(durable.names_in(self.file("notes"))) if self.is_shared else []
+        return [self.notes_area(name) for name in names if index.is_valid_id(name)]
+
+    def areas(self) -> list[Area]:
+        own = [self.project_area(project) for project in self.read_index().projects if not project.away]
+        return [*own, self.global_area(), *self.notes_areas()] if self.is_shared else own
+
+    def recover(self) -> None:
+        """Finish a write that was killed half way. A journal whose writer still runs is left to it."""
+        if not os.path.exists(self.journal_path):
+            return
+        try:
+            with self.lock(wait=0):
+                from gitbrain.store import journal
+
+                journal.replay(self)
+        except locks.Busy:
+            pass
+        except OSError as error:
+            self.home.warn(f"An interrupted write could not be finished yet: {error.strerror}.")
+
+
+class Area(NamedTuple):
+    """One owner's folder in a brain. Each area has a cache of its own, so none can affect another."""
+
+    brain: Brain
+    folder: str
+    key: str
+    """Names the cache, and never changes."""
+    label: str
+    kinds: tuple[Kind, ...]
+
+    def file(self, path: str) -> str:
+        return self.brain.file(f"{self.folder}/{path}")
+
+    @property
+    def is_project(self) -> bool:
+        return self.kinds is kinds.IN_PROJECT
+
+    def kind_of(self, path: str) -> Kind | None:
+        """The kind of record that a path inside this area holds, if it holds one."""
+        return layout.kind_within(self.kinds, path)
+
+    def hides(self, id: str, origin: str = "") -> bool:
+        """True for a record that another machine purged, while this one has yet to confirm it."""
+        hidden = self.brain.awaited
+        return bool(hidden) and bool({f"{self.key}/{id}", self.key.removeprefix("notes-"), origin} & hidden)

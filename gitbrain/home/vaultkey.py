@@ -1,0 +1,94 @@
+"""This machine's age key, which lies outside every brain."""
+
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+from gitbrain.base import durable
+from gitbrain.base.errors import GitbrainError, how_to_install
+from gitbrain.home.home import Home
+from gitbrain.records import kinds
+
+_LEAST_LINE = 40
+"""One line of a key is worth hiding. A line of the file around it is not."""
+_HEADING = "# gitbrain's vault key. Without it no secret can be read. Keep a copy, and never commit it.\n"
+
+
+def seal(home: Home, value: bytes) -> str:
+    """In hexadecimal: one line, in which nothing looks like a token."""
+    return str(_age().encrypt(value, [_identities(home, may_create=True)[0].to_public()]).hex())
+
+
+def unseal(home: Home, name: str, sealed: str) -> bytes:
+    age = _age()
+    try:
+        return bytes(age.decrypt(bytes.fromhex(sealed), _identities(home, may_create=False)))
+    except (age.DecryptError, ValueError, OSError) as error:
+        if "No matching keys" not in str(error):
+            hint = "Restore its file with `gitbrain undo` or git, or remove it and set it again."
+            raise GitbrainError("damaged-secret", f"The stored {name} is damaged.", hint) from None
+        hint = f"Add the key of the machine that set it to {home.key_path}. Nothing was changed."
+        raise GitbrainError("wrong-key", f"This machine's key does not open {name}.", hint) from None
+
+
+def known_values(home: Home) -> list[str]:
+    """The spellings of every value that this machine can open, longest first, so that none is stored as text."""
+    spellings: set[str] = set()
+    with suppress(GitbrainError, OSError):
+        age, identities = _age(), _identities(home, may_create=False)
+        for path in _secret_files(home):
+            for sealed in re.findall(rb"[0-9a-f]{200,}", durable.read_bytes(path) or b""):
+                with suppress(age.DecryptError, ValueError, OSError):
+                    spellings |= _spellings(os.fsdecode(age.decrypt(bytes.fromhex(sealed.decode()), identities)))
+    return sorted(spellings, key=len, reverse=True)
+
+
+def _spellings(value: str) -> set[str]:
+    """None for a value such as 5432 or postgres, which ordinary text is full of."""
+    value = value.strip()
+    if re.fullmatch(r"(?s).{0,5}|[A-Za-z][a-z]{0,9}|[0-9.]{0,7}", value):
+        return set()
+    lines = {line.strip() for line in value.splitlines() if len(line.strip()) >= _LEAST_LINE}
+    return {value, json.dumps(value)[1:-1], quote(os.fsencode(value), safe=""), *lines}
+
+
+def _identities(home: Home, *, may_create: bool) -> list[Any]:
+    age, path = _age(), home.key_path
+    if may_create and not os.path.lexists(path):
+        home.prepare()
+        with home.names_lock():
+            # A new key beside secrets that need another would be lost when that one is copied over it.
+            if not os.path.lexists(path) and not any(_secret_files(home)):
+                durable.replace(path, f"{_HEADING}{age.x25519.Identity.generate()}\n".encode(), mode=0o600)
+    content = durable.read_bytes(path)
+    if content is None:
+        hint = f"Copy {os.path.basename(path)} from the machine that set them to {path}. Nothing was changed."
+        raise GitbrainError("no-key", "There are secrets, but this machine has no key.", hint)
+    if stat.S_IMODE(os.stat(path).st_mode) & 0o077:
+        os.chmod(path, 0o600)
+    lines = (line.strip().lstrip("\ufeff") for line in content.decode(errors="replace").splitlines())
+    try:
+        if identities := [age.x25519.Identity.from_str(line) for line in lines if line and line[0] != "#"]:
+            return identities
+    except age.IdentityError:
+        pass
+    raise GitbrainError("bad-key", f"{path} is not an age key.", "Copy it again. Nothing was changed.")
+
+
+def _secret_files(home: Home) -> Iterator[str]:
+    folders = (area.file(kinds.SECRET.folder) for brain in home.brains() for area in brain.areas())
+    return (os.path.join(parent, name) for folder in folders for parent, _, names in os.walk(folder) for name in names)
+
+
+def _age() -> Any:
+    try:
+        import pyrage
+    except ImportError:
+        hint = how_to_install("vault")
+        raise GitbrainError("no-vault", "The vault needs pyrage, which is not installed.", hint) from None
+    return pyrage

@@ -1,0 +1,86 @@
+"""Ask for work that nobody should wait for: syncing, packing a brain's objects, and embedding.
+
+A wish is an empty file. One worker process grants them all, and exits when none is left.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from gitbrain.base import durable
+
+if TYPE_CHECKING:
+    from gitbrain.home.brain import Brain
+    from gitbrain.home.home import Home
+
+SYNC, PACK, EMBED = "sync", "pack", "embed"
+# One of the 256 folders of loose objects stands for all, as in git's own check.
+_LOOSE_IN_SAMPLE = 8
+_MOST_PACKS = 20
+
+
+def after_write(brain: Brain) -> None:
+    loose, packs = (len(durable.names_in(os.path.join(brain.git_dir, "objects", name))) for name in ("17", "pack"))
+    if loose > _LOOSE_IN_SAMPLE or packs > 3 * _MOST_PACKS:
+        from gitbrain.git.program import is_installed
+
+        if is_installed():
+            wish(brain, PACK)
+    if brain.home.setting("auto-sync") and not brain.home.is_syncing:
+        wish(brain, SYNC)
+    if brain.home.setting("semantic"):
+        wish(brain, EMBED)
+
+
+def wish(brain: Brain, job: str) -> None:
+    with suppress(OSError):
+        brain.set_mark(f"wish-{job}")
+        _start_worker(brain.home)
+
+
+def pending(home: Home) -> list[tuple[Brain, str]]:
+    return [
+        (brain, job) for brain in home.brains() for job in (SYNC, PACK, EMBED) if brain.mark(f"wish-{job}") is not None
+    ]
+
+
+def take_turn(home: Home) -> int | None:
+    """The descriptor that holds the one worker's lock, or None if another has it."""
+    from filelock import lock_descriptor
+
+    os.makedirs(os.path.join(home.state, "locks"), exist_ok=True)
+    descriptor = os.open(os.path.join(home.state, "locks", "worker.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    if lock_descriptor(descriptor, blocking=False):
+        return descriptor
+    os.close(descriptor)
+    return None
+
+
+def _start_worker(home: Home) -> None:
+    import subprocess
+    import threading
+
+    descriptor = take_turn(home)
+    if descriptor is None:
+        return
+    # The worker inherits the lock, so a second is never even started. On Windows it must take its own.
+    inherited = () if sys.platform == "win32" else (descriptor,)
+    try:
+        worker = subprocess.Popen(
+            [sys.executable, "-P", "-m", "gitbrain.worker", *map(str, inherited)],
+            cwd=home.path,
+            env={k: v for k, v in os.environ.items() if not k.startswith("GITBRAIN_")} | {"GITBRAIN_HOME": home.path},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=inherited,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )
+    finally:
+        os.close(descriptor)
+    with suppress(RuntimeError):  # With no room for a thread, the worker is reaped when this process ends.
+        threading.Thread(target=worker.wait, daemon=True).start()

@@ -1,0 +1,74 @@
+"""doctor's checks on the hosts that gitbrain is installed in."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+
+from gitbrain.base import durable
+from gitbrain.base.errors import GitbrainError
+from gitbrain.doctor.findings import Finding
+from gitbrain.home.home import Home
+from gitbrain.hosts import install, wiring
+from gitbrain.hosts.catalog import HOSTS
+from gitbrain.hosts.hook import last_run_path
+from gitbrain.projects.view import View
+
+
+def check(view: View) -> Iterator[Finding]:
+    roots: list[str | None] = [None]
+    with suppress(GitbrainError):
+        roots += [view.resolution.place.directory] * (view.resolution.place.directory != os.path.expanduser("~"))
+    for host in HOSTS:
+        for root in roots[: 1 if host == "hermes" else 2]:
+            where = wiring.places(host, root)
+            if any(wiring.NAME.encode() in _content(path) for path in where[:2]):
+                try:
+                    yield from _check(
+                        view.home, host, where, f"Run `gitbrain install {host}{' --project' * bool(root)}`."
+                    )
+                except GitbrainError as error:
+                    yield Finding("hosts", error.message, "Correct it.")
+
+
+def _content(path: str) -> bytes:
+    with suppress(OSError):
+        return durable.read_bytes(path) or b""
+    return b""
+
+
+def _check(home: Home, name: str, where: wiring.Places, hint: str) -> Iterator[Finding]:
+    host, settings = HOSTS[name], install.read(where.server)
+    hooks, server = wiring.hook_commands(name, install.read(where.hooks)), wiring.server_entry(name, settings)
+    if not hooks and not server:
+        return
+    faults = [f"no {event} hook" for event in host.events if event not in hooks]
+    for why in wiring.switched_off(name, settings, install.read(where.hooks)):
+        yield Finding("hosts", f"{host.title} cannot use all of gitbrain: {why}.", "Change that, or uninstall.")
+    faults += ["no MCP server"] * (name != "hermes" and not server)
+    programs = {words[0] for words in hooks.values()} | ({str(server.get("command"))} if server else set())
+    faults += (f"a command that is gone, {program}" for program in sorted(programs) if not shutil.which(program))
+    if (pin := install.pin_of(name, where)) and not os.path.isdir(pin):
+        yield Finding("hosts", f"{host.title} is pinned to a directory that is gone.", hint.replace("`.", " --unpin`."))
+    for path, text in wiring.own_files(name, where).items():
+        content = durable.read_bytes(path)
+        if content is None or (install.is_unedited(path, content) and content != install.sealed(path, text)):
+            faults.append(f"{'no' if content is None else 'an outdated'} {os.path.basename(path)}")
+    if faults:
+        yield Finding("hosts", f"{host.title} has {', '.join(faults)}.", hint)
+    homes = {
+        wiring.option_in(words, "--home") or os.path.realpath(os.path.expanduser("~/.gitbrain"))
+        for words in hooks.values()
+    }
+    if homes - {home.path}:
+        yield Finding(
+            "hosts", f"{host.title} uses another gitbrain home, {min(homes)}.", f"To use this one: {hint}", "notice"
+        )
+    elif hooks:
+        runs = ", ".join(f"{event} {_when(last_run_path(home, name, event))}" for event in hooks)
+        yield Finding("hosts", f"{host.title}'s hooks last ran in a project: {runs}.", "", "notice")
+
+
+def _when(path: str) -> str:
+    return f"{datetime.fromtimestamp(os.path.getmtime(path)):%Y-%m-%d %H:%M}" if os.path.exists(path) else "never"

@@ -1,0 +1,63 @@
+"""Make existing repositories projects, with what their hosts already remember."""
+
+import os
+from typing import Any, NamedTuple
+
+from gitbrain.home.home import Home
+from gitbrain.hosts import wiring
+from gitbrain.importers import known
+from gitbrain.importers.admission import import_memories
+from gitbrain.importers.reader import Reader
+from gitbrain.projects import claims
+from gitbrain.projects.checkout import find_checkout
+from gitbrain.projects.view import View
+from gitbrain.sharing import moves, profile
+
+OWN, SHARED, PRIVATE = "own", "shared", "private"
+
+
+class Repository(NamedTuple):
+    directory: str
+    name: str
+    standing: str | None
+    """None where it is no project yet."""
+    sources: list[str]
+
+
+def directories(home: Home, given: str) -> list[str]:
+    """A folder of checkouts, such as ~/code, stands for those."""
+    path = os.path.realpath(given)
+    if not os.path.isdir(path) or find_checkout(home, path):
+        return [path]
+    children = (os.path.join(path, name) for name in sorted(os.listdir(path)) if not name.startswith("."))
+    return [child for child in children if os.path.isdir(os.path.join(child, ".git"))] or [path]
+
+
+def survey(home: Home, directory: str) -> Repository:
+    view = View(home, directory)
+    member, root = view.member, view.resolution.place.directory
+    standing = member and (PRIVATE if member.project.private else SHARED if member.brain.is_shared else OWN)
+    checkout = find_checkout(home, root)
+    sources = known.remembered_by_hosts(root, checkout.main_root if checkout else root, wiring.host_folder("claude"))
+    return Repository(root, view.name or view.resolution.site.default_name, standing, sources)
+
+
+def set_up(home: Home, repository: Repository, standing: str, *, with_import: bool) -> dict[str, Any]:
+    """A private project stays private: only `private --off` undoes that."""
+    view = View(home, repository.directory)
+    if repository.standing is None:
+        claims.init(home, view.directory, None, exact=False, shared=standing == SHARED, private=standing == PRIVATE)
+    elif standing == PRIVATE:
+        profile.set_private(view, True)
+    elif repository.standing == PRIVATE:
+        home.warn(f"{view.name} stays private. Only `gitbrain private --off` there changes that.")
+    elif repository.standing != standing:
+        moves.share(view, off=standing == OWN, apply=True)
+    view.look_again()
+    result = {"project": view.name, "standing": survey(home, view.directory).standing, "import": None}
+    if not (with_import and repository.sources):
+        return result
+    reader = Reader(view, None, to_global=False)
+    for source in repository.sources:
+        reader.read_path(source)
+    return result | {"import": import_memories(view, reader.batch) | reader.report}

@@ -1,0 +1,125 @@
+"""Fit the sections into a budget, so that none crowds out the others."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from gitbrain.base.errors import BadInput
+from gitbrain.home.config import MIN_BUDGET
+from gitbrain.moments.sections import Section, Signal, gather
+from gitbrain.projects.view import View
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import shorten
+from gitbrain.sync import alerts
+from gitbrain.tasks import reminders
+
+_USUAL_SHARE = 500
+"""Two lines' worth: as a rule sections share the budget, and each memory fetched has its files checked."""
+_WITH_FACTS = ("task", "goal", "lead", "reading")
+_TITLE_WIDTH = 240
+_DETAIL_WIDTH = 160
+
+
+class Brief(NamedTuple):
+    project: str | None
+    can_write: bool
+    sections: list[Section]
+    omitted: int
+    """All that was left out, whole sections included."""
+    is_empty: bool
+    """Nothing at all is stored, as against nothing that a brief shows."""
+    lines: dict[int, str]
+    """For a renderer to keep each item's line in, by `id`, since fitting renders it several times."""
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [item for section in self.sections for item in section.items if isinstance(item, Entry)]
+
+
+def rendered(view: View, budget: int | None, render: Callable[[Brief], str]) -> str:
+    return render(compose(view, budget, lambda brief: len(render(brief))))
+
+
+def compose(
+    view: View,
+    budget: int | None,
+    size: Callable[[Brief], int],
+    *,
+    is_shown_to_agent: bool = True,
+    news: Sequence[str] = (),
+) -> Brief:
+    """The fullest brief whose size is within the budget, its last line end included. `news` join its alerts."""
+    budget = view.home.setting("brief-budget") if budget is None else budget
+    if budget < MIN_BUDGET:
+        raise BadInput("bad-value", f"A brief needs at least {MIN_BUDGET} characters.", "Raise --budget.")
+    if is_shown_to_agent:
+        alerts.ask_for_sync(view)
+    most = budget // _USUAL_SHARE + 1
+    while True:
+        sections = gather(view, most, news)
+        chosen = _fit(view, [_abridged(section, budget) for section in sections], budget, size)
+        # A section that used all it was given, and has more, might have fitted more.
+        given = {section.name: len(section.items) for section in sections}
+        if most > budget or not any(s.omitted and len(s.items) == given[s.name] for s in chosen.sections):
+            shown = chosen.entries if is_shown_to_agent else []
+            reminders.count_showing(view, [key for item in shown if (key := getattr(item, "reminder", None))])
+            return chosen
+        most *= 4
+
+
+def _fit(view: View, sections: list[Section], budget: int, size: Callable[[Brief], int]) -> Brief:
+    total = sum(section.total for section in sections)
+    turns = _turns(sections)
+    is_empty = not sections and not view.ask(lambda caches: any(cache.kinds_held() for cache in caches))
+    lines: dict[int, str] = {}
+
+    def first(count: int) -> Brief:
+        taken = turns[:count]
+        cut = [section._replace(items=section.items[: taken.count(place)]) for place, section in enumerate(sections)]
+        return Brief(
+            view.name,
+            not view.is_nowhere,
+            [section for section in cut if section.items],
+            total - count,
+            is_empty,
+            lines,
+        )
+
+    return first(bisect_right(range(1, len(turns) + 1), budget - 1, key=lambda count: size(first(count))))
+
+
+def _abridged(section: Section, budget: int) -> Section:
+    """Shorten the items, and drop those that could not fit even with the budget to themselves."""
+    items: list[Entry | Signal] = []
+    used = 0
+    for item in section.items:
+        if isinstance(item, Entry):
+            title = shorten(item.title, min(_TITLE_WIDTH, budget // 6))
+            # An untitled memory's title is the start of its body.
+            detail = item.body.lstrip("# ").removeprefix(item.title) if not item.title.endswith("…") else ""
+            width = min(_DETAIL_WIDTH, budget // 20)
+            item = item.having(title=title, body=shorten(detail.strip() or item.why or "", width) if width > 30 else "")
+        items.append(item)
+        used += _size(item)
+        if used > budget:
+            break
+    return section._replace(items=items)
+
+
+def _turns(sections: list[Section]) -> list[int]:
+    """Whose item comes next: always the section that has had the least room so far."""
+    turns = []
+    for place, section in enumerate(sections):
+        used = 0
+        for item in section.items:
+            turns.append((used, place))
+            used += _size(item)
+    return [place for _, place in sorted(turns)]
+
+
+def _size(item: Entry | Signal) -> int:
+    return (
+        len(item.text + item.command)
+        if isinstance(item, Signal)
+        else 14 + len(item.title + item.body) + 40 * (item.kind in _WITH_FACTS)
+    )

@@ -1,0 +1,160 @@
+"""What a brief could say, each section best first. A feature that has no records here is not even loaded."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from gitbrain.base.errors import Refused
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.rows import LATEST_AFFIRMED_FIRST, NEWEST_FIRST
+from gitbrain.memory import provenance
+from gitbrain.past import recaps, scratch
+from gitbrain.projects.view import Page, View
+from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import shorten
+from gitbrain.sync import alerts as sync_alerts
+from gitbrain.trust import conflicts
+
+
+class Signal(NamedTuple):
+    """A line that is no record."""
+
+    text: str
+    command: str
+
+
+class Section(NamedTuple):
+    name: str
+    heading: str
+    items: list[Entry | Signal]
+    total: int
+    command: str
+    """Shows what the brief left out."""
+
+    @property
+    def omitted(self) -> int:
+        return self.total - len(self.items)
+
+
+_ORDER = """axioms alerts conflicts notes recap scratch measures tasks jobs leads goals
+    schemas directives constraints decisions standards recent""".split()
+_MOST_SCHEMAS = 200
+_MEMORY_SECTIONS = (
+    ("directives", "Directives", Filter(types=("directive",)), LATEST_AFFIRMED_FIRST, "list --type directive"),
+    ("constraints", "Constraints", Filter(types=("constraint",)), LATEST_AFFIRMED_FIRST, "list --type constraint"),
+    ("decisions", "Decisions", Filter(types=("decision",)), LATEST_AFFIRMED_FIRST, "list --type decision"),
+    ("recent", "Recent", Filter(except_types=("constraint", "decision", "directive")), NEWEST_FIRST, "list"),
+)
+
+
+def gather(view: View, most: int, news: Sequence[str]) -> list[Section]:
+    """The sections that have something to say, with at most `most` items each."""
+    held = view.ask(lambda caches: {kind for cache in caches for kind in cache.kinds_held()}, view.in_sight)
+    alerts = [*(Signal(text, "") for text in news), *_alerts(view)]
+    disputed = [
+        entry.having(body="; ".join(f"other {c['field']}: {c['other']}" for c in entry.conflicts))
+        for entry in conflicts.in_records(view)
+        if entry.kind != kinds.TRAIT.noun
+    ]
+    sections = [
+        _first(len(alerts), "alerts", "Alerts", alerts, "doctor"),
+        _first(most, "conflicts", "Conflicts (gitbrain resolve ID)", disputed, "conflicts"),
+        *(_where_work_stopped(view, most) if view.member else ()),
+        *_from_outside(view, most, held),
+        *_owed(view, most, held),
+        *_memories(view, most),
+    ]
+    return sorted((section for section in sections if section.total), key=lambda section: _ORDER.index(section.name))
+
+
+def _first(most: int, name: str, heading: str, items: Sequence[Entry | Signal], command: str) -> Section:
+    return Section(name, heading, [*items[:most]], len(items), f"gitbrain {command}")
+
+
+def _paged(name: str, heading: str, page: Page, command: str) -> Section:
+    return Section(name, heading, [*page.entries], page.total, f"gitbrain {command}")
+
+
+def _memories(view: View, most: int) -> Iterator[Section]:
+    schemas = view.select(Filter(types=("schema",)), _MOST_SCHEMAS, view.own, LATEST_AFFIRMED_FIRST).entries
+    changed = {entry.id: entry for entry in schemas if entry.drift}
+    heading = "Schemas whose files have changed (gitbrain confirm ID, or supersede)"
+    yield _first(_MOST_SCHEMAS, "schemas", heading, list(changed.values()), "review")
+    loaded, areas = provenance.unless_loaded(view, Filter()).except_imports, view.areas
+    for name, heading, wanted, order, command in _MEMORY_SECTIONS:
+        wanted = view.once_each(wanted._replace(except_imports=loaded), areas)
+        pages = [view.select(wanted, most, [area], order) for area in areas]
+        by_area = [[entry for entry in page.entries if entry.id not in changed] for page in pages]
+        entries = [entry for found in by_area for entry in found] if name == "directives" else _interleave(by_area)
+        total = sum(page.total - len(page.entries) for page in pages) + len(entries)
+        yield _paged(name, heading, Page(entries, total), command)
+
+
+def _from_outside(view: View, most: int, held: set[kinds.Kind]) -> Iterator[Section]:
+    if held & {kinds.AXIOM, kinds.STANDARD}:
+        from gitbrain.sharing import rules
+
+        yield _paged("axioms", "Axioms", rules.axioms(view, most), "axiom list")
+        standards = [entry for entry in rules.standards(view) if not entry.waived]
+        yield _first(most, "standards", "Standards", standards, "standard list")
+    if kinds.NOTE in held:
+        from gitbrain.sharing import notes
+
+        yield _paged("notes", "Notes (gitbrain note --ack ID)", notes.inbox(view, most), "note --inbox")
+
+
+def _where_work_stopped(view: View, most: int) -> Iterator[Section]:
+    yield _first(1, "recap", "Where work stopped", list(islice(recaps.recaps(view, here_only=True), 1)), "recap")
+    kept = [Signal(f"{key} = {shorten(value, 200)}", "") for key, value in scratch.values(view).items()]
+    yield _first(most, "scratch", "Scratch (gitbrain scratch get KEY)", kept, "scratch list")
+
+
+def _owed(view: View, most: int, held: set[kinds.Kind]) -> Iterator[Section]:
+    if kinds.LIMIT in held:
+        from gitbrain.measures import series
+
+        breaches = [entry for entry in series.overview(view, only_limited=True) if entry.breach]
+        yield _first(most, "measures", "Outside their limits (gitbrain measure series NAME)", breaches, "measure list")
+    if held & {kinds.TASK, kinds.LEAD, kinds.GOAL}:
+        from gitbrain.tasks import lists, reminders
+
+        tasks, leads = (lists.due(view, kind, most) for kind in (kinds.TASK, kinds.LEAD))
+        shown = reminders.load(view) if tasks.entries else {}
+        due = [task.having(reminder=(key := reminders.key(task)), shown=shown.get(key, 0)) for task in tasks.entries]
+        yield _paged("tasks", "Due tasks (gitbrain task done ID)", Page(due, tasks.total), "task list")
+        yield _paged("jobs", "Owed by an agent (gitbrain task done ID)", lists.jobs(view, most), "task list")
+        yield _paged("leads", "Due leads (gitbrain lead log ID TEXT --when WHEN)", leads, "lead list")
+        yield _paged("goals", "Goals (gitbrain task list --goal ID)", lists.goals(view, most), "goal list")
+
+
+def _interleave(by_area: list[list[Entry]]) -> list[Entry]:
+    """Three of the project's own for each global one, so that neither hides the other."""
+    weights = (1, 3)[-len(by_area) :]
+    placed = [
+        ((rank + 1) * weight, entry)
+        for entries, weight in zip(by_area, weights, strict=False)
+        for rank, entry in enumerate(entries)
+    ]
+    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _alerts(view: View) -> list[Signal]:
+    alerts = [Signal(*alert) for alert in sync_alerts.alerts(view)]
+    if conflicts.in_files(view) or conflicts.in_project(view):
+        alerts.append(
+            Signal("A sync kept two versions of a file or of the project's description", "gitbrain conflicts")
+        )
+    if problems := view.problems(view.in_sight):
+        count = len(problems)
+        alerts.append(
+            Signal(f"{count} hand-edited file{'s need' if count > 1 else ' needs'} attention", "gitbrain doctor")
+        )
+    if view.ask(lambda caches: any(cache.duplicate_ids() for cache in caches)):
+        alerts.append(Signal("Some files share an id", "gitbrain doctor --fix"))
+    for brain in dict.fromkeys(area.brain for area in view.areas):
+        try:
+            brain.require_idle()
+        except Refused as refusal:
+            alerts.append(Signal(f"{refusal.message} Nothing can be stored", "gitbrain doctor"))
+    return alerts

@@ -1,0 +1,1 @@
+"""Records that change place: shared, renamed, absorbed, or moved by another machine."""

@@ -1,0 +1,1 @@
+"""What gitbrain keeps of agent sessions, on this machine only."""

@@ -1,0 +1,32 @@
+"""What hooks know of a session: what it has been shown since its context began."""
+
+from gitbrain.past import logs
+from gitbrain.projects.view import View
+from gitbrain.records.entry import Entry
+
+
+def begin(view: View, briefed: list[Entry]) -> None:
+    if view.member:
+        logs.append(view, {"began": True, "shown": [entry.id for entry in briefed]})
+
+
+def note_shown(view: View, entries: list[Entry]) -> None:
+    if view.member and entries:
+        logs.append(view, {"shown": [entry.id for entry in entries]})
+
+
+def note_compaction(view: View) -> None:
+    """For a host that takes no context at that moment: the next prompt then brings the brief."""
+    if view.member:
+        logs.append(view, {"compacted": True})
+
+
+def ids(view: View) -> set[str] | None:
+    """None if the context was compacted since."""
+    found: set[str] | None = set()
+    for event in logs.of_this_session(view):
+        if event.get("began") or event.get("compacted"):
+            found = set() if event.get("began") else None
+        if found is not None:
+            found.update(event.get("shown", ()))
+    return found

@@ -1,0 +1,72 @@
+"""How far a memory can be trusted, and how it has served. Both follow from its events, so no field can set them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gitbrain.records.fields import Event
+from gitbrain.records.record import Record, digest
+from gitbrain.records.states import turn_of
+
+RUNGS = STATED, REPEATED, EVIDENCED, LAW, DISPUTED = "stated", "repeated", "evidenced", "law", "disputed"
+VOICES_FOR_LAW = 3
+HELPED, WRONG = "helped", "wrong"
+_MOST_GAIN, _MOST_LOSS = 0.25, 0.4
+
+
+def voice_of(said: Mapping[str, Any]) -> str:
+    """Who said it, where saying it again adds nothing: a session, or else a person on one day."""
+    if "session" in said:
+        return str(said["session"])
+    return f"{said.get('by') or said.get('author')} {str(said.get('at') or said.get('created'))[:10]}"
+
+
+def seat_of(project_id: str, record_id: str) -> str:
+    """Tells projects' events on one global memory apart, without naming them or linking them to any other."""
+    return digest(f"{project_id} {record_id}")[:8]
+
+
+def wording_of(record: Record) -> str:
+    return digest(" ".join([record.fields.get("rule", ""), record.title, *record.body.split()]))[:8]
+
+
+def confirmations(record: Record) -> list[Event]:
+    """Those of the present wording: an edit must not inherit trust that other words earned."""
+    found = [event for event in record.events("confirmed") if event.get("evidence")]
+    return [event for event in found if event.get("wording") == wording_of(record)]
+
+
+def witnesses(confirmed: list[Event]) -> int:
+    """One session counts once, and so does one piece of evidence."""
+    texts = {" ".join(event["evidence"].casefold().split()) for event in confirmed}
+    voices = {(voice_of(event), None if "session" in event else event.get("seat")) for event in confirmed}
+    return min(len(voices), len(texts))
+
+
+def rung_of(record: Record) -> str:
+    if "events" not in record.fields:
+        return STATED
+    if record.events("objected"):
+        return DISPUTED
+    if count := witnesses(confirmations(record)):
+        return LAW if count >= VOICES_FOR_LAW else EVIDENCED
+    return REPEATED if len(set(map(voice_of, [record.fields, *record.events("repeated")]))) > 1 else STATED
+
+
+def is_collective(record: Record) -> bool:
+    """Two confirmations differ both in their agent and in their project."""
+    pairs = {(e.get("agent") or e.get("by"), e["seat"]) for e in confirmations(record) if "seat" in e}
+    return len({agent for agent, _ in pairs}) > 1 and len({seat for _, seat in pairs}) > 1
+
+
+def votes(record: Record) -> list[Event]:
+    """Each voice's last word. Where two machines tie, wrong stands."""
+    cast = sorted([*record.events(HELPED), *record.events(WRONG)], key=turn_of)
+    return list({(voice_of(event), event.get("seat")): event for event in cast}.values())
+
+
+def rank_factor(net_votes: int) -> float:
+    return 1 + (_MOST_GAIN if net_votes > 0 else _MOST_LOSS) * net_votes / (abs(net_votes) + 1)
+
+
+def derived_fields(record: Record) -> dict[str, Any]:
+    return {"rung": rung_of(record), "collective": "events" in record.fields and is_collective(record), "related": []}

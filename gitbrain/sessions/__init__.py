@@ -1,1 +1,0 @@
-"""What gitbrain keeps of agent sessions, on this machine only. Returns data; never prints."""

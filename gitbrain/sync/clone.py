@@ -1,0 +1,81 @@
+"""Bring a brain from a remote to this machine."""
+
+import os
+
+from gitbrain.base import durable
+from gitbrain.base.errors import GitbrainError, Refused
+from gitbrain.git.objects import create
+from gitbrain.home.brain import SEEN, UNSENT, Brain
+from gitbrain.home.home import Home
+from gitbrain.home.index import Index
+from gitbrain.merge import incoming
+from gitbrain.merge.snapshot import Snapshot
+from gitbrain.moves import arrivals
+from gitbrain.projects.registry import Registry
+from gitbrain.records import layout
+from gitbrain.store.transaction import transaction
+from gitbrain.sync import exchange, remotes
+from gitbrain.sync.network import Link
+
+
+def clone(home: Home, url: str, options: exchange.Options) -> tuple[Brain, exchange.Outcome]:
+    """A brain that is here already gets the remote, and is merged with it. Nothing is pushed."""
+    home.prepare()
+    home.is_syncing = True
+    draft = Brain(home, "state/cloning")
+    with draft.sync_lock():
+        durable.remove_tree(draft.path)
+        os.makedirs(draft.path)
+        try:
+            return _clone(draft, url, options)
+        finally:
+            durable.remove_tree(draft.path)
+
+
+def _clone(draft: Brain, url: str, options: exchange.Options) -> tuple[Brain, exchange.Outcome]:
+    home = draft.home
+    create(draft.path)
+    remotes.attach(draft, url)
+    tip = Link(draft, "origin", url, options.confirm is not None).fetch().get(draft.branch)
+    with transaction(draft) as opened:
+        snapshot = Snapshot.of(opened.git, tip)
+        if tip is None or snapshot.blob_at(layout.INDEX_FILE) is None:
+            hint = "On the machine that has the brain, run `gitbrain remote add URL` and `gitbrain sync` first."
+            raise GitbrainError("not-a-brain", "That repository holds no brain on its branch main.", hint)
+        incoming.check_paths(opened.git, None, opened.git.tree_of(tip))
+        with home.names_lock():
+            brain = _place_for(home, snapshot.index)
+            if is_new := not brain.exists:
+                remotes.require_unused(brain, url)
+                came = exchange.flow(opened.git, None, tip)
+                opened.advance(tip)
+    if not is_new:
+        name = remotes.add(brain, url)
+        outcomes = exchange.succeeded(exchange.sync(brain, options._replace(push=False)))
+        return brain, outcomes[list(remotes.of(brain)).index(name)]
+    with home.names_lock():
+        os.makedirs(os.path.dirname(brain.path), exist_ok=True)
+        os.rename(draft.path, brain.path)
+        durable.sync_folders([os.path.dirname(brain.path)])
+        for mark in (SEEN, UNSENT):
+            brain.clear_mark(mark)
+        Link(brain, "origin", url, False).note_push()
+    arrivals.check(brain)
+    return brain, exchange.Outcome(url, 0, came, {})
+
+
+def _place_for(home: Home, index: Index) -> Brain:
+    if index.is_shared:
+        return home.shared
+    if len(index.projects) != 1:
+        raise incoming.wrong_remote("is neither a shared brain nor one project's", "Check the URL.")
+    (project,) = index.projects
+    registry = Registry(home)
+    registry.require_complete()
+    for member in registry.members:
+        if member.project.id == project.id and not member.brain.is_shared:
+            return member.brain
+    if any(member.project.name == project.name and member.project.id != project.id for member in registry.members):
+        hint = f"In this machine's {project.name}, run `gitbrain relabel {project.name}-2`, then clone again."
+        raise Refused("name-clash", f"A different project here is already named {project.name}.", hint)
+    return home.new_own_brain(project.name)

@@ -1,0 +1,111 @@
+"""Sync the brains that a command covers, and tell of it under the wall."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gitbrain.base.errors import GitbrainError, counted
+from gitbrain.home.brain import GLOBAL, SYNC_FAILED, Brain
+from gitbrain.home.index import Project
+from gitbrain.projects.view import View
+from gitbrain.sync import disclosure, exchange, remotes
+
+Report = dict[str, Any]
+
+
+def brains_in_use(view: View, every: bool) -> list[Brain]:
+    # A project that another machine absorbed may still have its brain here, with changes to send.
+    absorbed = [m.brain for m in view.resolution.registry.members if m.project.id in view.ids[1:]]
+    mine = [*absorbed, view.member.brain] if not every and view.member else []
+    return view.home.brains() if every else [b for b in dict.fromkeys([*mine, view.home.shared]) if b.exists]
+
+
+def sync(
+    view: View, brains: list[Brain], *, dry_run: bool = False, confirm: Callable[[str, str], None] | None = None
+) -> tuple[list[Report], GitbrainError | None]:
+    """One brain's failure does not stop the others. Also returns the first failure."""
+    reports: list[Report] = []
+    failures: list[GitbrainError] = []
+    for brain in brains:
+        notices: list[str] = []
+
+        def announce(brain: Brain, url: str, notices: list[str] = notices) -> None:
+            notices.append(_first_push(view, brain, url, confirm is not None))
+            view.home.warn(notices[-1])
+
+        name = name_of(view, brain, confirm is not None)
+        try:
+            outcomes = exchange.sync(brain, exchange.Options(dry_run, confirm=confirm, before_first_push=announce))
+        except GitbrainError as error:
+            outcomes = [exchange.Outcome(None, 0, {}, {}, error)]
+        for outcome in outcomes:
+            failure = outcome.error
+            if failure and name is None:
+                failure = GitbrainError(
+                    failure.code, "A private project's brain could not sync.", "Sync at a terminal."
+                )
+                reports.append({"brain": None} | failure.to_json())
+            elif name is not None:
+                report = describe(view, brain, name, outcome, confirm is not None) | {"notices": notices}
+                reports.append(report | (failure.to_json() if failure else {}))
+            failures += filter(None, [failure])
+    for later in failures[1:]:
+        view.home.warn(f"Also: {later.message} {later.hint}")
+    return reports, next(iter(failures), None)
+
+
+def describe(view: View, brain: Brain, name: str, outcome: exchange.Outcome, at_terminal: bool) -> Report:
+    labels = {GLOBAL: GLOBAL} | {project.id: project.name for project in _nameable(view, brain, at_terminal)}
+    labels |= dict.fromkeys(view.ids, str(view.name))
+    came, went = (_labelled(flow, labels | {exchange.NO_RECORD: exchange.NO_RECORD}) for flow in outcome[2:4])
+    url = outcome.url and remotes.shown(outcome.url)
+    return {"brain": name, "remote": url, "hand_edits": outcome.hand_edits, "came": came, "went": went}
+
+
+def _labelled(flow: exchange.Flow, labels: dict[str, str]) -> exchange.Flow:
+    """What the reader may not put a name to is still counted, or a push would pass for being in step."""
+    total: exchange.Flow = {}
+    for key, counts in flow.items():
+        exchange.add_flow(total, {labels.get(key, "notes" if key.startswith("notes-") else "other projects"): counts})
+    return total
+
+
+def states(view: View, *, every: bool) -> list[Report]:
+    """Where each brain stands, as far as this machine knows without asking its remote."""
+    found = []
+    for brain in brains_in_use(view, every):
+        urls = remotes.of(brain)
+        is_ahead = any(brain.head != brain.ref(f"remotes/{name}/{brain.branch}") for name in urls)
+        state = "changes to send" if is_ahead else "in step" if urls else "no remote"
+        state = "purge waiting" if brain.awaited else "failed" if brain.mark(SYNC_FAILED) is not None else state
+        report = {"name": name_of(view, brain, every), "is_shared": brain.is_shared, "state": state}
+        found.append(report | {"remotes": list(map(remotes.shown, urls.values()))})
+    return found
+
+
+def name_of(view: View, brain: Brain, at_terminal: bool) -> str | None:
+    """None for the brain of a private project that the reader has no right to hear of."""
+    if brain.is_shared:
+        return "shared"
+    nameable = _nameable(view, brain, at_terminal)
+    return nameable[0].name if nameable else None if brain.read_index().projects else "purged"
+
+
+def _nameable(view: View, brain: Brain, at_terminal: bool) -> list[Project]:
+    projects = (project for project in brain.read_index().projects if not project.away)
+    return [project for project in projects if at_terminal or not project.private or project.id in view.ids]
+
+
+def _first_push(view: View, brain: Brain, url: str, at_terminal: bool) -> str:
+    names = [project.name + " (private)" * project.private for project in _nameable(view, brain, at_terminal)]
+    if not brain.is_shared and not names:
+        return "A first push sends a private project's records and history. The remote's readers can read them."
+    what = [f"project{'s' * (len(names) > 1)} {', '.join(names)}"] * bool(names)
+    if brain.is_shared:
+        count = view.ask(lambda caches: caches[0].count("1", []), [brain.global_area()])
+        what += [counted(count, "global record"), "all notes", "any private project that you agree to send"]
+    if gone := disclosure.only_in_history(brain):
+        what.append(f"{counted(gone, 'record')} that only history holds (deleted, undone or moved out)")
+    return (
+        f"The first push to {remotes.shown(url)} sends, with their history: {'; '.join(what)}. "
+        "Anyone who can read the remote can read them, private projects included."
+    )

@@ -1,0 +1,111 @@
+"""Where two machines changed the same thing: list both values, and settle on one."""
+
+from contextlib import suppress
+from typing import Any
+
+from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
+from gitbrain.cache.rows import Cache, Stored
+from gitbrain.home.index import Project
+from gitbrain.projects.view import View, printable_path
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import Record
+from gitbrain.trust import rivals
+
+_IN_CONFLICT = "n IN (SELECT n FROM conflicts)"
+
+
+def in_records(view: View) -> list[Entry]:
+    """Each has `conflicts`: the field, its current value and the other one."""
+    found = view.ask(lambda caches: [s for cache in caches for s in cache.select(_IN_CONFLICT, [])], view.in_sight)
+    entries = [view.entry(stored).having(conflicts=_values(stored.record)) for stored in found]
+    for latest, other in (map(view.entry, pair) for pair in rivals.pairs(view)):
+        both = {"field": rivals.FIELD, "current": latest.title, "other": f"{other.id} {other.title}", "id": other.id}
+        entries.append(latest.having(conflicts=[both], untrusted=latest.untrusted or other.untrusted))
+    return entries
+
+
+def in_files(view: View) -> list[str]:
+    """Second versions of files that could not be merged."""
+
+    def question(caches: list[Cache]) -> list[str]:
+        return [printable_path(cache.area, path) for cache in caches for path in cache.second_versions()]
+
+    return view.ask(question, view.in_sight)
+
+
+def in_project(view: View) -> list[dict[str, Any]]:
+    if view.member is None:
+        return []
+    project = view.member.project
+    current = {"name": project.name, **project.description}
+    return [{"field": name, "current": current.get(name), "other": other} for name, other in project.conflicts.items()]
+
+
+def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entry:
+    """`field` narrows it to one field, or to one rival correction by its id."""
+    from gitbrain.merge.records import BODY, overruled_value
+
+    stored = view.locate(id, None)
+    others = rivals.of(view, stored.record.id) if field or not stored.record.events("conflict") else []
+    if chosen := [other for other in others if field in (None, rivals.FIELD, other.record.id)]:
+        if take_other and len(chosen) > 1:
+            raise BadInput("ambiguous-value", "There are several other corrections.", "Resolve the one to keep, by id.")
+        kept = chosen[0] if take_other else stored
+        return rivals.settle(view, kept, [one for one in (stored, *others) if one is not kept])
+    with view.write_beside(stored) as writer:
+
+        def settle(record: Record) -> Record:
+            events = [event for event in record.events("conflict") if field in (None, event.get("field"))]
+            if not events:
+                raise GitbrainError("no-conflict", f"{record.id} has no such conflict.", "See `gitbrain conflicts`.")
+            if take_other and len({event.get("field") for event in events}) < len(events):
+                hint = "Set the right one with `gitbrain edit`, then resolve without --other."
+                raise BadInput("ambiguous-value", "There are several other values.", hint)
+            for event in events:
+                name, value = event.get("field", ""), overruled_value(event)
+                if take_other and name != "id":
+                    record = (
+                        record._replace(body=str(value)) if name == BODY else _with_value(stored, record, name, value)
+                    )
+                record = record.with_event(writer.event("resolved", undoes=event.get("id")))
+            return record
+
+        return writer.finish("resolve", writer.revise(stored, settle))
+
+
+def resolve_project(view: View, *, take_other: bool) -> list[dict[str, Any]]:
+    from gitbrain.projects import claims
+    from gitbrain.sharing import moves
+
+    settled = in_project(view)
+    others = dict(view.require_member().project.conflicts) if take_other else {}
+    name = others.pop("name", None)
+
+    def change(project: Project) -> Project:
+        return project._replace(conflicts={}, description=project.description | others)
+
+    claims.update(view.require_member(), "resolve", change)
+    view.look_again()
+    if name:
+        moves.relabel(view, name)
+    return settled
+
+
+def _with_value(stored: Stored, record: Record, name: str, value: Any) -> Record:
+    """The value as it was typed, where the field is not this kind's or the value does not fit it."""
+    if name in stored.kind.fields:
+        with suppress(Unreadable):
+            return record.updated(**{name: value})
+    return record._replace(fields=record.fields | {name: value})
+
+
+def _values(record: Record) -> list[dict[str, Any]]:
+    from gitbrain.merge.records import BODY, overruled_value
+
+    if "sealed" in record.fields:
+        return [{"field": "sealed", "current": "(a secret)", "other": "(a secret)"}]
+    current = record.fields | {BODY: record.body}
+    return [
+        {"field": event.get("field"), "current": current.get(event.get("field", "")), "other": overruled_value(event)}
+        for event in record.events("conflict")
+    ]

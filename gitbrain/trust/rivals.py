@@ -1,0 +1,61 @@
+"""Two live corrections of one memory, as when two machines each superseded it. The files merge, but the facts clash."""
+
+from functools import partial
+
+from gitbrain.cache.rows import Cache, Stored
+from gitbrain.projects.view import View
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import Record
+
+FIELD = "correction"
+_LIVE_CORRECTIONS = """SELECT old, n FROM supersessions CROSS JOIN records USING(n)
+    WHERE old IN (SELECT old FROM supersessions GROUP BY old HAVING count(*) > 1) AND +status = 'live' AND +origin = ''
+    ORDER BY created DESC, id"""
+
+
+def pairs(view: View) -> list[tuple[Stored, Stored]]:
+    """The latest correction of a memory, with each of its rivals."""
+    return view.ask(lambda caches: [pair for cache in caches for pair in _pairs(cache)])
+
+
+def of(view: View, id: str) -> list[Stored]:
+    """The other corrections in this one's dispute."""
+    found = pairs(view)
+    latest = {pair[0].record.id for pair in found if id in (pair[0].record.id, pair[1].record.id)}
+    involved = {stored.record.id: stored for pair in found if pair[0].record.id in latest for stored in pair}
+    return [stored for its_id, stored in involved.items() if its_id != id]
+
+
+def settle(view: View, kept: Stored, ended: list[Stored]) -> Entry:
+    """The correction that stands supersedes its rivals."""
+    from gitbrain.memory import lessons
+
+    def linked(record: Record, add: list[str], drop: str = "") -> Record:
+        return record.updated(
+            supersedes=[id for id in dict.fromkeys([*record.fields.get("supersedes", ()), *add]) if id != drop]
+        )
+
+    with view.write_beside(kept) as writer:
+        for rival in ended:
+            if kept.record.id in rival.record.fields["supersedes"]:
+                writer.revise(rival, partial(linked, add=[], drop=kept.record.id))
+        entry = writer.finish("settle", writer.revise(kept, partial(linked, add=[one.record.id for one in ended])))
+    return lessons.follow_up(view, entry.having(action="resolve"))
+
+
+def _pairs(cache: Cache) -> list[tuple[Stored, Stored]]:
+    corrections: dict[str, list[int]] = {}
+    for old, n in cache.remembered(_LIVE_CORRECTIONS):
+        corrections.setdefault(old, []).append(n)
+    rows = dict.fromkeys((latest, other) for latest, *others in corrections.values() for other in others)
+    found = ((*cache.select("n = ?", [latest]), *cache.select("n = ?", [other])) for latest, other in rows)
+    return [(pair[0], pair[1]) for pair in found if len(pair) == 2 and _clash(*pair)]
+
+
+def _clash(one: Stored, other: Stored) -> bool:
+    """Not if they say the same, hold on different branches, or are both meant: by one session, or by a restore."""
+    first, second = one.record.fields, other.record.fields
+    is_restored = (one.record.id in second["supersedes"]) != (other.record.id in first["supersedes"])
+    is_split = "session" in first and first["session"] == second.get("session")
+    is_same = one.record.id == other.record.id or one.record.fingerprint == other.record.fingerprint
+    return not (is_split or is_same or is_restored) and first.get("branch") == second.get("branch")

@@ -1,0 +1,149 @@
+"""Confirm a memory, object to it, or say whether it helped. Each adds an event, and deletes nothing."""
+
+from collections.abc import Callable, Sequence
+
+from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.memory import lessons, ties
+from gitbrain.memory.drafts import check_reason, relative_ref
+from gitbrain.projects.anchors import of_refs
+from gitbrain.projects.view import View
+from gitbrain.projects.writer import Writer, in_project, in_shared, settled_member
+from gitbrain.records import ladder, states
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import Event, split_ref
+from gitbrain.records.record import Record
+
+MAX_TEXT = 2000
+OLDEST = "oldest"
+_AT_HOME = "its original is disputed in its own project"
+_Say = Callable[..., Event]
+"""Makes an event of this project's."""
+
+
+def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Entry:
+    """`refs` say where its files, or its lines in them, now are."""
+    evidence = _checked(evidence, "Say with --evidence what you saw: a test, a command's output, a line of code.")
+    moved = [relative_ref(view, ref) for ref in refs]
+
+    def change(record: Record, say: _Say) -> Record:
+        event = say("confirmed", evidence=evidence, wording=ladder.wording_of(record))
+        if "seat" in event and moved:
+            raise BadInput("usage", "A global memory is tied to no project's files.", "Leave out --ref.")
+        if "seat" not in event and view.has_files:
+            files = {split_ref(ref)[0] for ref in moved}
+            kept = [ref for ref in record.fields.get("refs", ()) if split_ref(ref)[0] not in files]
+            anchors = of_refs(record.fields.get("anchors", ()), kept)
+            record = ties.anchored_again(view, record.updated(refs=[*kept, *moved], anchors=anchors))
+        return _with_new(record, event, ladder.confirmations(record), "evidence")
+
+    gone = [item["ref"] for item in view.entry(view.locate(id)).drift if item["state"] == "gone"]
+    return _judge(view, id, "confirm", change).having(gone=[] if moved else gone)
+
+
+def object_to(view: View, id: str, why: str) -> Entry:
+    why = _checked(why, "Say with --why what makes you doubt it.")
+    return _judge(
+        view, id, "object", lambda r, say: _with_new(r, say("objected", why=why), r.events("objected"), "why")
+    )
+
+
+def close_objection(view: View, id: str, *, answer: str | None, which: str | None) -> Entry:
+    """With an answer, or else by withdrawing it, which only whoever made it may do."""
+    answer = answer if answer is None else _checked(answer, "Say why the objection does not hold.")
+
+    def change(record: Record, say: _Say) -> Record:
+        standing = record.events("objected")
+        standing = standing[:1] if which == OLDEST else [e for e in standing if e.get("id", "").startswith(which or "")]
+        if not standing:
+            raise GitbrainError(
+                "not-found", f"{record.id} has no such open objection.", f"See `gitbrain ladder {record.id}`."
+            )
+        if answer is None:
+            seat = say("withdrawn").get("seat")
+            standing = [
+                e for e in standing if e.get("by", "").casefold() in view.home.own_names and e.get("seat") == seat
+            ]
+            if not standing:
+                raise Refused("not-yours", "That objection is someone else's.", "Answer it with --answer instead.")
+        elif len(standing) > 1:
+            hint = f"Name one with --which: {', '.join(event.get('id', '?') for event in standing)}."
+            raise BadInput("ambiguous-id", "Several objections are open.", hint)
+        for event in standing:
+            # One that was written by hand has no id for an event to name.
+            record = record if "id" in event else _named(record, event, say("objected")["id"])
+            record = record.with_event(say("answered" if answer else "withdrawn", undoes=event["id"], why=answer))
+        return record
+
+    return _judge(view, id, "answer" if answer else "withdraw", change)
+
+
+def feedback(view: View, id: str, *, helped: bool, why: str | None = None) -> Entry:
+    view.require_member()
+    why = why and _checked(why, "Leave it out.")
+
+    def change(record: Record, say: _Say) -> Record:
+        event = say(ladder.HELPED if helped else ladder.WRONG, turn=states.next_turn(record), why=why)
+        return _with_new(record, event, ladder.votes(record), "kind")
+
+    return _judge(view, id, "feedback", change)
+
+
+def _judge(view: View, id: str, verb: str, change: Callable[[Record, _Say], Record]) -> Entry:
+    stored = view.locate(id)
+    if stored.status != "live" and verb in ("confirm", "object"):
+        instead = f"Use {stored.superseded_by[0]}, which replaced it." if stored.superseded_by else "Restore it first."
+        raise GitbrainError("not-live", f"{stored.record.id} is {stored.status}.", instead)
+    seat = None
+    if not stored.area.is_project:
+        project_id = "" if view.is_nowhere else settled_member(view).project.id
+        seat = ladder.seat_of(project_id, stored.record.id) if project_id else "none"
+    writer: Writer
+    with in_project(view) if stored.area.is_project else in_shared(view, stored.area) as writer:
+
+        def say(kind: str, **details: object) -> Event:
+            return writer.event(kind, seat=seat, **details)
+
+        entry = writer.finish(verb, record := writer.revise(stored, lambda record: change(record, say)))
+    if stored.area.is_project and verb in ("object", "answer", "withdraw"):
+        _tell_copies(view, record)
+    return entry
+
+
+def _tell_copies(view: View, original: Record) -> None:
+    """A published copy is disputed while its original is. The reason stays in the project."""
+    for copy in (copy for copy in lessons.copies(view) if copy.record.fields["copy_of"] == original.id):
+        with in_shared(view, copy.area, discloses=False) as writer:
+            seat = ladder.seat_of(view.ids[0], copy.record.id)
+
+            def mirrored(record: Record, seat: str = seat) -> Record:
+                standing = [event for event in record.events("objected") if event.get("why") == _AT_HOME]
+                if original.events("objected"):
+                    return record if standing else record.with_event(writer.event("objected", why=_AT_HOME, seat=seat))
+                for event in standing:
+                    record = record.with_event(writer.event("withdrawn", undoes=event.get("id"), seat=seat))
+                return record
+
+            writer.finish("object", writer.revise(copy, mirrored))
+
+
+def _with_new(record: Record, event: Event, standing: list[Event], by: str) -> Record:
+    """A retry adds nothing."""
+
+    def gist(one: Event) -> tuple[str | None, ...]:
+        return ladder.voice_of(one), one.get("seat"), one.get(by)
+
+    return record if gist(event) in map(gist, standing) else record.with_event(event)
+
+
+def _named(record: Record, event: Event, id: str) -> Record:
+    events = [other | {"id": id} if other == event else other for other in record.fields["events"]]
+    renamed = record.updated(events=events)
+    event["id"] = id
+    return renamed
+
+
+def _checked(text: str, hint: str) -> str:
+    text = check_reason(text, hint)
+    if len(text) > MAX_TEXT:
+        raise BadInput("too-long", f"That is over {MAX_TEXT} characters.", "Quote the part that matters.")
+    return text

@@ -1,0 +1,107 @@
+"""Templates to HTML, in which stored text stays text."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+
+from gitbrain.base import dates, resources
+from gitbrain.base.errors import Unreadable
+from gitbrain.output import entries, owed, safe, syncs
+from gitbrain.records.entry import Entry
+from gitbrain.records.record import shorten
+from gitbrain.web.actions import version_of
+
+MOST_RENDERED = 30_000
+_AGES = ((86400 * 30, ""), (86400, "day"), (3600, "hour"), (60, "minute"))
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return re.match(r"(?i)https?://|mailto:", url) is not None
+
+
+def _link(renderer: Any, tokens: Any, place: int, *_: object) -> str:
+    return str(
+        Markup('<a href="{0}" title="{0}" rel="noreferrer nofollow" target="_blank">').format(
+            tokens[place].attrs["href"]
+        )
+    )
+
+
+def _image(renderer: Any, tokens: Any, place: int, *_: object) -> str:
+    return str(escape(f"[image {tokens[place].content}: {tokens[place].attrs['src']}]"))
+
+
+def _cell(renderer: Any, tokens: Any, place: int, *_: object) -> str:
+    """Without the inline style that aligns it, which the content security policy forbids."""
+    return f"<{tokens[place].tag}>"
+
+
+_markdown = _Markdown("js-default")
+for _name, _rule in {"link_open": _link, "image": _image, "th_open": _cell, "td_open": _cell}.items():
+    _markdown.add_render_rule(_name, _rule)
+
+
+def markdown(text: str) -> Markup:
+    """Past its first pages, a very long text is shown as it was typed."""
+    rest = Markup("<pre>{}</pre>").format(safe.text(text[MOST_RENDERED:])) if len(text) > MOST_RENDERED else ""
+    return Markup(_markdown.render(safe.text(text[:MOST_RENDERED]))) + rest
+
+
+def ago(moment: str) -> str:
+    try:
+        stored = dates.read_stored(moment)
+    except Unreadable:
+        return moment
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(stored)).total_seconds()
+    length, unit = next(((length, unit) for length, unit in _AGES if seconds >= length), (0, "now"))
+    if not unit or seconds < -60 or stored.endswith("T00:00:00Z"):
+        return dates.local_day(stored)
+    return f"{seconds // length:.0f} {unit}{'s' * (seconds >= 2 * length)} ago" if length else "just now"
+
+
+def _due(entry: Entry) -> str:
+    """Without its offset, where that is this machine's."""
+    local = entry.due and datetime.fromisoformat(entry.due).astimezone().isoformat()[-6:]
+    return (owed.due_text(entry) or "").removesuffix(f" {local}")
+
+
+def _diff(record: dict[str, Any]) -> list[str]:
+    lines = ["…" if line.startswith("@@") else line for line in syncs.details(record)]
+    return lines[lines[:1] == ["…"] :]
+
+
+def _inert(value: Any) -> Any:
+    return safe.text(value) if type(value) is str else "" if value is None else value
+
+
+_environment = Environment(
+    loader=FunctionLoader(lambda name: resources.template(f"web/{name}").decode()),
+    autoescape=True,
+    finalize=_inert,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_environment.filters |= {
+    "markdown": markdown,
+    "ago": ago,
+    "shorten": shorten,
+    "due": _due,
+    "spell": syncs.spell,
+}
+_environment.filters |= {
+    "diff": _diff,
+    "version": version_of,
+    "facts": owed.facts,
+    "cautions": entries.cautions,
+    "number": "{:,}".format,
+}
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment.get_template(f"{template}.html").render(values)

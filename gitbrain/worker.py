@@ -1,0 +1,48 @@
+"""The one background process. It grants every wish, and exits."""
+
+import os
+import sys
+from contextlib import suppress
+
+from gitbrain.base.errors import GitbrainError
+from gitbrain.cache import model, vectors
+from gitbrain.home.home import Home
+from gitbrain.home.wishes import EMBED, PACK, pending, take_turn
+from gitbrain.store import packs
+from gitbrain.sync import exchange, remotes
+
+
+def main() -> None:
+    if sys.platform != "win32":
+        os.nice(10)
+    home = Home()
+    turn = int(sys.argv[1]) if sys.argv[1:] else take_turn(home)
+    while turn is not None:
+        while _grant_wishes():
+            pass
+        os.close(turn)
+        # A wish made between the last look and the release started no worker.
+        turn = take_turn(home) if pending(home) else None
+
+
+def _grant_wishes() -> bool:
+    with Home() as home:
+        wishes = pending(home)
+        for brain, job in wishes:
+            brain.clear_mark(f"wish-{job}")
+            # A failed sync leaves a mark that the brief reports.
+            with suppress(GitbrainError, OSError):
+                if job == PACK:
+                    packs.pack(brain)
+                elif job == EMBED:
+                    vectors.index(brain.areas(), model.in_use(home))
+                elif brain.has_remote or remotes.from_template(brain):
+                    exchange.sync(brain, exchange.Options())
+        for brain in home.written if home.setting("semantic") else ():
+            brain.set_mark(f"wish-{EMBED}")
+        home.written.clear()
+    return bool(wishes)
+
+
+if __name__ == "__main__":
+    main()
