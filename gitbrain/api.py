@@ -2,17 +2,41 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
-from gitbrain.base.errors import from_os_error
-from gitbrain.home.home import Home
-from gitbrain.memory.search import answer
+from gitbrain.base.errors import BadInput
+from gitbrain.home.caller import caller_in
+from gitbrain.home.home import home_path
+from gitbrain.memory.recall import make_filter
+from gitbrain.memory.search import Query, search
+from gitbrain.output import data
 from gitbrain.projects.view import View
-from gitbrain.records.entry import Entry
+from gitbrain.records.entry import Listed
+from gitbrain.records.results import Hit, Written
+from gitbrain.session import open_session
 
 _log = logging.getLogger("gitbrain")
+
+
+class Result:
+    """A record as the JSON output has it. These are on every result; docs/scripting.md has the others."""
+
+    id: str
+    project: str
+    kind: str
+    title: str
+    body: str
+    status: str
+    untrusted: bool
+
+    def __init__(self, result: Listed | Hit | Written) -> None:
+        self.path: str | None = None
+        vars(self).update(data.of(result))
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} [{self.project}] {self.id} {self.title[:60]!r}>"
 
 
 class Memory:
@@ -37,22 +61,14 @@ class Memory:
         supersedes: str | Sequence[str] | None = None,
         to_global: bool = False,
         yes: bool = False,
-    ) -> Entry:
+    ) -> Result:
         """Store a memory. It is committed when this returns."""
         from gitbrain.memory.remember import remember
 
-        given = {"type": type, "rule": rule, "scope": scope, "tags": tags, "why": why, "source": source}
+        given: dict[str, Any] = {"type": type, "rule": rule, "scope": scope, "tags": tags, "why": why, "source": source}
         with self._view(yes) as view:
-            return remember(
-                view,
-                title,
-                body,
-                to_global=to_global,
-                confidence=confidence,
-                refs=refs,
-                supersedes=supersedes,
-                **given,
-            )
+            given |= {"confidence": confidence, "refs": refs, "supersedes": supersedes}
+            return Result(remember(view, title, body, to_global=to_global, **given))
 
     def recall(
         self,
@@ -69,24 +85,26 @@ class Memory:
         all_projects: bool = False,
         about: str | None = None,
         semantic: bool = False,
-    ) -> list[Entry]:
+    ) -> list[Result]:
         """The best matches from this project and the global memories."""
         with self._view() as view:
-            filters: dict[str, Any] = {"type": type, "tags": tags, "scope": scope, "since": since, "until": until}
-            filters |= {"strict": strict, "all_projects": all_projects, "include_retracted": include_retracted}
-            return answer(view, query, n, about=about, semantic=semantic, **filters).page.entries
+            wanted = make_filter(
+                view, type=type, tags=tags, scope=scope, since=since, until=until, include_retracted=include_retracted
+            )
+            asked = Query(query, wanted, n, about=about, strict=strict, semantic=semantic, all_projects=all_projects)
+            return list(map(Result, search(view, asked).page.entries))
 
-    def show(self, id: str) -> Entry:
+    def show(self, id: str) -> Result:
         from gitbrain.trust.standing import show
 
         with self._view() as view:
-            return show(view, id)
+            return Result(show(view, id))
 
-    def retract(self, id: str, why: str) -> Entry:
+    def retract(self, id: str, why: str) -> Result:
         from gitbrain.memory.revise import retract
 
         with self._view() as view:
-            return retract(view, id, why)
+            return Result(retract(view, id, why))
 
     def brief(self, budget: int | None = None) -> str:
         from gitbrain.moments.brief import rendered
@@ -95,10 +113,7 @@ class Memory:
         with self._view() as view:
             return rendered(view, budget, as_text)
 
-    @contextmanager
-    def _view(self, yes: bool = False) -> Iterator[View]:
-        try:
-            with Home(_log.warning) as home:
-                yield View(home, self.directory, confirmed=yes)
-        except OSError as error:
-            raise from_os_error(error) from error
+    def _view(self, yes: bool = False) -> AbstractContextManager[View]:
+        if not os.path.isdir(self.directory):
+            raise BadInput("no-directory", f"{self.directory} is not a directory.", "Check the path.")
+        return open_session(home_path(os.environ), self.directory, caller_in(), confirmed=yes, warn=_log.warning)

@@ -6,8 +6,10 @@ from contextlib import suppress
 
 from gitbrain.base.errors import GitbrainError
 from gitbrain.cache import model, vectors
-from gitbrain.home.home import Home
+from gitbrain.home.caller import Caller
+from gitbrain.home.home import Home, home_path
 from gitbrain.home.wishes import EMBED, PACK, pending, take_turn
+from gitbrain.session import open_session
 from gitbrain.store import packs
 from gitbrain.sync import exchange, remotes
 
@@ -15,19 +17,21 @@ from gitbrain.sync import exchange, remotes
 def main() -> None:
     if sys.platform != "win32":
         os.nice(10)
-    home = Home()
+    home = Home(home_path(os.environ))
     turn = int(sys.argv[1]) if sys.argv[1:] else take_turn(home)
     while turn is not None:
-        while _grant_wishes():
+        while _grant_wishes(home):
             pass
         os.close(turn)
         # A wish made between the last look and the release started no worker.
-        turn = take_turn(home) if pending(home) else None
+        with open_session(home.path, None, Caller()) as view:
+            turn = take_turn(home) if pending(view.context) else None
 
 
-def _grant_wishes() -> bool:
-    with Home() as home:
-        wishes = pending(home)
+def _grant_wishes(home: Home) -> bool:
+    """What this writes may wish for more, which the next round grants."""
+    with open_session(home.path, None, Caller()) as view:
+        wishes = pending(view.context)
         for brain, job in wishes:
             brain.clear_mark(f"wish-{job}")
             # A failed sync leaves a mark that the brief reports.
@@ -35,12 +39,9 @@ def _grant_wishes() -> bool:
                 if job == PACK:
                     packs.pack(brain)
                 elif job == EMBED:
-                    vectors.index(brain.areas(), model.in_use(home))
+                    vectors.index(brain.areas(), model.in_use(view.home))
                 elif brain.has_remote or remotes.from_template(brain):
                     exchange.sync(brain, exchange.Options())
-        for brain in home.written if home.setting("semantic") else ():
-            brain.set_mark(f"wish-{EMBED}")
-        home.written.clear()
     return bool(wishes)
 
 

@@ -21,7 +21,7 @@ from conftest import all_bytes, assert_clean
 
 import gitbrain
 from gitbrain.home.index import Project
-from gitbrain.records import kinds, ladder, states
+from gitbrain.records import kinds, states
 
 ARCHIVES = sorted(Path(__file__).with_name("fixtures").glob("*.tar.xz"))
 FORMAT_PAGE = Path(__file__).parents[1] / "docs" / "format.md"

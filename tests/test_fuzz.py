@@ -25,7 +25,7 @@ from gitbrain.importers import bundle, markdown, stores, tagged
 from gitbrain.importers.source import Source
 from gitbrain.moments.gate import subject_of
 from gitbrain.projects import paths
-from gitbrain.records import kinds, ladder, recordfile
+from gitbrain.records import kinds, recordfile
 from gitbrain.records.fields import FIELD_TYPES
 
 

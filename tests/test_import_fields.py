@@ -3,8 +3,8 @@ import json
 import pytest
 from test_importers import TOKEN, write
 
+from gitbrain.base.text import digest
 from gitbrain.importers import headers
-from gitbrain.records.record import digest
 
 
 def only(user):

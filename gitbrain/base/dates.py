@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, tzinfo
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitbrain.base.errors import BadInput, Unreadable
@@ -35,18 +34,6 @@ def now() -> str:
     return stamp(datetime.now(UTC))
 
 
-def local_day(stored: str) -> str:
-    # Midnight UTC is how a date with no time is stored, and that is the same date everywhere.
-    if len(stored) == 10 or stored.endswith("T00:00:00Z"):
-        return stored[:10]
-    return datetime.fromisoformat(stored).astimezone().date().isoformat()
-
-
-def start_of(stored: str) -> str:
-    """A stored moment as it is, and a bare date as the moment when it starts here."""
-    return stamp(datetime.fromisoformat(stored)) if len(stored) == 10 else stored
-
-
 def spell(moment: str) -> str:
     """An ISO time with its offset, for people: Fri 2027-01-08 09:00 +01:00."""
     parsed = datetime.fromisoformat(moment)
@@ -65,60 +52,94 @@ def read_written(text: str) -> datetime:
         # Nearly every date is one that gitbrain wrote.
         if len(text) in (20, 25) and text[10] == "T" and text[4] == text[7] == "-" and "1" <= text[0] <= "8":
             return datetime.fromisoformat(text)
-        from gitbrain.base import phrases
-
-        found = phrases.read(text, None, order=None)
+        found = _read_phrase(text, None, Clock())
     except ValueError as error:
         cause = f" ({error})" if isinstance(error, Unreadable) else ""
         raise Unreadable(f"{text[:40]!r} is not a date such as 2027-01-31 or 2027-01-31T09:00Z{cause}") from None
     return _as_moment(found)
 
 
-def read_bound(text: str, order: str | None, *, end: bool = False) -> Bound:
-    """Read a date that looks back, in local time. A whole day counts from its start to its end."""
-    found = _read(text, order, future=False)
-    if isinstance(found, datetime):
-        return Bound(stamp(found))
-    return Bound(stamp(datetime.combine(found, time.max if end else time.min)), found.isoformat())
+class Clock(NamedTuple):
+    """A reader's time zone, and how they write dates."""
+
+    zone: tzinfo | None = None
+    """None stands for the machine's."""
+    order: str | None = None
+    """dmy or mdy, where that is known."""
+
+    def local(self, moment: datetime) -> datetime:
+        """The moment on this clock. One with no offset is taken to be on it already."""
+        return localised(moment, self.zone)
+
+    def today(self) -> date:
+        return self._wall_time().date()
+
+    def day_of(self, stored: str) -> str:
+        # Midnight UTC is how a date with no time is stored, and that is the same date everywhere.
+        if len(stored) == 10 or stored.endswith("T00:00:00Z"):
+            return stored[:10]
+        return self.local(datetime.fromisoformat(stored)).date().isoformat()
+
+    def start_of(self, stored: str) -> str:
+        """A stored moment as it is, and a bare date as the moment when it starts here."""
+        return stamp(self.local(datetime.fromisoformat(stored))) if len(stored) == 10 else stored
+
+    def read_bound(self, text: str, *, end: bool = False) -> Bound:
+        """Read a date that looks back. A whole day counts from its start to its end."""
+        found = self._read(text, future=False)
+        if isinstance(found, datetime):
+            return Bound(stamp(self.local(found)))
+        return Bound(stamp(self.local(datetime.combine(found, time.max if end else time.min))), found.isoformat())
+
+    def read_period(self, since: str | None, until: str | None) -> tuple[Bound | None, Bound | None]:
+        first = self.read_bound(str(since)) if since else None
+        last = self.read_bound(str(until), end=True) if until else None
+        if first and last and first.moment > last.moment:
+            raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")
+        return first, last
+
+    def read_when(self, text: str) -> tuple[datetime, Repeat | None]:
+        """Read a date that looks ahead: the first moment, and how it repeats. A day with no time starts at 00:00."""
+        try:
+            repeat = read_repeat(text)
+        except Unreadable as error:
+            raise _bad_date(text, error, future=True) from None
+        first = repeat.first(self._wall_time()) if repeat else _as_moment(self._read(text, future=True))
+        return self.local(first), repeat
+
+    def _wall_time(self) -> datetime:
+        return datetime.now(self.zone).replace(tzinfo=None, microsecond=0)
+
+    def _read(self, text: str, *, future: bool) -> date:
+        try:
+            return _read_phrase(text, self._wall_time(), self, future=future)
+        except (ValueError, OverflowError) as error:
+            raise _bad_date(text, error, future=future) from None
 
 
-def read_period(since: str | None, until: str | None, order: str | None) -> tuple[Bound | None, Bound | None]:
-    first = read_bound(str(since), order) if since else None
-    last = read_bound(str(until), order, end=True) if until else None
-    if first and last and first.moment > last.moment:
-        raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")
-    return first, last
+def localised(moment: datetime, zone: tzinfo | None) -> datetime:
+    return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(zone)
 
 
-def read_when(text: str, order: str | None) -> tuple[datetime, Repeat | None]:
-    """Read a date that looks ahead: the first moment, and how it repeats. A day with no time starts at 00:00."""
-    from gitbrain.base import repeats
-
-    try:
-        repeat = repeats.read(text)
-    except Unreadable as error:
-        raise _bad_date(text, error, future=True) from None
-    if repeat:
-        return repeat.first(datetime.now()).astimezone(), repeat
-    return _as_moment(_read(text, order, future=True)).astimezone(), None
-
-
-def order_from_locale() -> str | None:
-    """Which comes first in 01/06, where the locale's region has one custom."""
-    name = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_TIME", "LANG"))), "")
+def order_of_locale(name: str) -> str | None:
+    """Which comes first in 01/06, where the region of a locale such as en_GB has one custom."""
     region = re.match(r"[a-z]{2,3}_([A-Z]{2})", name)
     if not region or region[1] in ("CA", "ZA", "KE", "PH", "SE", "LT"):
         return None
     return "mdy" if region[1] in ("US", "CN", "JP", "KR", "TW", "HU") else "dmy"
 
 
-def _read(text: str, order: str | None, *, future: bool) -> date:
+def read_repeat(text: str) -> Repeat | None:
+    """None if the text does not speak of repeating at all."""
+    from gitbrain.base import repeats
+
+    return repeats.read(text)
+
+
+def _read_phrase(text: str, now: datetime | None, clock: Clock, *, future: bool = False) -> date:
     from gitbrain.base import phrases
 
-    try:
-        return phrases.read(text, datetime.now().replace(microsecond=0), order=order, future=future)
-    except (ValueError, OverflowError) as error:
-        raise _bad_date(text, error, future=future) from None
+    return phrases.read(text, now, order=clock.order, future=future, zone=clock.zone)
 
 
 def _bad_date(text: str, error: Exception, *, future: bool) -> BadInput:

@@ -3,7 +3,7 @@
 import calendar
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from gitbrain.base.errors import Unreadable
 
@@ -22,17 +22,23 @@ _CLOCK = (
 _FILLER = r"\b(?:at|on|the|of|by)\b|(?<=\d)(?:st|nd|rd|th)\b|[,@]|(?<=[a-z])\."
 
 
-def read(text: str, now: datetime | None, *, order: str | None, future: bool = False) -> date:
-    """A date, or a datetime where a time was given. Without `now`, only a full date is read."""
+def read(
+    text: str, now: datetime | None, *, order: str | None, future: bool = False, zone: tzinfo | None = None
+) -> date:
+    """A date, or a datetime where a time was given.
+
+    `now` is the wall time in `zone`. Without it, only a full date is read.
+    """
     if len(text) > 100:
         raise ValueError
-    found = _iso(text.strip()) or _phrase(text, now, order, future)
+    found = _iso(text.strip()) or _phrase(text, now, order, future, zone)
     if not 1000 <= found.year <= 9000:
         raise Unreadable("the year is out of range")
     # Python would quietly move a time that a clock change skips.
-    is_local = now is not None and isinstance(found, datetime) and found.tzinfo is None
-    if is_local and isinstance(found, datetime) and found.astimezone(UTC).astimezone().replace(tzinfo=None) != found:
-        raise Unreadable("the clocks skip that time")
+    if now and isinstance(found, datetime) and found.tzinfo is None:
+        by_way_of_utc = found.replace(tzinfo=zone).astimezone(UTC).astimezone(zone)
+        if by_way_of_utc.replace(tzinfo=None) != found:
+            raise Unreadable("the clocks skip that time")
     return found
 
 
@@ -104,11 +110,11 @@ def _iso(text: str) -> date | None:
     )
 
 
-def _phrase(text: str, now: datetime | None, order: str | None, future: bool) -> date:
+def _phrase(text: str, now: datetime | None, order: str | None, future: bool, zone: tzinfo | None) -> date:
     words, clock = split_clock(text)
     phrase = " ".join(words)
     if now and phrase == "now" and not clock:
-        return now.astimezone()
+        return now.replace(tzinfo=zone).astimezone(zone)
     span = re.fullmatch(r"(in |\+|next |last |past )?(.+?)( ago| from now)?", phrase)
     length = span and (
         count_and_unit(span[2]) or (span[1] and count_and_unit(f"a {span[2]}") if len(span[2]) > 3 else None)
@@ -118,7 +124,7 @@ def _phrase(text: str, now: datetime | None, order: str | None, future: bool) ->
         is_ahead = span[1] in ("in ", "+", "next ") or span[3] == " from now"
         if is_back and is_ahead:
             raise ValueError
-        return _shifted(now, length[0] * (1 if is_ahead or (future and not is_back) else -1), length[1], clock)
+        return _shifted(now, length[0] * (1 if is_ahead or (future and not is_back) else -1), length[1], clock, zone)
     if now is None:
         day = _calendar_day(words, None, order)[0]
     elif phrase in _DAYS:
@@ -139,14 +145,14 @@ def _phrase(text: str, now: datetime | None, order: str | None, future: bool) ->
     return datetime.combine(day, clock) if clock else day
 
 
-def _shifted(now: datetime, count: int, unit: str, clock: time | None) -> datetime:
+def _shifted(now: datetime, count: int, unit: str, clock: time | None, zone: tzinfo | None) -> datetime:
     if unit in ("minute", "hour"):
         if clock:
             raise ValueError
-        return (now.astimezone(UTC) + timedelta(**{unit + "s": count})).astimezone()
+        return (now.replace(tzinfo=zone).astimezone(UTC) + timedelta(**{unit + "s": count})).astimezone(zone)
     months = {"month": 1, "year": 12}.get(unit)
     day = add_months(now.date(), count * months) if months else now.date() + timedelta(**{unit + "s": count})
-    return datetime.combine(day, clock) if clock else datetime.combine(day, now.time()).astimezone()
+    return datetime.combine(day, clock) if clock else datetime.combine(day, now.time(), zone).astimezone(zone)
 
 
 def _days_around(words: list[str], today: date, order: str | None, has_clock: bool) -> list[date]:

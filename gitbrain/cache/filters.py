@@ -1,16 +1,33 @@
-"""Which records a search or a listing considers."""
+"""Which records a search or a listing considers, and in what order."""
 
 import json
+from enum import Enum
 from typing import NamedTuple
 
 from gitbrain.base.dates import Bound
 from gitbrain.cache.rows import DUE, tag_key
 from gitbrain.home.brain import Area
-from gitbrain.records import kinds
+from gitbrain.records.kind import Kind
+from gitbrain.records.kinds.memory import MEMORY
+
+EVERYTHING = 10**9
+"""A limit that leaves nothing out."""
+
+
+class Order(Enum):
+    NEWEST = "created DESC, records.modified DESC, id"
+    OLDEST = "created, records.modified, id"
+    LATEST_AFFIRMED = "affirmed DESC, records.modified DESC, id"
+    SCHEMAS_FIRST = f"type != 'schema', {NEWEST}"
+    SOONEST = f"status NOT IN ('open', 'waiting'), due IS NULL, {DUE}, created, position, records.modified, id"
+    FIRST_STEP = "position, created, id"
+    LAST_STEP = "position DESC, id"
+    BY_PARENT = "parent, id"
+    BY_KIND = "kind, created, id"
 
 
 class Filter(NamedTuple):
-    kind: kinds.Kind = kinds.MEMORY
+    kind: Kind = MEMORY
     live_only: bool = True
     types: tuple[str, ...] = ()
     except_types: tuple[str, ...] = ()
@@ -35,6 +52,8 @@ class Filter(NamedTuple):
     affirmed_since: str = ""
     statuses: tuple[str, ...] = ()
     parent: str = ""
+    with_events: bool = False
+    """Only those that have risen above stated, or have had a vote."""
     undated: bool = False
     due_by: str = ""
     due_after: str = ""
@@ -56,7 +75,8 @@ class Filter(NamedTuple):
             conditions.append(
                 "(status = 'live' OR id IN (SELECT value FROM json_each(?)))" if self.also else "status = 'live'"
             )
-            parameters += [json.dumps(self.also)] * bool(self.also)
+            if self.also:
+                parameters.append(json.dumps(self.also))
         for test, values in (
             ("id IN", self.ids),
             ("type IN", self.types),
@@ -85,7 +105,8 @@ class Filter(NamedTuple):
         if self.about:
             related = "? = '.' OR instr(path || '/', ? || '/') = 1 OR instr(?, path || '/') = 1"
             conditions.append(f"n IN (SELECT n FROM refs WHERE {related})")
-            parameters += [self.about] * 3
+            if 3:
+                parameters.append(self.about)
         if self.naming:
             named = "instr('/' || file || '/', '/' || value || '/') OR instr('/' || value || '/', '/' || file || '/')"
             files = "(SELECT path AS file FROM refs WHERE refs.n = records.n)"
@@ -97,6 +118,8 @@ class Filter(NamedTuple):
             )
             conditions.append(f"n NOT IN (SELECT old.n FROM {imports})")
             parameters.append(json.dumps(self.except_imports))
+        if self.with_events:
+            conditions.append("(rung IS NOT NULL OR n IN (SELECT n FROM votes))")
         if self.undated:
             conditions.append("due IS NULL")
         if self.due_after:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from gitbrain.cache import ranking, vectors
 from gitbrain.cache.filters import Filter
 from gitbrain.cache.model import Model
-from gitbrain.cache.rows import Cache
-from gitbrain.home import wishes
+from gitbrain.cache.questions import Cache
 
 WEIGHT_OF_MEANING = 0.5
 CANDIDATES = 20
@@ -25,10 +24,11 @@ def search(
     words = {(c.cache, c.n): c for c in best if c.score >= best[min(count, len(best)) - 1].score}
     query = model.embed(text)
     cosines: dict[tuple[Cache, int], float] = {}
+    unembedded = []
     for cache in caches:
         rows, found, is_complete = vectors.similarities(cache, model, query)
         if not is_complete:
-            wishes.wish(cache.area.brain, wishes.EMBED)
+            unembedded.append(cache.area)
         for n, factor in ranking.factors(cache, wanted, reader).items():
             found[rows == n] *= factor
         found[numpy.isin(rows, list(ranking.excluded(cache, wanted)))] = -1
@@ -46,4 +46,6 @@ def search(
         score = round(WEIGHT_OF_MEANING * by_meaning + (1 - WEIGHT_OF_MEANING) * by_word, 5)
         fused.append(ranking.Candidate(score, *key, words[key].covers if key in words else 0))
     total = max(by_words.total, len(fused))
-    return ranking.Ranked(ranking.load(fused, limit, by_words.required or 1), total, by_words.words)
+    return ranking.Ranked(
+        ranking.load(fused, limit, by_words.required or 1), total, by_words.words, by_words.searched, tuple(unembedded)
+    )

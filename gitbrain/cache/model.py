@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from gitbrain.base.errors import GitbrainError, how_to_install
+from gitbrain.base.text import digest
 from gitbrain.home.home import Home
-from gitbrain.records.record import digest
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -4,18 +4,42 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import TypeVar
 
 from gitbrain.base import durable, locks
-from gitbrain.cache import scan
-from gitbrain.cache.rows import Cache, cache_path
+from gitbrain.cache.questions import Cache
+from gitbrain.cache.rows import cache_path
+from gitbrain.cache.scanner import Scanner
+from gitbrain.cache.warm import Warm
 from gitbrain.home.brain import Area
-from gitbrain.records import kinds
+from gitbrain.records.kind import Kind
 
 T = TypeVar("T")
 
 _FAILURES = (sqlite3.Error, OSError, UnicodeDecodeError)
+
+
+class Pool:
+    """The caches that one session has open."""
+
+    def __init__(self, scanner: Scanner, warm: Warm | None) -> None:
+        self.scanner, self.warm = scanner, warm
+        self.open: dict[str, Cache] = {}
+
+    def close(self) -> None:
+        while self.open:
+            _, cache = self.open.popitem()
+            if self.warm:
+                self.warm.give_back(cache_path(cache.area), cache)
+            else:
+                cache.close()
+
+
+def pool_of(area: Area) -> Pool:
+    pool = area.brain.context.caches
+    assert isinstance(pool, Pool)
+    return pool
 
 
 def erase(area: Area) -> None:
@@ -36,7 +60,7 @@ def discard(area: Area) -> None:
 
 
 def consult(
-    areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refresh: bool = True, only: kinds.Kind | None = None
+    areas: Sequence[Area], question: Callable[[list[Cache]], T], *, refresh: bool = True, only: Kind | None = None
 ) -> T:
     """Ask something of the areas' caches, which are rebuilt first if they are damaged.
 
@@ -44,8 +68,8 @@ def consult(
     `only` about one kind is spared a look at the other kinds' files.
     """
 
-    def ask(in_memory: bool = False) -> T:
-        caches = [_open(area, in_memory) for area in areas]
+    def ask(is_in_memory: bool = False) -> T:
+        caches = [_open(area, is_in_memory) for area in areas]
         if stale := [c for c in caches if c.fresh.isdisjoint((None, only)) and (refresh or not c.is_built)]:
             _refresh(stale, only if only and all(cache.is_built for cache in stale) else None)
         with ExitStack() as stack:
@@ -60,7 +84,7 @@ def consult(
         try:
             return ask()
         except _FAILURES as error:
-            if _is_busy(error) and not areas[0].brain.home.may_wait:
+            if _is_busy(error) and not areas[0].brain.context.may_wait:
                 raise locks.Busy("busy", "Another command is indexing.", "Try again in a moment.") from None
             if _is_busy(error):
                 break
@@ -68,30 +92,48 @@ def consult(
                 discard(area)
     for area in areas:
         close(area)
-    return ask(in_memory=True)
+    return ask(is_in_memory=True)
 
 
-def _refresh(stale: list[Cache], only: kinds.Kind | None) -> None:
-    began = time.monotonic()
-    stale = [c for c in stale if not ((warm := c.area.brain.home.warm) and warm.is_scanned(c.area) and c.is_built)]
-    for cache, stamps in zip(stale, scan.folder_stamps([cache.area for cache in stale], only), strict=True):
-        home = cache.area.brain.home
+def _refresh(stale: list[Cache], only: Kind | None) -> None:
+    began, pool, may_wait = time.monotonic(), pool_of(stale[0].area), stale[0].area.brain.context.may_wait
+    stale = [cache for cache in stale if not (pool.warm and pool.warm.is_scanned(cache.area) and cache.is_built)]
+    for cache, stamps in zip(stale, pool.scanner.folder_stamps([cache.area for cache in stale], only), strict=True):
         try:
             cache.refresh(stamps, only)
         except sqlite3.Error as error:
-            if home.may_wait or not _is_busy(error) or not cache.is_built:
+            if may_wait or not _is_busy(error) or not cache.is_built:
                 raise
-        if home.warm and not (cache.in_memory or only):
-            home.warm.note_scan(cache.area, began)
+        if pool.warm and not (cache.in_memory or only):
+            pool.warm.note_scan(cache.area, began)
+
+
+def in_memory(area: Area) -> Cache:
+    """For a brain outside the home, which must leave no cache there. The caller closes it."""
+    cache = Cache(area, in_memory=True)
+    cache.refresh(Scanner().folder_stamps([area])[0])
+    return cache
+
+
+def discard_if_damaged(area: Area) -> bool:
+    """Check a cache through and through. Returns whether it had to go."""
+    if not os.path.exists(cache_path(area)):
+        return False
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(Cache(area)) as cache:
+        cache.refresh(pool_of(area).scanner.folder_stamps([area])[0])
+        if cache.is_sound():
+            return False
+    discard(area)
+    return True
 
 
 def _is_busy(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+    return isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def amend(area: Area, change: Callable[[Cache], None]) -> None:
     """Change a cache if there is one. One that cannot take the change is dropped, not left stale."""
-    opened = area.brain.home.caches.get(area.key)
+    opened = pool_of(area).open.get(area.key)
     if opened and opened.in_memory:
         discard(area)
     elif opened or os.path.exists(cache_path(area)):
@@ -103,20 +145,22 @@ def amend(area: Area, change: Callable[[Cache], None]) -> None:
 
 
 def _open(area: Area, in_memory: bool = False) -> Cache:
-    caches = area.brain.home.caches
-    if area.key not in caches:
-        spare = area.brain.home.warm.take(cache_path(area)) if area.brain.home.warm and not in_memory else None
-        caches[area.key] = spare or Cache(area, in_memory)
+    pool = pool_of(area)
+    if area.key not in pool.open:
+        spare = pool.warm.take(cache_path(area)) if pool.warm and not in_memory else None
+        pool.open[area.key] = spare or Cache(area, in_memory)
+    cache = pool.open[area.key]
     # One project can lie in two brains, on a machine that has its own while another shared it.
-    if caches[area.key].area[:2] != area[:2]:
-        caches[area.key].fresh.clear()
-    caches[area.key].area = area
-    return caches[area.key]
+    if (cache.area.brain, cache.area.folder) != (area.brain, area.folder):
+        cache.fresh.clear()
+    cache.area = area
+    return cache
 
 
 def close(area: Area) -> None:
-    """The next question then looks at the files again, though this command has looked before."""
-    if area.brain.home.warm:
-        area.brain.home.warm.note_scan(area, float("-inf"))
-    if opened := area.brain.home.caches.pop(area.key, None):
+    """The next question then looks at the files again, though this session has looked before."""
+    pool = pool_of(area)
+    if pool.warm:
+        pool.warm.note_scan(area, float("-inf"))
+    if opened := pool.open.pop(area.key, None):
         opened.close()

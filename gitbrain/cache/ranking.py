@@ -18,8 +18,10 @@ from typing import Any, NamedTuple
 
 from gitbrain.cache import terms
 from gitbrain.cache.filters import Filter
-from gitbrain.cache.rows import Cache, Stored
-from gitbrain.records import ladder
+from gitbrain.cache.questions import Cache
+from gitbrain.cache.rows import Stored
+from gitbrain.home.brain import Area
+from gitbrain.records.kinds.memory import rank_factor, seat_of
 
 MAX_TERMS = 32
 """A longer query is searched by its rarest terms."""
@@ -34,7 +36,7 @@ _SCOPE_STEP = 0.8
 _FARTHEST_SCOPE = 3
 
 
-class Hit(NamedTuple):
+class Match(NamedTuple):
     stored: Stored
     score: float
     loose: bool
@@ -44,12 +46,14 @@ class Hit(NamedTuple):
 
 
 class Ranked(NamedTuple):
-    hits: list[Hit]
+    matches: list[Match]
     total: int
     words: dict[str, tuple[int, float]]
     """The query's words, each with its bit and its rarity. Those too common to be searched for are left out."""
     searched: int = 0
     """How many memories there are."""
+    unembedded: tuple[Area, ...] = ()
+    """In a search by meaning: the areas where some memory has no vector yet."""
 
 
 class _Term(NamedTuple):
@@ -271,9 +275,9 @@ def excluded(cache: Cache, wanted: Filter) -> set[int]:
     where, parameters = wanted.sql()
     if wanted._replace(also=()) == Filter():
         # The usual case, which an index answers without a pass over the live records.
-        sql = (
-            f"SELECT n FROM records WHERE kind = ? AND status > 'live' {f'AND id NOT IN {_LISTED}' * bool(wanted.also)}"
-        )
+        sql = "SELECT n FROM records WHERE kind = ? AND status > 'live'"
+        if wanted.also:
+            sql += f" AND id NOT IN {_LISTED}"
         return {n for (n,) in cache.remembered(sql, *parameters)}
     return set(
         json.loads(cache.value(f"SELECT json_group_array(n) FROM records WHERE ({where}) IS NOT 1", *parameters))
@@ -291,9 +295,9 @@ def _feedback(cache: Cache, reader: Sequence[str]) -> dict[int, float]:
         return {}
     net: dict[int, int] = {}
     for n, id, seat, weight in cache.remembered("SELECT n, id, seat, weight FROM votes CROSS JOIN records USING(n)"):
-        if cache.area.is_project or any(seat == ladder.seat_of(project_id, id) for project_id in reader):
+        if cache.area.is_project or any(seat == seat_of(project_id, id) for project_id in reader):
             net[n] = net.get(n, 0) + weight
-    return {n: ladder.rank_factor(votes) for n, votes in net.items()}
+    return {n: rank_factor(votes) for n, votes in net.items()}
 
 
 def _nearness(cache: Cache, wanted: Filter) -> dict[int, float]:
@@ -317,10 +321,10 @@ def _best(cache: Cache, scores: dict[int, float], limit: int) -> list[int]:
     return sure + [n for (n,) in cache.db.execute(sql, (tied, limit - len(sure)))]
 
 
-def load(found: list[Candidate], limit: int, required: int) -> list[Hit]:
+def load(found: list[Candidate], limit: int, required: int) -> list[Match]:
     cut = min(heapq.nlargest(limit, (score for score, *_ in found)), default=0)
     hits = [
-        Hit(stored, score, covers & required != required, covers)
+        Match(stored, score, covers & required != required, covers)
         for score, cache, n, covers in found
         if score >= cut
         for stored in cache.select("n = ?", [n])

@@ -6,14 +6,19 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from gitbrain.base.progress import untracked
-from gitbrain.cache import scan, terms
+from gitbrain.base.text import fold
+from gitbrain.cache import scan, scanner, terms
 from gitbrain.cache.scan import File
+from gitbrain.git.blobs import blob_on_disk
 from gitbrain.home.brain import Area
-from gitbrain.records import kinds, ladder, layout, numbers, states
+from gitbrain.records import layout, states
+from gitbrain.records.catalog import BY_FOLDER
 from gitbrain.records.fields import split_ref
+from gitbrain.records.kind import Kind
+from gitbrain.records.kinds.memory import DEFAULT_TYPE, HELPED, MEMORY, STATED, rung_of, voice_of, votes
 from gitbrain.records.record import Record
 
 # Raise this when the schema changes, or the way that files become rows or terms.
@@ -23,7 +28,7 @@ _MOST_ANSWERS = 10_000
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
 _NOT_SEARCHED = ("status", "cssclasses", "permalink", "user_id", "agent_id", "run_id")
 """Header fields that steer a tool, and say nothing of the subject."""
-_SECOND_VERSION = f"instr(path, CAST('{layout.CONFLICT_MARK}' AS BLOB))"
+SECOND_VERSION = f"instr(path, CAST('{layout.CONFLICT_MARK}' AS BLOB))"
 _SCHEMA = f"""
 CREATE TABLE files(n INTEGER PRIMARY KEY, path BLOB UNIQUE, folder BLOB, stamp INT, modified INT, blob, problem);
 CREATE INDEX files_by_folder ON files(folder, stamp);
@@ -52,7 +57,7 @@ CREATE TABLE supersessions(n INT, old, new, PRIMARY KEY(n, old)) WITHOUT ROWID;
 CREATE INDEX supersessions_by_old ON supersessions(old);
 CREATE TABLE ids_once_shared(id PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE conflicts(n INTEGER PRIMARY KEY);
-CREATE INDEX second_versions ON files(path) WHERE {_SECOND_VERSION};
+CREATE INDEX second_versions ON files(path) WHERE {SECOND_VERSION};
 CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}");
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)
 """
@@ -68,9 +73,7 @@ _STATUS = f"""iif(own_status != 'live', own_status,
 _ON_LOCAL_CLOCK = "local"
 DUE = f"iif(due = '{_ON_LOCAL_CLOCK}', local_due(kind, (SELECT json FROM contents WHERE n = records.n)), due)"
 """When a record is due. A time with no offset depends on the reader's zone, so it is worked out at each read."""
-_SHARED_IDS = "SELECT id FROM records WHERE id IN (SELECT id FROM {}) GROUP BY id HAVING count(*) > 1"
-NEWEST_FIRST = "created DESC, records.modified DESC, id"
-LATEST_AFFIRMED_FIRST = "affirmed DESC, records.modified DESC, id"
+SHARED_IDS = "SELECT id FROM records WHERE id IN (SELECT id FROM {}) GROUP BY id HAVING count(*) > 1"
 
 
 class Stored(NamedTuple):
@@ -84,38 +87,34 @@ class Stored(NamedTuple):
     blob: str
 
     @property
-    def kind(self) -> kinds.Kind:
-        return self.area.kind_of(self.path) or kinds.MEMORY
+    def kind(self) -> Kind:
+        return self.area.kind_of(self.path) or MEMORY
 
     def is_current(self) -> bool:
-        return scan.blob_on_disk(self.area.file(self.path)) == self.blob
+        return blob_on_disk(self.area.file(self.path)) == self.blob
 
 
-class Cache:
+class Rows:
+    """The tables, and how files become their rows. `Cache` adds the questions."""
+
     def __init__(self, area: Area, in_memory: bool = False) -> None:
         self.area = area
         self.in_memory = in_memory
-        self.fresh: set[kinds.Kind | None] = set()
+        self.fresh: set[Kind | None] = set()
         """The kinds whose files this command has looked at. None stands for all."""
         path = ":memory:" if in_memory else cache_path(area)
         if not in_memory:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-        timeout = _BUSY_SECONDS if area.brain.home.may_wait else _HASTY_SECONDS
+        timeout = _BUSY_SECONDS if area.brain.context.may_wait else _HASTY_SECONDS
         # A server hands a connection from one call's thread to the next's, never to two at once.
         self.db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
-        self.db.create_function("local_due", 2, _local_due)
+        self.db.create_function("local_due", 2, self._local_due)
         self.inode = 0 if in_memory else os.stat(path).st_ino
         self._answers: dict[tuple[Any, ...], list[Any]] = {}
         self._answers_at = (0, -1)
 
     def close(self) -> None:
         self.db.close()
-
-    def release(self) -> None:
-        if warm := self.area.brain.home.warm:
-            warm.give_back(cache_path(self.area), self)
-        else:
-            self.close()
 
     @property
     def is_built(self) -> bool:
@@ -157,31 +156,15 @@ class Cache:
     def count(self, where: str, parameters: Sequence[Any]) -> int:
         return int(self.value(f"SELECT count(*) FROM records WHERE {where}", *parameters))
 
-    def kinds_held(self) -> list[kinds.Kind]:
-        sql = "SELECT EXISTS(SELECT 1 FROM records WHERE kind = ?)"
-        return [kind for kind in self.area.kinds if self.counted(sql, kind.folder)]
-
-    def problems(self) -> list[tuple[str, str]]:
-        rows = self.db.execute("SELECT path, problem FROM files WHERE problem != '' ORDER BY path")
-        return [(os.fsdecode(path), problem) for path, problem in rows]
-
-    def blobs(self) -> dict[str, str]:
-        return {os.fsdecode(path): blob for path, blob in self.db.execute("SELECT path, blob FROM files")}
-
-    def duplicate_ids(self) -> list[str]:
-        return [id for (id,) in self.db.execute(_SHARED_IDS.format("ids_once_shared"))]
-
-    def second_versions(self) -> list[str]:
-        return [os.fsdecode(path) for (path,) in self.db.execute(f"SELECT path FROM files WHERE {_SECOND_VERSION}")]
-
-    def copy(self) -> "Cache":
+    def copy(self) -> Self:
         """A copy in memory, free to change."""
-        copy = Cache(self.area, in_memory=True)
+        copy = type(self)(self.area, in_memory=True)
         self.db.backup(copy.db)
         return copy
 
-    def wind_back(self, moment: str, files: Iterable[File], absent: Iterable[str]) -> None:
+    def wind_back(self, moment: str, records: Iterable[tuple[str, Record]], absent: Iterable[str]) -> None:
         """In a copy: put in the earlier versions, and take away what later records superseded."""
+        files = (File(path, 0, 0, "", record) for path, record in records)
         later = "FROM supersessions WHERE n IN (SELECT n FROM records WHERE created > ?)"
         affected = {id for file in files for id in self._store(file)} | {id for p in absent for id in self._remove(p)}
         affected.update(old for (old,) in self.db.execute(f"SELECT old {later}", [moment]))
@@ -193,14 +176,14 @@ class Cache:
         rows = self.db.execute("SELECT path, blob FROM noticed LEFT JOIN files USING(path)")
         return {os.fsdecode(path): blob for path, blob in rows}
 
-    def refresh(self, stamps: dict[bytes, int], only: kinds.Kind | None = None) -> None:
+    def refresh(self, stamps: dict[bytes, int], only: Kind | None = None) -> None:
         """Bring the cache level with the files, given each folder's stamp."""
         self.fresh.add(only)
         if self.is_built:
             # "0" is the character after "/".
             bounds = [only.folder.encode(), f"{only.folder}0".encode()] if only else []
             where = "WHERE folder >= ? AND folder < ?" if only else ""
-            sql = f"SELECT folder, sum(stamp) % {scan.STAMP_RANGE} FROM files {where} GROUP BY folder"
+            sql = f"SELECT folder, sum(stamp) % {scanner.STAMP_RANGE} FROM files {where} GROUP BY folder"
             if differing := stamps.items() ^ set(self.db.execute(sql, bounds)):
                 with self._writing():
                     self._reread({folder for folder, _ in differing})
@@ -220,6 +203,9 @@ class Cache:
             self._reread({os.fsencode(path.rpartition("/")[0]) for path in changed})
             self.db.executemany("DELETE FROM noticed WHERE path = ?", ((os.fsencode(path),) for path in committed))
 
+    def _local_due(self, folder: str, content: bytes) -> str | None:
+        return BY_FOLDER[folder].due(Record(*json.loads(content)), self.area.brain.context.clock.zone)
+
     @contextmanager
     def _writing(self) -> Iterator[None]:
         self.db.execute("PRAGMA synchronous = NORMAL")
@@ -230,11 +216,11 @@ class Cache:
     def _reread(self, folders: set[bytes]) -> None:
         """List the folders again, now that no writer can change their rows meanwhile."""
         affected: set[str] = set()
-        track = self.area.brain.home.track if len(folders) > 4 else untracked
+        track = self.area.brain.context.track if len(folders) > 4 else untracked
         for folder in track(sorted(folders), len(folders), "Indexing"):
             rows = self.db.execute("SELECT path, stamp, modified, blob FROM files WHERE folder = ?", (folder,))
             known = {os.fsdecode(path): rest for path, *rest in rows}
-            on_disk = scan.stamps_in(self.area, os.fsdecode(folder))
+            on_disk = scanner.stamps_in(self.area, os.fsdecode(folder))
             for path in sorted(known.keys() | on_disk.keys()):
                 stamp, modified, blob = known.get(path, (None, 0, ""))
                 if stamp == on_disk.get(path):
@@ -268,7 +254,7 @@ class Cache:
         ).lastrowid
         if file.record is None:
             return affected
-        kind = self.area.kind_of(file.path) or kinds.MEMORY
+        kind = self.area.kind_of(file.path) or MEMORY
         record, fields = file.record, kind.known_in(file.record)
         for old in fields.get("supersedes", ()):
             self.db.execute("INSERT INTO supersessions VALUES (?, ?, ?)", (n, old, record.id))
@@ -284,7 +270,7 @@ class Cache:
                 n,
                 record.id,
                 kind.folder,
-                fields.get("type", kinds.DEFAULT_TYPE),
+                fields.get("type", DEFAULT_TYPE),
                 fields.get("scope", ""),
                 "".join(map(tag_key, fields.get("tags", ()))),
                 fields["created"],
@@ -293,27 +279,27 @@ class Cache:
                 record.fingerprint,
                 kind.status(record),
                 f" {' '.join(record.undone)} ",
-                _ON_LOCAL_CLOCK if states.is_on_local_clock(fields) else kind.due(record),
+                _ON_LOCAL_CLOCK if kind.is_on_local_clock(record) else kind.due(record, None),
                 origin,
                 fields.get(kind.parent),
                 fields.get("step") if kind.parent else None,
                 fields.get("imported"),
-                rung if kind is kinds.MEMORY and (rung := ladder.rung_of(record)) != ladder.STATED else None,
+                rung if kind.is_searched and (rung := rung_of(record)) != STATED else None,
                 fields.get("branch") if "supersedes" in fields else None,
             ),
         )
-        if kind is kinds.MEASURE:
-            name = fields.get("measure", "")
+        if kind.parent:
+            name = fields.get(kind.parent, "")
             rows = (
                 (n, id, name, date, states.turn_of(event), len(date) == 10)
-                for id, date, _, event in numbers.readings(record)
+                for id, date, _, event in kind.readings(record)
             )
             self.db.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?, ?)", rows)
         if record.events("conflict"):
             self.db.execute("INSERT INTO conflicts VALUES (?)", (n,))
-        if kind is kinds.MEMORY:
+        if kind.is_searched:
             self._store_links(n, record)
-            columns = map(terms.index_text, _searchable_text(file.path, record))
+            columns = map(terms.index_text, _searchable_text(file.path, record, kind))
             self.db.execute("INSERT INTO words(rowid, title, body, labels) VALUES (?, ?, ?, ?)", (n, *columns))
         return [*affected, record.id]
 
@@ -321,12 +307,12 @@ class Cache:
         for ref in record.fields.get("refs", ()):
             if path := split_ref(ref)[0]:
                 self.db.execute("INSERT OR IGNORE INTO refs VALUES (?, ?)", (n, path))
-        for vote in ladder.votes(record) if "events" in record.fields else ():
+        for vote in votes(record) if "events" in record.fields else ():
             row = (
                 n,
                 vote.get("seat"),
-                ladder.voice_of(vote),
-                1 if vote["kind"] == ladder.HELPED else -1,
+                voice_of(vote),
+                1 if vote["kind"] == HELPED else -1,
                 vote.get("at", ""),
             )
             self.db.execute("INSERT INTO votes VALUES (?, ?, ?, ?, ?)", row)
@@ -336,11 +322,7 @@ class Cache:
         listed, parameters = "(SELECT value AS id FROM json_each(?))", [json.dumps(list(ids))]
         where = f"id IN (SELECT id FROM {listed}) AND status != {_STATUS}"
         self.db.execute(f"UPDATE records SET status = {_STATUS} WHERE {where}", parameters)
-        self.db.execute(f"INSERT OR IGNORE INTO ids_once_shared {_SHARED_IDS.format(listed)}", parameters)
-
-
-def _local_due(folder: str, content: bytes) -> str | None:
-    return kinds.BY_FOLDER[folder].due(Record(*json.loads(content)))
+        self.db.execute(f"INSERT OR IGNORE INTO ids_once_shared {SHARED_IDS.format(listed)}", parameters)
 
 
 def _last_affirmed(record: Record) -> str:
@@ -350,7 +332,7 @@ def _last_affirmed(record: Record) -> str:
 
 
 def tag_key(tag: str) -> str:
-    return f"\n{terms.fold(tag).casefold()}\n"
+    return f"\n{fold(tag).casefold()}\n"
 
 
 def cache_path(area: Area) -> str:
@@ -361,14 +343,14 @@ def vectors_path(area: Area, model_key: str) -> str:
     return os.path.join(area.brain.home.state, "cache", f"{area.key}-vectors-{model_key}.sqlite")
 
 
-def _searchable_text(path: str, record: Record) -> tuple[str, str, str]:
+def _searchable_text(path: str, record: Record, kind: Kind) -> tuple[str, str, str]:
     fields = record.fields
     title = fields.get("title", record.title if record.body.startswith("#") else "")
     labels = [*fields.get("tags", ()), fields.get("scope", ""), *fields.get("refs", ())]
     if layout.is_named_by_hand(path, record):
         labels.append(path.rpartition("/")[2][:-3].encode(errors="replace").decode())
     reasons = [fields.get("why", ""), *(event.get("why", "") for event in record.events("repeated"))]
-    extras = {name.lower(): value for name, value in fields.items() if name not in kinds.MEMORY.fields}
+    extras = {name.lower(): value for name, value in fields.items() if name not in kind.fields}
     aliases = _texts_in([extras.pop("aliases", None), extras.pop("alias", None)])
     details = _texts_in([value for name, value in extras.items() if name not in _NOT_SEARCHED])
     return "\n".join([title, *aliases]), "\n".join([record.body, *reasons, *details]), " ".join(labels)

@@ -1,9 +1,14 @@
 """How text becomes search terms. FTS5 then splits on punctuation and stems."""
 
+import functools
 import re
+import sqlite3
 import unicodedata
-from collections.abc import Iterator
+from _thread import allocate_lock  # threading's own, without the millisecond that it takes to load
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
+
+from gitbrain.base.text import fold
 
 TOKENIZER = "porter unicode61 remove_diacritics 0 categories 'L* N* M* Co'"
 MAX_QUERY_CHARACTERS = 10_000
@@ -17,19 +22,15 @@ STOP_WORDS = frozenset(
 )
 
 # Patterns are compiled on first use: a plain English query needs few of them.
-_ACCENTS = (
-    "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u00ad\u200b-\u200f\ufe00-\ufe0f"
-    "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"  # Hebrew vowel and chant marks
-    "\u0610-\u061a\u061c\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u08d3-\u08ff"  # Arabic's, and its stretching stroke
-    "\u0730-\u074a]"  # Syriac's
-)
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]"  # noqa: E501
-_STROKES = str.maketrans({"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "’": "'"})
-# Arabic letters that keyboards and languages spell in two ways.
-_STROKES |= {0x671: "\u0627", 0x6CC: "\u064a", 0x649: "\u064a", 0x6A9: "\u0643"}
 _HUMP = r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"
 _PREFIXES = ("re", "pre", "de", "un", "non", "sub", "e")
 _LANGUAGE = r"(?<![\w+])([A-Za-z])(\+\+|#)(?![A-Za-z+#])"
+
+
+_MOST_STEMS = 200_000
+_stems: dict[str, str] = {}
+_stemming = allocate_lock()
 
 
 class Query(NamedTuple):
@@ -37,14 +38,6 @@ class Query(NamedTuple):
     """Each phrase to look for, with a bit for every word of the query that a match accounts for."""
     all_words: int
     """The bits of all the query's words."""
-
-
-def fold(text: str) -> str:
-    """Drop accents and other differences that nobody means when searching. Case is kept."""
-    if text.isascii():
-        return text
-    plain = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text)).translate(_STROKES)
-    return unicodedata.normalize("NFC", plain)
 
 
 def index_text(text: str) -> str:
@@ -78,9 +71,38 @@ def words(text: str) -> list[str]:
 
 
 def gist(text: str) -> set[str]:
-    """The words that carry meaning, roughly stemmed. Numbers count as equal, since they are what corrections change."""
-    kept = " ".join(["0" if word.isdigit() else word for word in set(words(text)) - STOP_WORDS])
-    return set(re.sub(r"(?<=\S{3})(?:ing|ed|e?s|e)(?!\S)", "", kept).split())
+    """The stems of the words that carry meaning. Numbers count as equal, since they are what corrections change."""
+    return gists([text])[0]
+
+
+def gists(texts: Iterable[str]) -> list[set[str]]:
+    """The same for many texts, with one call to the stemmer."""
+    kept = [{"0" if word.isdigit() else word for word in words(text)} - STOP_WORDS for text in texts]
+    stem_of = stems(set().union(*kept))
+    return [{stem_of[word] for word in some} for some in kept]
+
+
+def stems(some: Collection[str]) -> dict[str, str]:
+    """Each word's stem, as FTS5 has it in the index."""
+    with _stemming:
+        if len(_stems) > _MOST_STEMS:
+            _stems.clear()
+        if new := [word for word in some if word not in _stems]:
+            stemmer = _stemmer()
+            stemmer.executemany("INSERT INTO words(rowid, word) VALUES (?, ?)", enumerate(new))
+            found = dict(stemmer.execute("SELECT doc, term FROM terms"))
+            stemmer.rollback()
+            _stems.update((word, found.get(place, word)) for place, word in enumerate(new))
+        return {word: _stems[word] for word in some}
+
+
+@functools.cache
+def _stemmer() -> sqlite3.Connection:
+    """FTS5 offers its stemmer only through an index, so words are put into one that is never committed."""
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.execute(f"""CREATE VIRTUAL TABLE words USING fts5(word, tokenize="{TOKENIZER}", content='', columnsize=0)""")
+    db.execute("CREATE VIRTUAL TABLE terms USING fts5vocab(words, instance)")
+    return db
 
 
 def parse_query(text: str) -> Query:

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitbrain.cache.model import Model
 from gitbrain.cache.pool import close, consult
-from gitbrain.cache.rows import Cache, vectors_path
+from gitbrain.cache.questions import Cache
+from gitbrain.cache.rows import vectors_path
 from gitbrain.home.brain import Area
-from gitbrain.records import kinds
+from gitbrain.records.kinds.memory import MEMORY
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_MEMORIES = "SELECT n, fingerprint FROM records WHERE kind = ?", kinds.MEMORY.folder
+_MEMORIES = "SELECT n, fingerprint FROM records WHERE kind = ?", MEMORY.folder
 _BATCH = 64
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS vectors(number INTEGER PRIMARY KEY AUTOINCREMENT, fingerprint UNIQUE, vector BLOB)"
@@ -60,7 +61,9 @@ def index(areas: list[Area], model: Model, *, threads: int = 1) -> int:
         return 0
     batch: list[str] = []
     with ThreadPoolExecutor(threads) as pool:
-        for place, (area, fingerprint) in enumerate(areas[0].brain.home.track(pending, len(pending), "Embedding"), 1):
+        for place, (area, fingerprint) in enumerate(
+            areas[0].brain.context.track(pending, len(pending), "Embedding"), 1
+        ):
             batch.append(fingerprint)
             if len(batch) == _BATCH or place == len(pending) or pending[place][0] != area:
                 _embed(area, model, batch, pool)

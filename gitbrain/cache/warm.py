@@ -8,12 +8,9 @@ import os
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from gitbrain.cache.questions import Cache
 from gitbrain.home.brain import Area
-
-if TYPE_CHECKING:
-    from gitbrain.cache.rows import Cache
 
 TRUSTED_SECONDS = 0.95
 """A hand edit may go unseen for this long."""

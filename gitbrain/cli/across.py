@@ -5,11 +5,11 @@ from typing import Any
 import click
 
 from gitbrain.cache.filters import Filter
-from gitbrain.cli.base import Count, Session, command, complete_id, id_argument, text_or_stdin, yes_option
+from gitbrain.cli.base import Count, Invocation, command, complete_id, id_argument, text_or_stdin, yes_option
 from gitbrain.cli.read import reply_page
-from gitbrain.memory import recall as memories
+from gitbrain.memory.search import Query, search
 from gitbrain.output import entries, reports
-from gitbrain.records import kinds
+from gitbrain.records.kinds.note import NOTE
 from gitbrain.sharing import directory, notes
 
 
@@ -25,7 +25,7 @@ from gitbrain.sharing import directory, notes
 )
 @yes_option()
 def note(
-    session: Session, project: str | None, text: str | None, expires: int | None,
+    cli: Invocation, project: str | None, text: str | None, expires: int | None,
     inbox: bool, include_done: bool, read: str | None, ack: str | None,
 ) -> None:  # fmt: skip
     """Leave another project a note, or read this one's.
@@ -35,15 +35,15 @@ def note(
     jobs = [project is not None, inbox, read is not None, ack is not None]
     if sum(jobs) != 1 or (project is None) != (text is None) or (expires and not project) or include_done > inbox:
         raise click.UsageError("Give PROJECT and TEXT, or one of --inbox, --read and --ack.")
-    view = session.view
+    view = cli.view
     if project is not None and text is not None:
-        session.reply_entry(notes.send(view, project, text, expires), entries.outcome)
+        cli.reply_with(notes.send(view, project, text, expires), entries.outcome)
     elif read is not None:
-        session.reply_entry(view.get(read, kinds.NOTE), entries.detail)
+        cli.reply_with(view.get(read, NOTE), entries.detail)
     elif ack is not None:
-        session.reply_entry(notes.acknowledge(view, ack), entries.outcome)
+        cli.reply_with(notes.acknowledge(view, ack), entries.outcome)
     else:
-        reply_page(session, notes.inbox(view, 200, include_done=include_done), "No notes.", "Acknowledge some.")
+        reply_page(cli, notes.inbox(view, 200, include_done=include_done), "No notes.", "Acknowledge some.")
 
 
 @command('publish k3f9a2qd --why "any service behind pgbouncer can hit this"', "publish k3f9a2qd --retract")
@@ -51,33 +51,33 @@ def note(
 @click.option("--why", metavar="TEXT", help="What other projects gain from it.")
 @click.option("--retract", "--off", is_flag=True, help="Withdraw the copy.")
 @yes_option()
-def publish(session: Session, id: str, why: str | None, retract: bool) -> None:
+def publish(cli: Invocation, id: str, why: str | None, retract: bool) -> None:
     """Put a copy of a memory among the global ones.
 
     The copy is withdrawn when its original is superseded or retracted. Publish again after an edit.
     """
     from gitbrain.memory import lessons
 
-    entry = lessons.unpublish(session.view, id, why) if retract else lessons.publish(session.view, id, why or "")
-    session.reply_entry(entry, entries.outcome)
+    entry = lessons.unpublish(cli.view, id, why) if retract else lessons.publish(cli.view, id, why or "")
+    cli.reply_with(entry, entries.outcome)
 
 
 @command('global --recall "retry with backoff"', "global --find postgres", name="global")
 @click.option("--recall", "query", metavar="QUERY", help="Search the global memories and published lessons.")
 @click.option("--find", metavar="QUERY", help="Search the projects' descriptions.")
 @click.option("-n", "--limit", type=Count(1), metavar="N", help="How many results to show.")
-def global_records(session: Session, query: str | None, find: str | None, limit: int | None) -> None:
+def global_records(cli: Invocation, query: str | None, find: str | None, limit: int | None) -> None:
     """List or search what every project can see."""
-    view = session.view
+    view = cli.view
     if query is not None and find is not None:
         raise click.UsageError("Give --recall or --find, not both.")
     if find is not None:
-        _reply_projects(session, directory.find(view, find)[:limit], "No project's description matches.")
+        _reply_projects(cli, directory.find(view, find)[:limit], "No project's description matches.")
     elif query is not None:
-        found = memories.recall(view, memories.Reach(view.common, query), Filter(), limit)
-        reply_page(session, found, "No global memory matches.")
+        found = search(view, Query(query, limit=limit, areas=view.common)).page
+        reply_page(cli, found, "No global memory matches.")
     else:
-        reply_page(session, view.select(Filter(), limit or 50, view.common), "No global memories.")
+        reply_page(cli, view.select(Filter(), limit or 50, view.common), "No global memories.")
 
 
 @command('describe --does "Bills customers" --stack "Python, Postgres" --status active')
@@ -89,27 +89,25 @@ def global_records(session: Session, query: str | None, find: str | None, limit:
     type=click.Choice(["listed", "described"], case_sensitive=False),
     help="listed (default): shown by `projects`. described: found only by `global --find`.",
 )
-def describe(session: Session, **given: str | None) -> None:
+def describe(cli: Invocation, **given: str | None) -> None:
     """Tell other projects what this one is. With no options, show that."""
     from gitbrain.sharing import profile
 
-    view = session.view
+    view = cli.view
     redacted = profile.describe(view, **given)
     project = view.require_member().project
     card = directory.card(view, project)
-    hidden = ["This project is private, so no other sees this."] * project.private
-    session.reply(
-        card | {"redacted": redacted}, lambda _: [reports.card(card), *hidden, *entries.redaction_note(redacted)]
-    )
+    hidden = ["This project is private, so no other sees this."] if project.private else []
+    cli.reply(card | {"redacted": redacted}, lambda _: [reports.card(card), *hidden, *entries.redaction_note(redacted)])
 
 
 @command("projects")
-def projects(session: Session) -> None:
+def projects(cli: Invocation) -> None:
     """List the shared and described projects."""
     hint = "No project is listed. `gitbrain share` or `gitbrain describe` lists one."
-    _reply_projects(session, directory.listed(session.view), hint)
+    _reply_projects(cli, directory.listed(cli.view), hint)
 
 
-def _reply_projects(session: Session, found: list[Any], when_empty: str) -> None:
-    cards = [directory.card(session.view, project) for project in found]
-    session.reply({"results": cards}, lambda _: list(map(reports.card, cards)) or [when_empty])
+def _reply_projects(cli: Invocation, found: list[Any], when_empty: str) -> None:
+    cards = [directory.card(cli.view, project) for project in found]
+    cli.reply({"results": cards}, lambda _: list(map(reports.card, cards)) or [when_empty])

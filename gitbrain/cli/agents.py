@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitbrain.cli.base import Session, command
+from gitbrain.cli.base import Invocation, command
 from gitbrain.hosts.catalog import HOSTS
 from gitbrain.output import safe
 
@@ -24,7 +24,7 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would cha
 
 @command("mcp", "mcp --pin ~/code/shop", name="mcp")
 @_pin
-def serve(session: Session, pin: str | None) -> None:
+def serve(cli: Invocation, pin: str | None) -> None:
     """Serve the tools to an agent, on standard input and output.
 
     The project is that of the directory where the host starts it.
@@ -33,19 +33,19 @@ def serve(session: Session, pin: str | None) -> None:
     from gitbrain.mcp import server
 
     told = os.environ.get(DIRECTORY_VARIABLE, os.environ.get("CLAUDE_PROJECT_DIR") or ".")
-    directory = told if session.directory == "." else session.directory
-    server.serve(directory and os.path.abspath(directory), pin and os.path.abspath(session.path(pin)))
+    directory = told if cli.directory == "." else cli.directory
+    server.serve(directory and os.path.abspath(directory), pin and os.path.abspath(cli.path(pin)))
 
 
 @command("hook claude")
 @click.argument("host", type=_HOST)
 @_pin
 @click.option("--home", metavar="DIR", help="As GITBRAIN_HOME, for a host that does not pass that on.")
-def hook(session: Session, host: str, pin: str | None, home: str | None) -> None:
+def hook(cli: Invocation, host: str, pin: str | None, home: str | None) -> None:
     """Answer a host's hook. It always exits 0."""
     from gitbrain.hosts.hook import run
 
-    run(host, pin=pin and session.path(pin), home=home, directory=session.directory)
+    run(host, pin=pin and cli.path(pin), home=home, directory=cli.directory)
 
 
 @command("install claude", "install codex --project --dry-run", "install hermes --pin ~/code/shop", "install --print")
@@ -56,7 +56,7 @@ def hook(session: Session, host: str, pin: str | None, home: str | None) -> None
 @click.option("--unpin", is_flag=True, help="Clear the pin, which is otherwise kept.")
 @click.option("--print", "only_print", is_flag=True, help="Print the MCP entry, for any other host.")
 def install(
-    session: Session, host: str | None, project: bool, dry_run: bool, pin: str | None, unpin: bool, only_print: bool
+    cli: Invocation, host: str | None, project: bool, dry_run: bool, pin: str | None, unpin: bool, only_print: bool
 ) -> None:
     """Connect an agent host: the MCP server, hooks and a skill.
 
@@ -70,49 +70,47 @@ def install(
             f"Name a host ({', '.join(HOSTS)}) or give --print, with at most one of --pin and --unpin."
         )
     if only_print or not host:
-        entry = {"mcpServers": {wiring.NAME: wiring.launch_of(pin and os.path.realpath(session.path(pin))).server()}}
-        session.reply(entry, lambda _: [json.dumps(entry, indent=2)])
+        entry = {"mcpServers": {wiring.NAME: wiring.launch_of(pin and os.path.realpath(cli.path(pin))).server()}}
+        cli.reply(entry, lambda _: [json.dumps(entry, indent=2)])
         return
-    plan = plan_install(session.view, host, in_project=project, pin=pin, unpin=unpin)
+    plan = plan_install(cli.view, host, in_project=project, pin=pin, unpin=unpin)
     closing = f"{HOSTS[host].title} is connected from its next session. To bring in what it knows: gitbrain setup DIR"
     closing = closing if plan.files else f"{HOSTS[host].title} is connected already."
     if plan.switched_off:
         closing = f"{HOSTS[host].title} cannot use all of gitbrain yet: {'; '.join(plan.switched_off)}."
-    _carry_out(session, host, plan, dry_run, closing)
+    _carry_out(cli, host, plan, dry_run, closing)
 
 
 @command("uninstall claude")
 @click.argument("host", type=_HOST)
 @_project
 @_dry_run
-def uninstall(session: Session, host: str, project: bool, dry_run: bool) -> None:
+def uninstall(cli: Invocation, host: str, project: bool, dry_run: bool) -> None:
     """Take out what install put in. Memories stay."""
     from gitbrain.hosts.install import plan_uninstall
 
-    plan = plan_uninstall(session.view, host, in_project=project)
+    plan = plan_uninstall(cli.view, host, in_project=project)
     state = "is disconnected" if plan.files else f"has no gitbrain in the {'project' if project else 'user'}'s settings"
-    _carry_out(session, host, plan, dry_run, f"{HOSTS[host].title} {state}.")
+    _carry_out(cli, host, plan, dry_run, f"{HOSTS[host].title} {state}.")
 
 
 @command("ignore", "ignore --off", "ignore ~/clients")
 @click.argument("directory", metavar="[DIR]", default=".")
 @click.option("--off", is_flag=True, help="Serve it again.")
-def ignore(session: Session, directory: str, off: bool) -> None:
+def ignore(cli: Invocation, directory: str, off: bool) -> None:
     """Never serve or record this directory, or any below it."""
     from gitbrain.projects import placement
 
-    path, changed = placement.set_ignored(session.home, session.path(directory), not off)
+    path, changed = placement.set_ignored(cli.context, cli.path(directory), not off)
     state = "is not ignored" if off else "is ignored: no command, hook or tool serves or records it"
-    session.reply(
-        {"directory": path, "ignored": not off, "changed": changed}, lambda _: [safe.line(f"{path} {state}.")]
-    )
+    cli.reply({"directory": path, "ignored": not off, "changed": changed}, lambda _: [safe.line(f"{path} {state}.")])
 
 
-def _carry_out(session: Session, host: str, plan: Plan, dry_run: bool, closing: str) -> None:
+def _carry_out(cli: Invocation, host: str, plan: Plan, dry_run: bool, closing: str) -> None:
     from gitbrain.hosts.install import apply
 
     if not dry_run:
-        apply(session.home, plan)
+        apply(cli.view.home, plan)
     files = [{"path": change.path, "action": change.action, "details": change.details} for change in plan.files]
 
     def lines(compact: bool) -> Iterator[str]:
@@ -122,6 +120,6 @@ def _carry_out(session: Session, host: str, plan: Plan, dry_run: bool, closing: 
         yield "Nothing was changed." if dry_run else closing
         yield from map(safe.line, plan.notes)
 
-    session.reply(
+    cli.reply(
         {"host": host, "dry_run": dry_run, "pin": plan.pin, "results": files, "notes": [closing, *plan.notes]}, lines
     )

@@ -6,18 +6,22 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
-from gitbrain.output import safe
+from gitbrain.home.caller import caller_in
+from gitbrain.home.home import home_path
+from gitbrain.output import data, safe
+from gitbrain.records.catalog import BY_FOLDER
 
 if TYPE_CHECKING:
-    from gitbrain.home.home import Home
+    from gitbrain.cache.scanner import Scanner
+    from gitbrain.home.context import Context
     from gitbrain.projects.view import View
-    from gitbrain.records.entry import Entry
 
 T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Any]
@@ -25,52 +29,60 @@ Decorator = Callable[[Callable[..., Any]], Any]
 _HELP = "Show this message and exit."
 
 
-class Session:
+class Invocation:
     """One run of the command."""
 
-    def __init__(self, owns_process: bool) -> None:
-        self.owns_process = owns_process
+    def __init__(self, scanner: Scanner | None) -> None:
         self.mode: str | None = None
         self.directory = "."
         self.confirmed = False
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        self._scanner = scanner
+        self._sessions = ExitStack()
 
     def close(self) -> None:
-        if "home" in vars(self):
-            self.home.__exit__()
-
-    @cached_property
-    def home(self) -> Home:
-        from gitbrain.home.home import Home
-
-        return Home(self.warn, self.track, may_fork=self.owns_process)
+        self._sessions.close()
 
     @cached_property
     def view(self) -> View:
-        from gitbrain.projects.view import View
+        return self._open(self.directory)
 
-        return View(self.home, self.directory, confirmed=self.confirmed)
+    @cached_property
+    def context(self) -> Context:
+        """For a command that is about the machine, or that decides which project a directory is."""
+        return self._open(None).context
+
+    def _open(self, directory: str | None) -> View:
+        from gitbrain.session import open_session
+
+        session = open_session(
+            home_path(os.environ),
+            directory,
+            caller_in(),
+            confirmed=self.confirmed,
+            warn=self.warn,
+            track=self.track,
+            scanner=self._scanner,
+        )
+        return self._sessions.enter_context(session)
 
     def path(self, given: str) -> str:
         return os.path.join(self.directory, os.path.expanduser(given))
 
-    def reply(self, data: Any, lines: Callable[[bool], Iterable[str]]) -> None:
-        """Print `data` as JSON, or else `lines(compact)`."""
-        self.print(safe.to_json(data) if self.mode == "json" else "\n".join(lines(self.mode == "compact")))
+    def reply(self, result: Any, lines: Callable[[bool], Iterable[str]]) -> None:
+        """Print the result as JSON, or else `lines(compact)`."""
+        if self.mode == "json":
+            self.print(safe.to_json(data.within(result)))
+        else:
+            self.print("\n".join(lines(self.mode == "compact")))
 
-    def reply_entry(self, entry: Entry, lines: Callable[[Entry, bool], Iterable[str]]) -> None:
-        self.reply(entry.to_json(), lambda compact: lines(entry, compact))
+    def reply_with(self, result: T, lines: Callable[[T, bool], Iterable[str]]) -> None:
+        self.reply(result, lambda compact: lines(result, compact))
 
     def reply_or_fail(
-        self, data: dict[str, Any], lines: Callable[[bool], Iterable[str]], error: GitbrainError | None
+        self, done: dict[str, Any], lines: Callable[[bool], Iterable[str]], error: GitbrainError | None
     ) -> int:
         """For work that can fail in part: print what was done and the failure, and return the exit status."""
-        self.reply(data | (error.to_json() if error else {}), lines)
+        self.reply(done | (error.to_json() if error else {}), lines)
         if error and self.mode != "json":
             self.fail(error, as_json=False)
         return error.exit_status if error else 0
@@ -88,7 +100,9 @@ class Session:
         return True
 
     def with_no_project_hint(self, when_empty: str) -> str:
-        return when_empty + " This directory is not a project; `gitbrain init` makes it one." * self.view.is_nowhere
+        if self.view.is_nowhere:
+            return f"{when_empty} This directory is not a project; `gitbrain init` makes it one."
+        return when_empty
 
     def print(self, text: str) -> None:
         sys.stdout.write(safe.text(text) + "\n")
@@ -214,7 +228,7 @@ class Group(Command, click.Group):
 
 
 def command(*example: str, name: str | None = None, parent: click.Group | None = None) -> Decorator:
-    """Declare a command. Its function gets the session first."""
+    """Declare a command. Its function gets the invocation first."""
     declare = parent.command if parent else click.command
     return lambda function: declare(name, cls=Command, example=list(example))(click.pass_obj(function))
 
@@ -251,16 +265,13 @@ def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> list[Any]
     from click.shell_completion import CompletionItem
 
     from gitbrain.cache.filters import Filter
-    from gitbrain.home.home import Home
-    from gitbrain.projects.view import View
-    from gitbrain.records import kinds
+    from gitbrain.session import open_session
 
     try:
-        with Home() as home:
-            view = View(home, ".")
-            filters = (Filter(kind, live_only=False, id_prefix=typed) for kind in kinds.BY_FOLDER.values())
+        with open_session(home_path(os.environ), ".", caller_in()) as view:
+            filters = (Filter(kind, live_only=False, id_prefix=typed) for kind in BY_FOLDER.values())
             entries = [entry for wanted in filters for entry in view.select(wanted, 50, view.in_sight).entries]
-    except (GitbrainError, OSError):
+    except GitbrainError:
         return []
     return [CompletionItem(entry.id, help=safe.line(entry.title[:60])) for entry in entries]
 

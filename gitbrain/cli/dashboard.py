@@ -6,13 +6,13 @@ import threading
 
 import click
 
-from gitbrain.cli.base import Session, command
+from gitbrain.cli.base import Invocation, command
 
 
 @command("ui", "ui --port 8420 --no-open")
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", default=0, help="Default: any that is free.")
 @click.option("--no-open", is_flag=True, help="Only print the address.")
-def ui(session: Session, port: int, no_open: bool) -> None:
+def ui(cli: Invocation, port: int, no_open: bool) -> None:
     """See and correct the memory in a browser.
 
     At a terminal it offers every brain on this machine. Otherwise it shows what this project may see.
@@ -21,17 +21,17 @@ def ui(session: Session, port: int, no_open: bool) -> None:
 
     from gitbrain.web import server
 
-    view, is_person = session.view, sys.stdin.isatty()
+    view, is_person = cli.view, sys.stdin.isatty()
     has_others = any(member.project.id not in view.ids for member in view.resolution.registry.members)
-    sees_all = is_person and (not has_others or session.agrees("Show every project on this machine, private ones too?"))
-    session.close()
+    sees_all = is_person and (not has_others or cli.agrees("Show every project on this machine, private ones too?"))
+    cli.close()
 
     def announce(url: str) -> None:
         scope = "every project" if sees_all else "what this project may see"
-        session.reply({"url": url, "all_brains": sees_all}, lambda _: [url, f"It shows {scope}. Ctrl-C stops it."])
+        cli.reply({"url": url, "all_brains": sees_all}, lambda _: [url, f"It shows {scope}. Ctrl-C stops it."])
         # With no screen, Python would start a browser in this terminal.
         has_screen = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
         if is_person and has_screen and not no_open:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    server.serve(os.path.abspath(session.directory), port, sees_all=sees_all, on_ready=announce)
+    server.serve(os.path.abspath(cli.directory), port, sees_all=sees_all, on_ready=announce)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from gitbrain.base.errors import BadInput, counted
-from gitbrain.cli.base import Count, Session, apply_option, command, complete_id, options
+from gitbrain.cli.base import Count, Invocation, apply_option, command, complete_id, options
 from gitbrain.history import descriptions
 from gitbrain.output import syncs
 from gitbrain.projects import changes
@@ -22,36 +22,36 @@ _filters = options(
 @command("log", "log k3f9a2qd", "log --since yesterday --session 7c1e")
 @click.argument("id", required=False, shell_complete=complete_id)
 @_filters
-def log(session: Session, id: str | None, since: str | None, by: str | None, limit: int | None) -> None:
+def log(cli: Invocation, id: str | None, since: str | None, by: str | None, limit: int | None) -> None:
     """Show who changed which records, newest first."""
     limit = limit or 20
-    found = changes.log(session.view, id, since, by, limit + 1)
-    _reply(session, found[:limit], in_full=False, has_more=len(found) > limit)
+    found = changes.log(cli.view, id, since, by, limit + 1)
+    _reply(cli, found[:limit], in_full=False, has_more=len(found) > limit)
 
 
 @command("diff", "diff 3f78685", "diff k3f9a2qd")
 @click.argument("id", metavar="[COMMIT|ID]", required=False, shell_complete=complete_id)
 @_filters
-def diff(session: Session, id: str | None, since: str | None, by: str | None, limit: int | None) -> None:
+def diff(cli: Invocation, id: str | None, since: str | None, by: str | None, limit: int | None) -> None:
     """Show a change field by field.
 
     With no argument: the hand edits that are not yet committed, or else the last change.
     """
-    view = session.view
+    view = cli.view
     found: list[Change] = []
     if id is not None and not id.strip("0123456789abcdef") and len(id) >= 4:
         found = list(filter(None, [changes.one_commit(view, id)]))
     elif not (id or since or by or limit):
         found = changes.uncommitted(view)
     found = found or changes.log(view, id, since, by, limit or (20 if since or by else 1))
-    _reply(session, found, in_full=True)
+    _reply(cli, found, in_full=True)
 
 
 @command("undo", "undo 3f78685 --apply", "undo --session 7c1e --apply", name="undo")
 @click.argument("commit", required=False)
 @click.option("--session", "by", metavar="SESSION", help="Revert all that one agent session wrote.")
 @apply_option
-def undo_change(session: Session, commit: str | None, by: str | None, apply: bool) -> None:
+def undo_change(cli: Invocation, commit: str | None, by: str | None, apply: bool) -> None:
     """Revert a change as a new commit. By default, this project's last, which may be a hand edit.
 
     Later changes to other records, or to other fields, stay as they are.
@@ -60,7 +60,7 @@ def undo_change(session: Session, commit: str | None, by: str | None, apply: boo
 
     if commit and by:
         raise BadInput("usage", "Give a commit or --session, not both.", "See `gitbrain undo --help`.")
-    view = session.view
+    view = cli.view
     found = undo.find(view, commit, by)
     steps = undo.undo(view, found) if apply else undo.plan(view, found)
     items = [step.item._replace(before=step.present and step.present.record, after=step.result) for step in steps]
@@ -79,13 +79,14 @@ def undo_change(session: Session, commit: str | None, by: str | None, apply: boo
         yield from (f"{id} keeps its later {', '.join(fields)}." for id, fields in left.items())
         if heading.verb == "undo" and not (commit or by):
             yield "The last change was itself an undo. To go further back, name a commit from `gitbrain log`."
-        yield from ["Nothing was changed. Add --apply to do it."] * (not apply)
+        if not apply:
+            yield "Nothing was changed. Add --apply to do it."
 
     data = {"applied": apply, "commits": [change.heading.commit for change in found], "results": described["records"]}
-    session.reply(data | {"omitted": described["omitted"], "left": left}, lines)
+    cli.reply(data | {"omitted": described["omitted"], "left": left}, lines)
 
 
-def _reply(session: Session, found: list[Change], *, in_full: bool, has_more: bool = False) -> None:
-    results = [descriptions.describe(session.view, change, in_full=in_full) for change in found]
+def _reply(cli: Invocation, found: list[Change], *, in_full: bool, has_more: bool = False) -> None:
+    results = [descriptions.describe(cli.view, change, in_full=in_full) for change in found]
     lines = [line for result in results for line in syncs.change(result)] or ["No changes."]
-    session.reply({"results": results, "more": has_more}, lambda _: lines + ["There are more: raise -n."] * has_more)
+    cli.reply({"results": results, "more": has_more}, lambda _: lines + ["There are more: raise -n."] * has_more)

@@ -3,6 +3,12 @@
 import gc
 import os
 import sys
+from contextlib import suppress
+
+from gitbrain.base.errors import GitbrainError
+from gitbrain.cache.scanner import Scanner
+from gitbrain.home.caller import caller_in
+from gitbrain.home.home import home_path
 
 _READS = {"recall", "show", "list", "brief", "ladder", "stats"}
 
@@ -15,10 +21,10 @@ def run() -> None:
     arguments = sys.argv[1:]
     status = 0
     if not _answer_hook(arguments):
-        _look_ahead(arguments)
+        scanner = _scanner_for(arguments)
         from gitbrain.cli.main import main
 
-        status = main(arguments, owns_process=True)
+        status = main(arguments, scanner)
     sys.stderr.flush()
     # Everything is closed and flushed, and tearing the interpreter down would add a tenth to the run.
     os._exit(status)
@@ -36,20 +42,18 @@ def _answer_hook(arguments: list[str]) -> bool:
     return True
 
 
-def _look_ahead(arguments: list[str]) -> None:
-    """Have a large project's files checked while click loads. This is a guess: a wrong one is not used."""
+def _scanner_for(arguments: list[str]) -> Scanner:
+    """For a read, one that checks a large project's files while click loads. A wrong guess is not used."""
     words = [word for word in arguments if word not in ("--json", "--compact")]
     directory, command = words[1:3] if words[:1] == ["-C"] and len(words) > 2 else (".", "".join(words[:1]))
-    if command not in _READS:
-        return
-    from gitbrain.base.errors import GitbrainError
-    from gitbrain.cache import scan
-    from gitbrain.home.home import Home
-    from gitbrain.projects.view import View
+    scanner = Scanner(may_fork=True)
+    if command in _READS:
+        from gitbrain.session import open_session
 
-    try:
-        with Home(may_fork=True) as home:
-            view = View(home, directory)
-            scan.look_ahead(view.own + (view.neighbours if "--all-projects" in words else []))
-    except (GitbrainError, OSError, MemoryError):
-        pass  # The command itself meets the same trouble, and reports it.
+        # The command itself meets the same trouble, and reports it.
+        with (
+            suppress(GitbrainError, MemoryError),
+            open_session(home_path(os.environ), directory, caller_in(), may_wait=False, scanner=scanner) as view,
+        ):
+            view.look_ahead(view.own + (view.neighbours if "--all-projects" in words else []))
+    return scanner

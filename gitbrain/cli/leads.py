@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from gitbrain.cli.base import Group, Session, command, id_argument, options, text_or_stdin
+from gitbrain.cli.base import Group, Invocation, command, id_argument, options, text_or_stdin
 from gitbrain.cli.tasks import all_option, body_option
 from gitbrain.output import entries, owed
-from gitbrain.records import kinds
+from gitbrain.records.kinds.lead import LEAD
 from gitbrain.tasks import lists
 
 _progress = options(
@@ -33,11 +33,11 @@ def lead() -> None:
 @click.argument("name")
 @_about
 @_progress
-def add(session: Session, name: str, **given: Any) -> None:
+def add(cli: Invocation, name: str, **given: Any) -> None:
     """Add a lead."""
     from gitbrain.tasks import leads
 
-    session.reply_entry(leads.add(session.view, name, **given), owed.outcome)
+    cli.reply_with(leads.add(cli.view, name, **given), owed.outcome)
 
 
 @command("lead set k3f9a2qd --stage won", name="set", parent=lead)
@@ -45,34 +45,34 @@ def add(session: Session, name: str, **given: Any) -> None:
 @click.option("--name", "title", metavar="TEXT", help="A new name.")
 @_about
 @_progress
-def set_lead(session: Session, id: str, **given: Any) -> None:
+def set_lead(cli: Invocation, id: str, **given: Any) -> None:
     """Change a lead."""
     from gitbrain.tasks import edits
 
-    session.reply_entry(edits.change(session.view, id, kinds.LEAD, **given), owed.outcome)
+    cli.reply_with(edits.change(cli.view, id, LEAD, **given), owed.outcome)
 
 
 @command('lead log k3f9a2qd "sent the quote" --next "call" --when "in 1 week"', parent=lead)
 @id_argument
 @click.argument("text", callback=text_or_stdin)
 @_progress
-def log(session: Session, id: str, text: str, **given: Any) -> None:
+def log(cli: Invocation, id: str, text: str, **given: Any) -> None:
     """Record a contact that was made."""
     from gitbrain.tasks import leads
 
-    session.reply_entry(leads.log(session.view, id, text, **given), owed.outcome)
+    cli.reply_with(leads.log(cli.view, id, text, **given), owed.outcome)
 
 
 @command("lead show k3f9a2qd", parent=lead)
 @id_argument
-def show(session: Session, id: str) -> None:
+def show(cli: Invocation, id: str) -> None:
     """Print a lead, with every contact made."""
-    session.reply_entry(session.view.get(id, kinds.LEAD), entries.detail)
+    cli.reply_with(cli.view.get(id, LEAD), entries.detail)
 
 
 @command("lead list --all", name="list", parent=lead)
 @all_option
-def list_leads(session: Session, everything: bool) -> None:
+def list_leads(cli: Invocation, everything: bool) -> None:
     """Show the pipeline, by stage."""
-    found = lists.leads(session.view, everything=everything)
-    session.reply({"results": [entry.to_json() for entry in found]}, lambda _: owed.pipeline(found))
+    found = lists.leads(cli.view, everything=everything)
+    cli.reply({"results": found}, lambda _: owed.pipeline(found))

@@ -1,12 +1,14 @@
 """The `gitbrain` command: its table of subcommands, and how failures end."""
 
+from contextlib import closing
 from importlib import import_module
 
 import click
 
 from gitbrain import __version__
 from gitbrain.base.errors import BadInput, GitbrainError, from_os_error
-from gitbrain.cli.base import Group, Session, prints
+from gitbrain.cache.scanner import Scanner
+from gitbrain.cli.base import Group, Invocation, prints
 
 # Each job's commands, as NAME:MODULE. A module is imported only when it is needed.
 COMMANDS = {
@@ -75,12 +77,12 @@ def root() -> None:
     """Per-project memory for coding agents, kept as Markdown in git."""
 
 
-def main(arguments: list[str], *, owns_process: bool = False) -> int:
+def main(arguments: list[str], scanner: Scanner | None = None) -> int:
     """Run one command, and return its exit status."""
-    session = Session(owns_process)
+    cli = Invocation(scanner)
     try:
-        with session:
-            status = root.main(arguments, "gitbrain", standalone_mode=False, windows_expand_args=False, obj=session)
+        with closing(cli):
+            status = root.main(arguments, "gitbrain", standalone_mode=False, windows_expand_args=False, obj=cli)
         return status if isinstance(status, int) else 0
     except click.exceptions.NoArgsIsHelpError as error:
         failure: GitbrainError = BadInput("usage", "No command was given.", f"See `{error.ctx.command_path} --help`.")
@@ -90,7 +92,8 @@ def main(arguments: list[str], *, owns_process: bool = False) -> int:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "gitbrain"
         advice = " Put -- before text that starts with a dash." if isinstance(error, click.NoSuchOption) else ""
-        advice += " Put quotes around text of several words." * ("extra argument" in error.message)
+        if "extra argument" in error.message:
+            advice += " Put quotes around text of several words."
         failure = BadInput("usage", error.format_message(), f"See `{command} --help`.{advice}")
     except click.Abort:
         failure = GitbrainError("interrupted", "Interrupted.", "Whatever was being written is whole or absent.")
@@ -103,7 +106,7 @@ def main(arguments: list[str], *, owns_process: bool = False) -> int:
         failure = from_os_error(error)
     # An error can come before --json has been parsed.
     flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    session.fail(failure, as_json="--json" in flags)
+    cli.fail(failure, as_json="--json" in flags)
     # To a host, status 2 from a hook means "block the user's prompt".
     words = [word for before, word in zip(["", *flags], flags, strict=False) if before != "-C" and word[:1] != "-"]
     return 0 if words[:1] == ["hook"] else failure.exit_status

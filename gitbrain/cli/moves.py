@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import click
 
 from gitbrain.base.errors import counted
-from gitbrain.cli.base import Session, apply_option, command, yes_option
+from gitbrain.cli.base import Invocation, apply_option, command, yes_option
 from gitbrain.output import entries, reports
 from gitbrain.sharing import moves, profile
 
@@ -14,39 +14,38 @@ from gitbrain.sharing import moves, profile
 @command("share", "share --apply", "share --off --apply")
 @click.option("--off", is_flag=True, help="Move it out again, into a brain of its own.")
 @apply_option
-def share(session: Session, off: bool, apply: bool) -> None:
+def share(cli: Invocation, off: bool, apply: bool) -> None:
     """Move this project into the shared brain, where others can search it.
 
     Every record keeps its id, status and links. The old brain is set aside with its history.
     """
-    report = moves.share(session.view, off=off, apply=apply)
-    session.reply(report.to_json(), lambda compact: reports.move(report, compact))
+    report = moves.share(cli.view, off=off, apply=apply)
+    cli.reply(reports.move_data(report), lambda compact: reports.move(report, compact))
 
 
 @command("absorb old-api", "absorb ~/backup/brain --project api --apply")
 @click.argument("source")
 @click.option("--project", "which", metavar="NAME", help="Which project, where SOURCE is a brain that holds several.")
 @apply_option
-def absorb(session: Session, source: str, which: str | None, apply: bool) -> None:
+def absorb(cli: Invocation, source: str, which: str | None, apply: bool) -> None:
     """Take in another project, or a brain directory.
 
     Ids are kept and counts are checked. --apply needs a terminal.
     """
     if apply:
-        session.require_terminal()
-    confirm = session.confirm if apply else None
-    report = moves.absorb(session.view, source, which, at_terminal=sys.stdin.isatty(), confirm=confirm)
-    session.reply(report.to_json(), lambda compact: reports.move(report, compact))
+        cli.require_terminal()
+    confirm = cli.confirm if apply else None
+    report = moves.absorb(cli.view, source, which, at_terminal=sys.stdin.isatty(), confirm=confirm)
+    cli.reply(reports.move_data(report), lambda compact: reports.move(report, compact))
 
 
 @command("private", "private --off --yes")
 @click.option("--off", is_flag=True, help="Stop being private. Needs --yes.")
 @yes_option("Confirm --off.")
-def private(session: Session, off: bool) -> None:
+def private(cli: Invocation, off: bool) -> None:
     """Hide this project from every other, at once."""
-    report = profile.set_private(session.view, not off)
-    data = report | {"results": [entry.to_json() for entry in report["results"]]}
-    session.reply(data, lambda compact: reports.privacy(report, compact))
+    report = profile.set_private(cli.view, not off)
+    cli.reply_with(report, reports.privacy)
 
 
 @command("archive", "archive --apply --no-publish", "archive --undo")
@@ -54,11 +53,11 @@ def private(session: Session, off: bool) -> None:
 @click.option("--no-publish", is_flag=True, help="Leave its patterns where they are.")
 @click.option("--undo", "--off", is_flag=True, help="List it again, and withdraw what archiving published.")
 @yes_option("Publish the patterns of a private or own-brain project.")
-def archive(session: Session, apply: bool, no_publish: bool, undo: bool) -> None:
+def archive(cli: Invocation, apply: bool, no_publish: bool, undo: bool) -> None:
     """Hide a finished project from listings, and publish its patterns."""
     if undo and no_publish:
         raise click.UsageError("--no-publish does not go with --undo.")
-    view = session.view
+    view = cli.view
     found = profile.unarchive(view) if undo else profile.archive(view, apply=apply, publish=not no_publish)
     patterns = counted(len(found), "pattern")
 
@@ -73,4 +72,4 @@ def archive(session: Session, apply: bool, no_publish: bool, undo: bool) -> None
         yield from map(entries.headline, found)
 
     data = {"project": view.name, "applied": apply or undo, "archived": apply and not undo}
-    session.reply(data | {"results": [entry.to_json() for entry in found]}, lines)
+    cli.reply(data | {"results": found}, lines)

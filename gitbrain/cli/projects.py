@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gitbrain.cli.base import Session, command
+from gitbrain.cli.base import Invocation, command
 from gitbrain.projects import claims
 from gitbrain.projects.resolve import Resolution
 
@@ -14,38 +14,38 @@ from gitbrain.projects.resolve import Resolution
 @click.option("--dir", "directory", metavar="DIR", help="The directory to claim (default: this one).")
 @click.option("--shared", is_flag=True, help="Keep it in the shared brain instead of a brain of its own.")
 @click.option("--private", is_flag=True, help="Hide it from every other project.")
-def init(session: Session, name: str | None, directory: str | None, shared: bool, private: bool) -> None:
+def init(cli: Invocation, name: str | None, directory: str | None, shared: bool, private: bool) -> None:
     """Make a directory a project. Nothing is written into it.
 
     In a git checkout this is optional: the first write does it. There, a bare init means the whole
     checkout; with --name or --dir, a subfolder becomes a project of its own.
     """
-    path = session.path(directory or ".")
-    found, created = claims.init(session.home, path, name, exact=directory is not None, shared=shared, private=private)
-    _reply(session, found, "Created project" if created else "This is already project", created=created)
+    path = cli.path(directory or ".")
+    found, created = claims.init(cli.context, path, name, exact=directory is not None, shared=shared, private=private)
+    _reply(cli, found, "Created project" if created else "This is already project", created=created)
 
 
 @command("relabel billing", "relabel --claim", "relabel billing-api --claim --keep")
 @click.argument("name", required=False)
 @click.option("--claim", is_flag=True, help="Point project NAME at this directory instead. Needs a terminal.")
 @click.option("--keep", is_flag=True, help="With --claim: keep its other directories too.")
-def relabel(session: Session, name: str | None, claim: bool, keep: bool) -> None:
+def relabel(cli: Invocation, name: str | None, claim: bool, keep: bool) -> None:
     """Rename this project, or claim one for a moved directory."""
     if claim:
-        session.require_terminal()
-        found = claims.claim(session.home, session.directory, name, keep=keep, confirm=session.confirm)
-        _reply(session, found, "Claimed project")
+        cli.require_terminal()
+        found = claims.claim(cli.context, cli.directory, name, keep=keep, confirm=cli.confirm)
+        _reply(cli, found, "Claimed project")
     elif name is None or keep:
         raise click.UsageError("Give a new name, or --claim.")
     else:
         from gitbrain.output import reports
         from gitbrain.sharing import moves
 
-        report = moves.relabel(session.view, name)
-        session.reply(report.to_json(), lambda compact: reports.move(report, compact))
+        report = moves.relabel(cli.view, name)
+        cli.reply(reports.move_data(report), lambda compact: reports.move(report, compact))
 
 
-def _reply(session: Session, found: Resolution, what: str, **more: Any) -> None:
+def _reply(cli: Invocation, found: Resolution, what: str, **more: Any) -> None:
     assert found.member
     brain, project = found.member
     data = {
@@ -59,8 +59,9 @@ def _reply(session: Session, found: Resolution, what: str, **more: Any) -> None:
         f"{what} [{project.name}]{', private,' * project.private} for {found.place.directory}",
         f"Its memories are in {kind}: {brain.path}",
     ]
-    lines += ["Every folder below it belongs to it too, git checkouts aside."] * (not found.site.in_checkout)
-    session.reply(
+    if not found.site.in_checkout:
+        lines.append("Every folder below it belongs to it too, git checkouts aside.")
+    cli.reply(
         data | {"shared": brain.is_shared, "private": project.private, **more},
         lambda compact: lines[:1] if compact else lines,
     )

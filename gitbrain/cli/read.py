@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from gitbrain.cli.base import Count, Session, command, id_argument, options
+from gitbrain.cli.base import Count, Invocation, command, id_argument, options
 from gitbrain.memory import recall as memories
-from gitbrain.memory import search
-from gitbrain.output import entries
-from gitbrain.projects.view import Page
-from gitbrain.records.ladder import RUNGS
+from gitbrain.memory.search import Query, search
+from gitbrain.output import data, entries
+from gitbrain.records.kinds.memory import RUNGS
+from gitbrain.records.results import Page
 
 _all_projects = click.option("--all-projects", is_flag=True, help="Also the shared projects that are not private.")
 _filters = options(
@@ -40,11 +40,15 @@ _filters = options(
 @click.option("--as-of", metavar="DATE", help="Answer with what was live then.")
 @_all_projects
 def recall(
-    session: Session,
+    cli: Invocation,
     query: tuple[str, ...],
+    about: str | None,
     limit: int | None,
+    strict: bool,
+    semantic: bool,
+    as_of: str | None,
     all_projects: bool,
-    **given: Any,
+    **filters: Any,
 ) -> None:
     """Search this project's memories and the global ones.
 
@@ -52,11 +56,12 @@ def recall(
     A query that starts with [name] searches only that shared project. One that asks what happened
     last week, or at another time, also gives that period's episodes, recaps and finished tasks.
     """
-    if not query and given["about"] is None:
+    if not query and about is None:
         raise click.UsageError("Give some words to look for, or a path with --for.")
-    view = session.view
+    view = cli.view
     text = " ".join(query)
-    found, where, period = search.answer(view, text, limit, all_projects=all_projects, **given)
+    wanted = memories.make_filter(view, **filters)
+    found, where, period = search(view, Query(text, wanted, limit, about, as_of, strict, semantic, all_projects))
     searched = [area.label for area in where.areas]
     footer = [entries.searched(searched)] if all_projects or where.query != text else []
     if all_projects and not view.neighbours:
@@ -66,44 +71,43 @@ def recall(
         from gitbrain.sync import alerts
 
         footer += alerts.how_to_join(view)
-    reply_page(session, found, "No memory matches.", footer=footer, searched=searched, period=period)
+    reply_page(cli, found, "No memory matches.", footer=footer, searched=searched, period=period)
 
 
 @command("show k3f9a2qd", "show k3f --json")
 @id_argument
 @_all_projects
-def show(session: Session, id: str, all_projects: bool) -> None:
+def show(cli: Invocation, id: str, all_projects: bool) -> None:
     """Print one record in full. The start of its id is enough."""
     from gitbrain.trust import standing
 
-    session.reply_entry(standing.show(session.view, id, all_projects=all_projects), entries.detail)
+    cli.reply_with(standing.show(cli.view, id, all_projects=all_projects), entries.detail)
 
 
 @command("list --type decision", "list --since yesterday", name="list")
 @click.option("-n", "--limit", type=Count(1), metavar="N", default=50, help="How many to show (default 50).")
 @click.option("--global", "only_global", is_flag=True, help="Only the global memories.")
 @_filters
-def list_memories(session: Session, limit: int, only_global: bool, **filters: Any) -> None:
+def list_memories(cli: Invocation, limit: int, only_global: bool, **filters: Any) -> None:
     """List memories, newest first.
 
     This project's come before the global ones.
     """
-    view = session.view
+    view = cli.view
     found = view.select(memories.make_filter(view, **filters), limit, view.common if only_global else None)
-    reply_page(session, found, "No memories to list.")
+    reply_page(cli, found, "No memories to list.")
 
 
 def reply_page(
-    session: Session,
-    found: Page,
+    cli: Invocation,
+    found: Page[Any],
     when_empty: str,
     for_more: str = "Raise -n, or narrow it down.",
     footer: Sequence[str] = (),
     **more: Any,
 ) -> None:
-    when_empty = session.with_no_project_hint(when_empty)
-    data = {"results": [entry.to_json() for entry in found.entries], "total": found.total}
-    session.reply(
-        data | {"omitted": found.total - len(found.entries), **more} | ({"notes": footer} if footer else {}),
+    when_empty = cli.with_no_project_hint(when_empty)
+    cli.reply(
+        data.of(found) | more | ({"notes": footer} if footer else {}),
         lambda compact: [*entries.page(found, compact, when_empty=when_empty, for_more=for_more), *footer],
     )

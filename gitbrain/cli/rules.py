@@ -2,11 +2,13 @@
 
 import click
 
-from gitbrain.cli.base import Group, Session, command, id_argument, text_or_stdin, yes_option
+from gitbrain.cli.base import Group, Invocation, command, id_argument, text_or_stdin, yes_option
 from gitbrain.cli.read import reply_page
 from gitbrain.output import entries
-from gitbrain.projects.view import Page
-from gitbrain.records import kinds
+from gitbrain.records.kind import Kind
+from gitbrain.records.kinds.axiom import AXIOM
+from gitbrain.records.kinds.standard import STANDARD
+from gitbrain.records.results import Page
 from gitbrain.sharing import rules
 
 _all = click.option("--include-retracted", "--all", is_flag=True, help="Also retracted ones.")
@@ -22,25 +24,25 @@ def axiom() -> None:
 @click.argument("text", callback=text_or_stdin)
 @click.option("--why", metavar="TEXT", required=True, help="What it is for.")
 @yes_option()
-def add_axiom(session: Session, text: str, why: str) -> None:
+def add_axiom(cli: Invocation, text: str, why: str) -> None:
     """Add an axiom."""
-    session.reply_entry(rules.add_axiom(session.view, text, why), entries.outcome)
+    cli.reply_with(rules.add_axiom(cli.view, text, why), entries.outcome)
 
 
 @command("axiom list", name="list", parent=axiom)
 @_all
-def list_axioms(session: Session, include_retracted: bool) -> None:
+def list_axioms(cli: Invocation, include_retracted: bool) -> None:
     """List the axioms, with who added each and when."""
-    reply_page(session, rules.axioms(session.view, include_retracted=include_retracted), "No axioms.")
+    reply_page(cli, rules.axioms(cli.view, include_retracted=include_retracted), "No axioms.")
 
 
 @command("axiom retract k3f9a2qd", name="retract", parent=axiom)
 @id_argument
 @_retract_reason
 @yes_option()
-def retract_axiom(session: Session, id: str, why: str) -> None:
+def retract_axiom(cli: Invocation, id: str, why: str) -> None:
     """Retract an axiom, for every project."""
-    _retract(session, id, why, kinds.AXIOM)
+    _retract(cli, id, why, AXIOM)
 
 
 @click.group(cls=Group, example=['standard add --category testing "pytest, never unittest"'])
@@ -59,41 +61,41 @@ def standard() -> None:
 @click.option("--from", "from_id", metavar="ID", help="Take the text from a memory.")
 @click.option("--why", metavar="TEXT", help="The reason behind it.")
 @yes_option()
-def add_standard(session: Session, text: str | None, category: str, from_id: str | None, why: str | None) -> None:
+def add_standard(cli: Invocation, text: str | None, category: str, from_id: str | None, why: str | None) -> None:
     """Add a standard."""
-    session.reply_entry(rules.add_standard(session.view, category, text, from_id, why), entries.outcome)
+    cli.reply_with(rules.add_standard(cli.view, category, text, from_id, why), entries.outcome)
 
 
 @command("standard list --category testing", name="list", parent=standard)
 @click.option("--category", metavar="WORD", help="Only this category.")
 @_all
-def list_standards(session: Session, category: str | None, include_retracted: bool) -> None:
+def list_standards(cli: Invocation, category: str | None, include_retracted: bool) -> None:
     """List the standards, with who added each and when."""
-    found = rules.standards(session.view, category, include_retracted=include_retracted)
-    reply_page(session, Page(found, len(found)), "No standards.")
+    found = rules.standards(cli.view, category, include_retracted=include_retracted)
+    reply_page(cli, Page(found, len(found)), "No standards.")
 
 
 @command("standard retract k3f9a2qd", name="retract", parent=standard)
 @id_argument
 @_retract_reason
 @yes_option()
-def retract_standard(session: Session, id: str, why: str) -> None:
+def retract_standard(cli: Invocation, id: str, why: str) -> None:
     """Retract a standard, for every project."""
-    _retract(session, id, why, kinds.STANDARD)
+    _retract(cli, id, why, STANDARD)
 
 
 @command('standard waive k3f9a2qd --why "this one is written in Go"', parent=standard)
 @id_argument
 @click.option("--why", metavar="TEXT", help="What is different here.")
 @click.option("--off", is_flag=True, help="Take the standard up again.")
-def waive(session: Session, id: str, why: str | None, off: bool) -> None:
+def waive(cli: Invocation, id: str, why: str | None, off: bool) -> None:
     """Set a standard aside, in this project only."""
     if off == bool(why):
         raise click.UsageError("Give --why, or else --off.")
-    session.reply_entry(rules.waive(session.view, id, why), entries.outcome)
+    cli.reply_with(rules.waive(cli.view, id, why), entries.outcome)
 
 
-def _retract(session: Session, id: str, why: str, kind: kinds.Kind) -> None:
+def _retract(cli: Invocation, id: str, why: str, kind: Kind) -> None:
     from gitbrain.memory import revise
 
-    session.reply_entry(revise.retract(session.view, id, why, kind), entries.outcome)
+    cli.reply_with(revise.retract(cli.view, id, why, kind), entries.outcome)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gitbrain.cli.base import Group, Session, command
+from gitbrain.cli.base import Group, Invocation, command
 from gitbrain.home.config import SETTINGS, canonical
 
 _key = click.argument("key", shell_complete=lambda ctx, param, typed: [k for k in SETTINGS if k.startswith(typed)])
@@ -19,10 +19,10 @@ def config(ctx: click.Context) -> None:
 
 
 @command("config list", name="list", parent=config)
-def list_settings(session: Session) -> None:
+def list_settings(cli: Invocation) -> None:
     """Show every setting."""
-    rows = [{"key": key, "value": session.home.setting(key), "help": s.help} for key, s in SETTINGS.items()]
-    session.reply(
+    rows = [{"key": key, "value": cli.context.home.setting(key), "help": s.help} for key, s in SETTINGS.items()]
+    cli.reply(
         {"results": rows},
         lambda compact: (
             f"{row['key']}: {_spell(row['value'])}" + ("" if compact else f"  # {row['help']}") for row in rows
@@ -32,50 +32,50 @@ def list_settings(session: Session) -> None:
 
 @command("config get author", parent=config)
 @_key
-def get(session: Session, key: str) -> None:
+def get(cli: Invocation, key: str) -> None:
     """Print one setting."""
-    value = session.home.setting(canonical(key))
-    session.reply({"key": canonical(key), "value": value}, lambda _: [_spell(value)])
+    value = cli.context.home.setting(canonical(key))
+    cli.reply({"key": canonical(key), "value": value}, lambda _: [_spell(value)])
 
 
 @command("config set brief-budget 4000", name="set", parent=config)
 @_key
 @click.argument("value")
-def set_setting(session: Session, key: str, value: str) -> None:
+def set_setting(cli: Invocation, key: str, value: str) -> None:
     """Change a setting."""
-    _change(session, canonical(key), value)
+    _change(cli, canonical(key), value)
 
 
 @command("config unset brief-budget", parent=config)
 @_key
-def unset(session: Session, key: str) -> None:
+def unset(cli: Invocation, key: str) -> None:
     """Put a setting back to its default."""
-    _change(session, canonical(key), None)
+    _change(cli, canonical(key), None)
 
 
 @command("completion bash >> ~/.bashrc", "completion fish > ~/.config/fish/completions/gitbrain.fish")
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-def completion(session: Session, shell: str) -> None:
+def completion(cli: Invocation, shell: str) -> None:
     """Print the script that completes commands, options and ids."""
     from click.shell_completion import get_completion_class
 
     completer = get_completion_class(shell)
     assert completer
     script = completer(click.get_current_context().find_root().command, {}, "gitbrain", "_GITBRAIN_COMPLETE").source()
-    session.reply({"shell": shell, "script": script}, lambda _: [script])
+    cli.reply({"shell": shell, "script": script}, lambda _: [script])
 
 
-def _change(session: Session, key: str, text: str | None) -> None:
+def _change(cli: Invocation, key: str, text: str | None) -> None:
     from gitbrain.store.settings import change_setting
 
-    count = change_setting(session.home, key, text)
-    value = session.home.setting(key)
+    count = change_setting(cli.context, key, text)
+    value = cli.context.home.setting(key)
     note = (
         []
         if count is None
         else [f"Embedded {count}. Agents and the dashboard now recall by meaning, as does recall --semantic."]
     )
-    session.reply({"key": key, "value": value}, lambda _: [f"{key}: {_spell(value)}", *note])
+    cli.reply({"key": key, "value": value}, lambda _: [f"{key}: {_spell(value)}", *note])
 
 
 def _spell(value: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from gitbrain.base.errors import BadInput, GitbrainError
-from gitbrain.cli.base import Session, command
+from gitbrain.cli.base import Invocation, command
 from gitbrain.output import reports, safe
 
 _STANDINGS = ("own", "shared", "private")
@@ -24,7 +24,7 @@ private  hidden from every other project, name included"""
 @click.option("--import/--no-import", "with_import", default=None, help="Whether to import what hosts remember.")
 @click.option("--dry-run", is_flag=True, help="Only list the repositories, and what could be imported.")
 def set_up(
-    session: Session, directories: tuple[str, ...], standing: str | None, with_import: bool | None, dry_run: bool
+    cli: Invocation, directories: tuple[str, ...], standing: str | None, with_import: bool | None, dry_run: bool
 ) -> int:
     """Take your repositories through one checklist.
 
@@ -33,18 +33,21 @@ def set_up(
     """
     from gitbrain.hosts import setup
 
-    home = session.home
+    context = cli.context
     rows: dict[str, dict[str, Any]] = {}
     chosen = []
     failures: list[GitbrainError] = []
     if not (standing or dry_run):
         click.echo(_LEGEND, err=True)
-    for directory in (path for given in directories or ["."] for path in setup.directories(home, session.path(given))):
+    for directory in (
+        path for given in directories or ["."] for path in setup.directories(context.home, cli.path(given))
+    ):
         try:
-            found = setup.survey(home, directory)
+            found = setup.survey(context, directory)
         except GitbrainError as error:
             rows[directory] = {"directory": directory} | error.to_json()
-            failures += [error] * (error.code != "ignored")
+            if error.code != "ignored":
+                failures.append(error)
             continue
         if found.directory not in rows:
             rows[found.directory] = {
@@ -61,15 +64,16 @@ def set_up(
                     if is_open
                     else with_import
                 )
-                chosen += [(found, answer, bool(wanted))] * (answer != "skip")
+                if answer != "skip":
+                    chosen.append((found, answer, bool(wanted)))
     for found, answer, wanted in chosen:
         try:
-            rows[found.directory] |= setup.set_up(home, found, answer, with_import=wanted)
+            rows[found.directory] |= setup.set_up(context, found, answer, with_import=wanted)
         except GitbrainError as error:
             rows[found.directory] |= error.to_json()
             failures.append(error)
     data = {"results": list(rows.values()), "dry_run": dry_run}
-    return session.reply_or_fail(
+    return cli.reply_or_fail(
         data, lambda _: (line for row in rows.values() for line in _lines(row, dry_run)), next(iter(failures), None)
     )
 

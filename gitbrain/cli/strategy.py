@@ -7,6 +7,9 @@ import os
 import sys
 
 from gitbrain.base.errors import GitbrainError
+from gitbrain.home.caller import caller_in
+from gitbrain.home.home import home_path
+from gitbrain.session import open_session
 
 
 def run() -> None:
@@ -17,7 +20,8 @@ def run() -> None:
         print("git runs this by itself, to merge one commit into a brain. Try `gitbrain sync`.", file=sys.stderr)
         sys.exit(2)
     try:
-        merge_into_work_tree(os.getcwd(), arguments[: arguments.index("--")], arguments[-1])
+        with open_session(home_path(os.environ), None, caller_in()) as view:
+            merge_into_work_tree(view.context, os.getcwd(), arguments[: arguments.index("--")], arguments[-1])
     except GitbrainError as error:
         print(f"error: {error.message}\nhint: {error.hint}", file=sys.stderr)
         sys.exit(2)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 import click
 
 from gitbrain.base.errors import counted
-from gitbrain.cli.base import Group, Session, command, complete_id, yes_option
+from gitbrain.cli.base import Group, Invocation, command, complete_id, yes_option
 from gitbrain.output import entries, safe, syncs
+from gitbrain.sharing import moves
 from gitbrain.sync import alerts, outcomes, remotes
 
 _shared = click.option("--shared", is_flag=True, help="The shared brain's, rather than this project's.")
@@ -23,24 +24,24 @@ def remote() -> None:
 @click.argument("more", required=False, metavar="")
 @_shared
 @click.option("--also", is_flag=True, help="Beside the remote that it has. Each then gets all that the other holds.")
-def add(session: Session, url: str, more: str | None, shared: bool, also: bool) -> None:
+def add(cli: Invocation, url: str, more: str | None, shared: bool, also: bool) -> None:
     """Add a remote. Nothing is sent until you sync."""
     if more is not None:
         raise click.UsageError("Give the URL alone: a remote needs no name.")
-    url = remotes.checked_url(session.view, url)
-    brain = remotes.chosen_brain(session.view, shared, create=True)
+    url = remotes.checked_url(cli.view, url)
+    brain = remotes.chosen_brain(cli.view, shared, create=True)
     name = remotes.add(brain, url, also=also)
-    whose = "The shared brain, with every project in it," if brain.is_shared else f"[{session.view.name}]"
-    session.reply(
+    whose = "The shared brain, with every project in it," if brain.is_shared else f"[{cli.view.name}]"
+    cli.reply(
         {"name": name, "remote": remotes.shown(url), "shared": brain.is_shared},
         lambda _: [f"{whose} now syncs with {remotes.shown(url)}. Next: gitbrain sync --dry-run"],
     )
 
 
 @command("remote list", name="list", parent=remote)
-def list_remotes(session: Session) -> None:
+def list_remotes(cli: Invocation) -> None:
     """List the remotes of the brains that this project uses."""
-    view = session.view
+    view = cli.view
     rows = [
         {"brain": outcomes.name_of(view, brain, False), "name": name, "remote": remotes.shown(url)}
         for brain in outcomes.brains_in_use(view, every=False)
@@ -48,39 +49,40 @@ def list_remotes(session: Session) -> None:
         if url
     ]
     lines = [safe.line("[{brain}] {name} {remote}".format(**row)) for row in rows]
-    session.reply({"results": rows}, lambda _: lines or ["No remote. Add one with `gitbrain remote add URL`."])
+    cli.reply({"results": rows}, lambda _: lines or ["No remote. Add one with `gitbrain remote add URL`."])
 
 
 @command("remote remove --shared", parent=remote)
 @click.argument("url", required=False)
 @_shared
-def remove(session: Session, url: str | None, shared: bool) -> None:
+def remove(cli: Invocation, url: str | None, shared: bool) -> None:
     """Stop syncing with a remote, given by URL or name. What was pushed stays there."""
-    ((name, removed),) = remotes.remove(remotes.chosen_brain(session.view, shared), url, session.directory).items()
-    session.reply({"name": name, "remote": remotes.shown(removed)}, lambda _: [f"Removed {remotes.shown(removed)}."])
+    ((name, removed),) = remotes.remove(remotes.chosen_brain(cli.view, shared), url, cli.directory).items()
+    cli.reply({"name": name, "remote": remotes.shown(removed)}, lambda _: [f"Removed {remotes.shown(removed)}."])
 
 
 @command("clone git@example.com:me/brain.git", name="clone")
 @click.argument("url")
-def clone_brain(session: Session, url: str) -> None:
+def clone_brain(cli: Invocation, url: str) -> None:
     """Bring your shared brain, or a project's own, to this machine.
 
     A checkout with a project's recorded remote then is that project.
     """
     from gitbrain.sync import clone, exchange
 
-    view, confirm = session.view, _person(session)
-    brain, outcome = clone.clone(session.home, remotes.checked_url(view, url), exchange.Options(confirm=confirm))
+    view, confirm = cli.view, _person(cli)
+    brain, outcome = clone.clone(view.context, remotes.checked_url(view, url), exchange.Options(confirm=confirm))
+    view.look_again()
     name = outcomes.name_of(view, brain, True) or ""
     report = outcomes.describe(view.or_nowhere(), brain, name, outcome, confirm is not None or not brain.is_shared)
-    lines = [*syncs.report(report, False), f"It is in {brain.path}", *alerts.how_to_join(view.or_nowhere(again=True))]
-    session.reply(report | {"path": brain.path}, lambda _: lines)
+    lines = [*syncs.report(report, False), f"It is in {brain.path}", *alerts.how_to_join(view.or_nowhere())]
+    cli.reply(report | {"path": brain.path}, lambda _: lines)
 
 
 @command("sync", "sync --all --dry-run")
 @click.option("--all", "every", is_flag=True, help="Every brain on this machine, not only this project's.")
 @click.option("--dry-run", is_flag=True, help="Fetch, and say what would come and go.")
-def sync(session: Session, every: bool, dry_run: bool) -> int:
+def sync(cli: Invocation, every: bool, dry_run: bool) -> int:
     """Commit hand edits, then fetch, merge and push.
 
     This covers the project's brain and the shared one. A merge never needs a person: where both
@@ -88,31 +90,31 @@ def sync(session: Session, every: bool, dry_run: bool) -> int:
     """
     from gitbrain.trust import conflicts
 
-    view = session.view.or_nowhere()
-    reports, failure = outcomes.sync(
-        view, outcomes.brains_in_use(view, every), dry_run=dry_run, confirm=_person(session)
-    )
-    view = session.view.or_nowhere(again=True)
+    view = cli.view.or_nowhere()
+    reports, failure = outcomes.sync(view, outcomes.brains_in_use(view, every), dry_run=dry_run, confirm=_person(cli))
+    view = cli.view.look_again().or_nowhere()
     count = len([*conflicts.in_records(view), *conflicts.in_files(view), *conflicts.in_project(view)])
 
     def lines(compact: bool) -> Iterator[str]:
         yield from (line for report in reports for line in syncs.report(report, dry_run))
-        yield from ["Nothing here has a brain to sync. Try sync --all, or on a new machine, clone URL."] * (not reports)
+        if not reports:
+            yield "Nothing here has a brain to sync. Try sync --all, or on a new machine, clone URL."
         yield from alerts.how_to_join(view)
-        yield from [f"{counted(count, 'conflict')} to look at: gitbrain conflicts"] * bool(count)
+        if count:
+            yield f"{counted(count, 'conflict')} to look at: gitbrain conflicts"
 
-    return session.reply_or_fail({"results": reports, "conflicts": count, "dry_run": dry_run}, lines, failure)
+    return cli.reply_or_fail({"results": reports, "conflicts": count, "dry_run": dry_run}, lines, failure)
 
 
 @command("conflicts", name="conflicts")
-def list_conflicts(session: Session) -> None:
+def list_conflicts(cli: Invocation) -> None:
     """Show where two machines changed the same thing."""
     from gitbrain.trust import conflicts
 
-    view = session.view
+    view = cli.view
     found, files, project = conflicts.in_records(view), conflicts.in_files(view), conflicts.in_project(view)
-    data = {"results": [entry.to_json() for entry in found], "files": files, "project": project}
-    session.reply(data, lambda compact: syncs.conflicts(found, files, project, compact))
+    data = {"results": found, "files": files, "project": project}
+    cli.reply(data, lambda compact: syncs.conflicts(found, files, project, compact))
 
 
 @command("resolve k3f9a2qd", "resolve k3f9a2qd --other --field title")
@@ -122,7 +124,7 @@ def list_conflicts(session: Session) -> None:
 @click.option("--field", metavar="NAME", help="Only this field.")
 @click.option("--project", is_flag=True, help="Resolve the project's own name and description instead.")
 @yes_option()
-def resolve(session: Session, id: str | None, keep: str | None, other: bool, field: str | None, project: bool) -> None:
+def resolve(cli: Invocation, id: str | None, keep: str | None, other: bool, field: str | None, project: bool) -> None:
     """Settle a conflict. For a third value, edit the record first."""
     from gitbrain.trust import conflicts
 
@@ -130,17 +132,17 @@ def resolve(session: Session, id: str | None, keep: str | None, other: bool, fie
         raise click.UsageError("Give an id or --project, and one value to keep.")
     take_other = other or keep == "other"
     if id is not None:
-        session.reply_entry(conflicts.resolve(session.view, id, field, take_other=take_other), entries.outcome)
+        cli.reply_with(conflicts.resolve(cli.view, id, field, take_other=take_other), entries.outcome)
     else:
-        settled = conflicts.resolve_project(session.view, take_other=take_other)
-        session.reply({"results": settled}, lambda _: [f"Resolved {counted(len(settled), 'conflict')}."])
+        settled = moves.resolve_project(cli.view, take_other=take_other)
+        cli.reply({"results": settled}, lambda _: [f"Resolved {counted(len(settled), 'conflict')}."])
 
 
 @command("purge k3f9a2qd", "purge --project --apply", name="purge")
 @click.argument("id", required=False, shell_complete=complete_id)
 @click.option("--project", is_flag=True, help="All of this project, with its lessons, rules and notes.")
 @click.option("--apply", is_flag=True, help="Do it. Needs a terminal.")
-def purge_record(session: Session, id: str | None, project: bool, apply: bool) -> int:
+def purge_record(cli: Invocation, id: str | None, project: bool, apply: bool) -> int:
     """Erase a record from the files and from all history, for good.
 
     Other machines erase it too when they sync. To take a memory out of recall, retract is enough.
@@ -150,18 +152,20 @@ def purge_record(session: Session, id: str | None, project: bool, apply: bool) -
     if project == (id is not None):
         raise click.UsageError("Give an id, or --project.")
     if apply:
-        session.require_terminal()
-    view = session.view
+        cli.require_terminal()
+    view = cli.view
     plan = purge.plan_project(view) if id is None else purge.plan_record(view, id)
-    what = counted(len(plan.entries), "record") + f" and project {plan.word} itself" * plan.is_project
+    what = counted(len(plan.entries), "record")
+    if plan.is_project:
+        what += f" and project {plan.word} itself"
     reports: list[outcomes.Report] = []
     failure = None
     if apply:
-        session.confirm(
+        cli.confirm(
             f"This erases {what} from the files and all history, and force-pushes. It cannot be undone.", plan.word
         )
         brains = purge.purge(view, plan)
-        reports, failure = outcomes.sync(view.nowhere() if project else view, brains, confirm=session.confirm)
+        reports, failure = outcomes.sync(view.nowhere() if project else view, brains, confirm=cli.confirm)
     if failure:
         failure.hint = f"The purge is done here, and `gitbrain sync --all` takes it to the remote. {failure.hint}"
 
@@ -172,12 +176,13 @@ def purge_record(session: Session, id: str | None, project: bool, apply: bool) -
         yield from () if apply else map(entries.headline, plan.entries)
         yield from (line for report in reports for line in syncs.report(report, False))
         yield purge.OUT_OF_REACH
-        yield from ["Nothing was changed. Add --apply, at a terminal, to do it."] * (not apply)
+        if not apply:
+            yield "Nothing was changed. Add --apply, at a terminal, to do it."
 
-    results = [{"id": entry.id} if apply else entry.to_json() for entry in plan.entries]
+    results = [{"id": entry.id} if apply else entry for entry in plan.entries]
     data = {"applied": apply, "results": results, "synced": reports, "out_of_reach": purge.OUT_OF_REACH}
-    return session.reply_or_fail(data, lines, failure)
+    return cli.reply_or_fail(data, lines, failure)
 
 
-def _person(session: Session) -> Callable[[str, str], None] | None:
-    return session.confirm if sys.stdin.isatty() else None
+def _person(cli: Invocation) -> Callable[[str, str], None] | None:
+    return cli.confirm if sys.stdin.isatty() else None

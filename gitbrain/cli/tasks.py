@@ -4,10 +4,14 @@ from typing import Any
 
 import click
 
-from gitbrain.cli.base import Count, Group, Session, command, complete_id, id_argument, out_options, text_or_stdin
+from gitbrain.cache.filters import EVERYTHING
+from gitbrain.cli.base import Count, Group, Invocation, command, complete_id, id_argument, out_options, text_or_stdin
 from gitbrain.output import entries, owed
-from gitbrain.projects.view import EVERYTHING, Page
-from gitbrain.records import kinds
+from gitbrain.records.entry import Entry
+from gitbrain.records.kind import Kind
+from gitbrain.records.kinds.goal import GOAL
+from gitbrain.records.kinds.task import TASK
+from gitbrain.records.results import Page
 from gitbrain.tasks import lists
 
 body_option = click.option("--body", metavar="TEXT|-", callback=text_or_stdin, help="Details. - reads standard input.")
@@ -30,11 +34,11 @@ def task() -> None:
 @body_option
 @_scope
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
-def add(session: Session, title: str, **given: Any) -> None:
+def add(cli: Invocation, title: str, **given: Any) -> None:
     """Add a task. The reply says which moment was understood."""
     from gitbrain.tasks import edits
 
-    session.reply_entry(edits.add_task(session.view, title, **given), owed.outcome)
+    cli.reply_with(edits.add_task(cli.view, title, **given), owed.outcome)
 
 
 @command("task list", "task list --all --goal k3f9a2qd", name="list", parent=task)
@@ -42,24 +46,26 @@ def add(session: Session, title: str, **given: Any) -> None:
 @_scope
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Only this goal's plan, in order.")
 @click.option("-n", "--limit", type=Count(1), metavar="N", default=100, help="How many to show (default 100).")
-def list_tasks(session: Session, limit: int, **filters: Any) -> None:
+def list_tasks(cli: Invocation, limit: int, **filters: Any) -> None:
     """List the open, waiting and repeating tasks, soonest first."""
-    _reply(session, lists.tasks(session.view, limit, **filters), "No tasks.")
+    _reply(cli, lists.tasks(cli.view, limit, **filters), "No tasks.")
 
 
 @command("task show k3f9a2qd", parent=task)
 @id_argument
-def show(session: Session, id: str) -> None:
+def show(cli: Invocation, id: str) -> None:
     """Print a task in full."""
-    session.reply_entry(session.view.get(id, kinds.TASK), entries.detail)
+    cli.reply_with(cli.view.get(id, TASK), entries.detail)
 
 
-def _state_command(parent: click.Group, kind: kinds.Kind, name: str, state: str, help: str) -> None:
-    def run(session: Session, id: str, when: str | None = None) -> None:
+def _state_command(parent: click.Group, kind: Kind, name: str, state: str, help: str) -> None:
+    def run(cli: Invocation, id: str, when: str | None = None) -> None:
         from gitbrain.tasks import edits
 
-        entry = edits.set_state(session.view, id, kind, state, when)
-        session.reply_entry(lists.with_progress(session.view, entry) if kind is kinds.GOAL else entry, owed.outcome)
+        written = edits.set_state(cli.view, id, kind, state, when)
+        if kind is GOAL:
+            lists.with_progress(cli.view, written.entry)
+        cli.reply_with(written, owed.outcome)
 
     run.__doc__ = help
     if state == "waiting":
@@ -67,29 +73,29 @@ def _state_command(parent: click.Group, kind: kinds.Kind, name: str, state: str,
     command(f"{kind.noun} {name} k3f9a2qd", name=name, parent=parent)(id_argument(run))
 
 
-_state_command(task, kinds.TASK, "done", "done", "Finish a task. A repeating one opens again at its next run.")
-_state_command(task, kinds.TASK, "drop", "dropped", "Give a task up. This ends a repeating one.")
-_state_command(task, kinds.TASK, "wait", "waiting", "Mark a task as waiting for someone else's move.")
-_state_command(task, kinds.TASK, "reopen", "open", "Open a task again.")
+_state_command(task, TASK, "done", "done", "Finish a task. A repeating one opens again at its next run.")
+_state_command(task, TASK, "drop", "dropped", "Give a task up. This ends a repeating one.")
+_state_command(task, TASK, "wait", "waiting", "Mark a task as waiting for someone else's move.")
+_state_command(task, TASK, "reopen", "open", "Open a task again.")
 
 
 @command('task snooze k3f9a2qd --until "monday 9am"', parent=task)
 @id_argument
 @click.option("--until", "--when", metavar="WHEN", required=True, help="When it is due again.")
-def snooze(session: Session, id: str, until: str) -> None:
+def snooze(cli: Invocation, id: str, until: str) -> None:
     """Put a task off. A repeating one keeps its schedule."""
     from gitbrain.tasks import edits
 
-    session.reply_entry(edits.snooze(session.view, id, until), owed.outcome)
+    cli.reply_with(edits.snooze(cli.view, id, until), owed.outcome)
 
 
 @command("task keep k3f9a2qd", parent=task)
 @id_argument
-def keep(session: Session, id: str) -> None:
+def keep(cli: Invocation, id: str) -> None:
     """Answer a reminder, and leave the task as it is."""
     from gitbrain.tasks import edits
 
-    session.reply_entry(edits.keep(session.view, id), owed.outcome)
+    cli.reply_with(edits.keep(cli.view, id), owed.outcome)
 
 
 @command("task set k3f9a2qd --when none", name="set", parent=task)
@@ -100,22 +106,22 @@ def keep(session: Session, id: str) -> None:
 @_scope
 @click.option("--when", "--due", metavar="WHEN", help="A new date or schedule. none clears it.")
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
-def set_task(session: Session, id: str, **given: Any) -> None:
+def set_task(cli: Invocation, id: str, **given: Any) -> None:
     """Change a task."""
     from gitbrain.tasks import edits
 
-    session.reply_entry(edits.change(session.view, id, kinds.TASK, **given), owed.outcome)
+    cli.reply_with(edits.change(cli.view, id, TASK, **given), owed.outcome)
 
 
 @command("task todo --out TODO.md", parent=task)
 @all_option
 @out_options
-def todo(session: Session, everything: bool, **out: Any) -> None:
+def todo(cli: Invocation, everything: bool, **out: Any) -> None:
     """Print the list as a Markdown checklist, or write it to a file."""
-    view = session.view
+    view = cli.view
     text = owed.checklist(view.name or "no project", lists.tasks(view, EVERYTHING, everything=everything).entries)
-    if not session.write_out(text, **out):
-        session.reply({"markdown": text}, lambda _: [text.rstrip("\n")])
+    if not cli.write_out(text, **out):
+        cli.reply({"markdown": text}, lambda _: [text.rstrip("\n")])
 
 
 @click.group(cls=Group, example=['goal add "Move to Postgres 17"', 'task add "Test the restore" --goal k3f9a2qd'])
@@ -126,28 +132,26 @@ def goal() -> None:
 @command('goal add "Move to Postgres 17"', name="add", parent=goal)
 @click.argument("title")
 @body_option
-def add_goal(session: Session, title: str, body: str | None) -> None:
+def add_goal(cli: Invocation, title: str, body: str | None) -> None:
     """Add a goal."""
     from gitbrain.tasks import edits
 
-    session.reply_entry(lists.with_progress(session.view, edits.add_goal(session.view, title, body)), owed.outcome)
+    written = edits.add_goal(cli.view, title, body)
+    lists.with_progress(cli.view, written.entry)
+    cli.reply_with(written, owed.outcome)
 
 
 @command("goal list", name="list", parent=goal)
 @all_option
-def list_goals(session: Session, everything: bool) -> None:
+def list_goals(cli: Invocation, everything: bool) -> None:
     """List the open goals, with their progress and next step."""
-    _reply(session, lists.goals(session.view, everything=everything), "No goals.")
+    _reply(cli, lists.goals(cli.view, everything=everything), "No goals.")
 
 
-_state_command(goal, kinds.GOAL, "done", "done", "Finish a goal. Its tasks stay as they are.")
-_state_command(goal, kinds.GOAL, "drop", "dropped", "Give a goal up. Its tasks stay as they are.")
-_state_command(goal, kinds.GOAL, "reopen", "open", "Open a goal again.")
+_state_command(goal, GOAL, "done", "done", "Finish a goal. Its tasks stay as they are.")
+_state_command(goal, GOAL, "drop", "dropped", "Give a goal up. Its tasks stay as they are.")
+_state_command(goal, GOAL, "reopen", "open", "Open a goal again.")
 
 
-def _reply(session: Session, found: Page, when_empty: str) -> None:
-    data = {"results": [entry.to_json() for entry in found.entries], "total": found.total}
-    session.reply(
-        data | {"omitted": found.total - len(found.entries)},
-        lambda _: owed.page(found, session.with_no_project_hint(when_empty)),
-    )
+def _reply(cli: Invocation, found: Page[Entry], when_empty: str) -> None:
+    cli.reply(found, lambda _: owed.page(found, cli.with_no_project_hint(when_empty)))

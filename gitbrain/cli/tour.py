@@ -9,15 +9,15 @@ import tempfile
 from pathlib import Path
 
 from gitbrain.base.errors import GitbrainError
-from gitbrain.cli.base import Session, command
+from gitbrain.cli.base import Invocation, command
 
 
 class _Guide:
-    def __init__(self, session: Session, root: Path) -> None:
+    def __init__(self, cli: Invocation, root: Path) -> None:
         self.root = root
         self.directory = root
         self.steps: list[dict[str, str]] = []
-        self._session = session
+        self._session = cli
         self._environment = {k: v for k, v in os.environ.items() if not k.startswith(("GITBRAIN_", "GIT_"))}
         self._environment["GITBRAIN_HOME"] = str(root / ".gitbrain")
 
@@ -55,14 +55,14 @@ class _Guide:
 
 
 @command("tour")
-def tour(session: Session) -> None:
+def tour(cli: Invocation) -> None:
     """See it work, on a throwaway home."""
     with tempfile.TemporaryDirectory(prefix="gitbrain-tour-") as folder:
-        guide = _Guide(session, Path(folder).resolve())
+        guide = _Guide(cli, Path(folder).resolve())
         _walk(guide)
     guide.say('That home is deleted, and yours was not touched. Next, in any checkout: gitbrain remember "..."')
-    if session.mode == "json":
-        session.reply({"results": guide.steps}, lambda _: [])
+    if cli.mode == "json":
+        cli.reply({"results": guide.steps}, lambda _: [])
 
 
 def _walk(guide: _Guide) -> None:

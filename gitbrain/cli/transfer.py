@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gitbrain.cli.base import Session, command, complete_id, out_options, yes_option
+from gitbrain.cli.base import Invocation, command, complete_id, out_options, yes_option
 from gitbrain.importers import jsonl
 from gitbrain.output import reports, safe
 
@@ -18,7 +18,7 @@ _FORMATS = "jsonl markdown instructions claude-memory cursor tagged server-memor
 @click.option("--global", "to_global", is_flag=True, help="Store them for every project.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
 @yes_option()
-def import_path(session: Session, path: str, format: str | None, to_global: bool, dry_run: bool) -> None:
+def import_path(cli: Invocation, path: str, format: str | None, to_global: bool, dry_run: bool) -> None:
     """Add memories from a file or folder, in one commit.
 
     It recognises Markdown, CLAUDE.md and AGENTS.md, Cursor rules, server-memory, mem0, bundles,
@@ -28,13 +28,13 @@ def import_path(session: Session, path: str, format: str | None, to_global: bool
     from gitbrain.importers.admission import import_memories
     from gitbrain.importers.reader import Reader
 
-    reader = Reader(session.view, format, to_global=to_global)
+    reader = Reader(cli.view, format, to_global=to_global)
     if path == "-":
         reader.read_stream(sys.stdin.buffer, None)
     else:
-        reader.read_path(session.path(path))
-    report = import_memories(session.view, reader.batch, to_global=to_global, dry_run=dry_run) | reader.report
-    session.reply(report | {"dry_run": dry_run}, lambda _: reports.imported(report, dry_run))
+        reader.read_path(cli.path(path))
+    report = import_memories(cli.view, reader.batch, to_global=to_global, dry_run=dry_run) | reader.report
+    cli.reply(report | {"dry_run": dry_run}, lambda _: reports.imported(report, dry_run))
 
 
 @command("export > memories.jsonl", "export --bundle team-memory.jsonl --type decision")
@@ -45,11 +45,11 @@ def import_path(session: Session, path: str, format: str | None, to_global: bool
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="With --bundle: only with this tag. Repeatable.")
 @out_options
 def export(
-    session: Session, ids: tuple[str, ...], from_global: bool, bundle: str | None,
+    cli: Invocation, ids: tuple[str, ...], from_global: bool, bundle: str | None,
     type: tuple[str, ...], tags: tuple[str, ...], **out: Any,
 ) -> None:  # fmt: skip
     """Print all this project's memories as JSON Lines, or write a bundle."""
-    view = session.view
+    view = cli.view
     if bundle is not None:
         from gitbrain.importers.bundle import write
         from gitbrain.memory.recall import make_filter
@@ -59,15 +59,15 @@ def export(
         done = write(view, bundle, ids, make_filter(view, type=type, tags=tags), allow_outside=out["allow_outside"])
         line = "{path} holds {entries}: {added} added, {changed} changed, {removed} removed.".format(**done)
         note = [f"In {done['outside_paths']}, a path outside the project was replaced."] * bool(done["outside_paths"])
-        session.reply(done, lambda _: [safe.line(line), *note])
+        cli.reply(done, lambda _: [safe.line(line), *note])
         return
     if ids or type or tags:
         raise click.UsageError("Ids, --type and --tag go with --bundle.")
     records = jsonl.export(view, from_global=from_global)
-    if session.write_out("".join(safe.to_json(record) + "\n" for record in records) if out["out"] else "", **out):
+    if cli.write_out("".join(safe.to_json(record) + "\n" for record in records) if out["out"] else "", **out):
         return
-    if session.mode == "json":
-        session.print(safe.to_json({"results": records}))
+    if cli.mode == "json":
+        cli.print(safe.to_json({"results": records}))
         return
     for record in records:
-        session.print(safe.to_json(record))
+        cli.print(safe.to_json(record))

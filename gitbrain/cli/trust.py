@@ -2,7 +2,7 @@
 
 import click
 
-from gitbrain.cli.base import Count, Session, command, id_argument, yes_option
+from gitbrain.cli.base import Count, Invocation, command, id_argument, yes_option
 from gitbrain.output import trust
 
 
@@ -11,11 +11,11 @@ from gitbrain.output import trust
 @click.option("--evidence", metavar="TEXT", required=True, help="What you saw.")
 @click.option("--ref", "refs", metavar="PATH", multiple=True, help="Where its lines now are, or another file.")
 @yes_option()
-def confirm(session: Session, id: str, evidence: str, refs: tuple[str, ...]) -> None:
+def confirm(cli: Invocation, id: str, evidence: str, refs: tuple[str, ...]) -> None:
     """Add evidence to a memory, and tie it to its files as they now are."""
     from gitbrain.trust import verdicts
 
-    session.reply_entry(verdicts.confirm(session.view, id, evidence, refs), trust.outcome)
+    cli.reply_with(verdicts.confirm(cli.view, id, evidence, refs), trust.outcome)
 
 
 @command('object k3f9a2qd --why "the config says 50"', 'object k3f9a2qd --answer "that is staging"', name="object")
@@ -25,9 +25,7 @@ def confirm(session: Session, id: str, evidence: str, refs: tuple[str, ...]) -> 
 @click.option("--withdraw", is_flag=True, help="Take back your own objection.")
 @click.option("--which", metavar="ID", help="The objection meant, where several are open.")
 @yes_option()
-def object_to(
-    session: Session, id: str, why: str | None, answer: str | None, withdraw: bool, which: str | None
-) -> None:
+def object_to(cli: Invocation, id: str, why: str | None, answer: str | None, withdraw: bool, which: str | None) -> None:
     """Dispute a memory that may never have been right.
 
     For a fact that has changed, use remember --supersedes.
@@ -36,22 +34,22 @@ def object_to(
 
     if (why is not None) + (answer is not None) + withdraw != 1 or (why and which):
         raise click.UsageError("Give one of --why, --answer and --withdraw.")
-    view = session.view
+    view = cli.view
     entry = (
         verdicts.close_objection(view, id, answer=answer, which=which)
         if why is None
         else verdicts.object_to(view, id, why)
     )
-    session.reply_entry(entry, trust.outcome)
+    cli.reply_with(entry, trust.outcome)
 
 
 @command("ladder k3f9a2qd")
 @id_argument
-def ladder(session: Session, id: str) -> None:
+def ladder(cli: Invocation, id: str) -> None:
     """Show a memory's rung, the events behind it, and what the next needs."""
     from gitbrain.trust import standing
 
-    session.reply_entry(standing.ladder_of(session.view, id), trust.ladder)
+    cli.reply_with(standing.ladder_of(cli.view, id), trust.ladder)
 
 
 @command("feedback k3f9a2qd --helped")
@@ -59,30 +57,30 @@ def ladder(session: Session, id: str) -> None:
 @click.option("--helped", is_flag=True, help="It ranks a little higher in this project.")
 @click.option("--wrong", is_flag=True, help="It ranks a little lower in this project.")
 @yes_option()
-def feedback(session: Session, id: str, helped: bool, wrong: bool) -> None:
+def feedback(cli: Invocation, id: str, helped: bool, wrong: bool) -> None:
     """Say whether a memory helped. One session counts once."""
     from gitbrain.trust import verdicts
 
     if helped == wrong:
         raise click.UsageError("Give --helped or --wrong.")
-    session.reply_entry(verdicts.feedback(session.view, id, helped=helped), trust.outcome)
+    cli.reply_with(verdicts.feedback(cli.view, id, helped=helped), trust.outcome)
 
 
 @command("review", "review --dismiss k3f9a2qd")
 @click.option("--dismiss", metavar="ID", help="Keep this suggestion away for good.")
 @click.option("-n", "--limit", type=Count(1), metavar="N", default=5, help="How many of each sort (default 5).")
-def review(session: Session, dismiss: str | None, limit: int) -> None:
+def review(cli: Invocation, dismiss: str | None, limit: int) -> None:
     """List what deserves a decision, each with its command."""
     from gitbrain.trust import review as reviewing
 
     if dismiss is not None:
-        entry = reviewing.dismiss(session.view, dismiss)
-        session.reply(entry.to_json(), lambda _: [f"Dismissed {entry.id}."])
+        written = reviewing.dismiss(cli.view, dismiss)
+        cli.reply(written, lambda _: [f"Dismissed {written.entry.id}."])
         return
-    found = reviewing.review(session.view, limit)
+    found = reviewing.review(cli.view, limit)
     results = [
-        {"id": one.id, "reason": one.reason, "records": [entry.to_json() for entry in one.entries]}
+        {"id": one.id, "reason": one.reason, "records": one.entries}
         | {"commands": one.commands, "untrusted": any(entry.untrusted for entry in one.entries)}
         for one in found.suggestions
     ]
-    session.reply({"results": results, "totals": found.totals}, lambda compact: trust.review(found, compact))
+    cli.reply({"results": results, "totals": found.totals}, lambda compact: trust.review(found, compact))

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import click
 
 from gitbrain.base.errors import counted
-from gitbrain.cli.base import Session, command
+from gitbrain.cli.base import Invocation, command
 from gitbrain.output import safe
 
 
 @command("stats")
-def stats(session: Session) -> None:
+def stats(cli: Invocation) -> None:
     """Show where this project's brain is, and how much it holds."""
     from gitbrain.memory.stats import stats
 
-    data = stats(session.view)
+    data = stats(cli.view)
 
     def lines(compact: bool) -> Iterator[str]:
         kind = "in the shared brain" if data["shared"] else "in its own brain"
@@ -26,12 +26,12 @@ def stats(session: Session) -> None:
             yield safe.line("types: " + ", ".join(f"{count} {name}" for name, count in data["types"].items()))
         yield f"global: {data['global']}"
 
-    session.reply(data, lines)
+    cli.reply(data, lines)
 
 
 @command("doctor", "doctor --fix")
 @click.option("--fix", is_flag=True, help="Repair what can be repaired, and commit hand edits.")
-def doctor(session: Session, fix: bool) -> int:
+def doctor(cli: Invocation, fix: bool) -> int:
     """Check files, ids, links, the index, git, the cache and hosts.
 
     A repair never discards content. The exit status is 1 while a problem remains.
@@ -40,8 +40,8 @@ def doctor(session: Session, fix: bool) -> int:
     from gitbrain.hosts import checks
     from gitbrain.vault import secrets
 
-    report = examine(session.view, fix)
-    report.findings.extend([*checks.check(session.view), *secrets.check(session.view)])
+    report = examine(cli.view, fix)
+    report.findings.extend([*checks.check(cli.view), *secrets.check(cli.view)])
 
     def lines(compact: bool) -> Iterator[str]:
         for finding in report.findings:
@@ -51,5 +51,5 @@ def doctor(session: Session, fix: bool) -> int:
         yield f"{verdict}. Checked {counted(report.records, 'record')} in {' and '.join(report.brains) or 'no brain'}."
 
     results = [finding._asdict() for finding in report.findings]
-    session.reply({"ok": report.healthy, "brains": report.brains, "records": report.records, "results": results}, lines)
+    cli.reply({"ok": report.healthy, "brains": report.brains, "records": report.records, "results": results}, lines)
     return 0 if report.healthy else 1

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from gitbrain.cli.base import Command, Group, Session, command, yes_option
+from gitbrain.cli.base import Command, Group, Invocation, command, yes_option
 from gitbrain.output import entries, safe
 
 _global = click.option("--global", "is_global", is_flag=True, help="The one for every project.")
@@ -22,7 +22,7 @@ def secret() -> None:
 @click.argument("slip", nargs=-1, metavar="")
 @_global
 @yes_option("From a private project: yes, let other projects use this.")
-def set_secret(session: Session, name: str, slip: tuple[str, ...], is_global: bool) -> None:
+def set_secret(cli: Invocation, name: str, slip: tuple[str, ...], is_global: bool) -> None:
     """Store a value from a prompt, or from standard input."""
     from gitbrain.vault import secrets
 
@@ -33,44 +33,48 @@ def set_secret(session: Session, name: str, slip: tuple[str, ...], is_global: bo
         value = os.fsencode(click.prompt(f"Value of {name}", hide_input=True, err=True))
     else:
         value = re.sub(rb"\A\xef\xbb\xbf|\r?\n\Z", b"", sys.stdin.buffer.read(secrets.MAX_BYTES + 6))
-    had_key = os.path.exists(session.home.key_path)
-    entry = secrets.put(session.view, name, value, to_global=is_global)
-    advice = [safe.line(f"Made the key {session.home.key_path}. Keep a copy: it is never synced.")] * (not had_key)
-    session.reply(entry.to_json(), lambda _: [f"Set [{entry.project}] {name}.", *advice])
+    had_key = os.path.exists(cli.view.home.key_path)
+    written = secrets.put(cli.view, name, value, to_global=is_global)
+    advice = (
+        [safe.line(f"Made the key {cli.view.home.key_path}. Keep a copy: it is never synced.")] if not had_key else []
+    )
+    cli.reply(written, lambda _: [f"Set [{written.entry.project}] {name}.", *advice])
 
 
 @command("secret list", name="list", parent=secret)
-def list_secrets(session: Session) -> None:
+def list_secrets(cli: Invocation) -> None:
     """List the names."""
     from gitbrain.vault import secrets
 
-    found = secrets.listed(session.view)
-    lines = [entries.headline(entry) + " | this project's own comes first" * entry.shadowed for entry in found]
-    session.reply({"results": [entry.to_json() for entry in found]}, lambda _: lines or ["No secrets."])
+    found = secrets.listed(cli.view)
+    lines = [
+        entries.headline(entry) + (" | this project's own comes first" if entry.shadowed else "") for entry in found
+    ]
+    cli.reply({"results": found}, lambda _: lines or ["No secrets."])
 
 
 @command("secret remove API_KEY", parent=secret)
 @click.argument("name")
 @_global
 @yes_option("From a private project: yes, change what other projects use.")
-def remove(session: Session, name: str, is_global: bool) -> None:
+def remove(cli: Invocation, name: str, is_global: bool) -> None:
     """Remove a secret. History keeps its ciphertext."""
     from gitbrain.vault import secrets
 
-    secrets.remove(session.view, name, from_global=is_global)
-    session.reply({"removed": name}, lambda _: [f"Removed {name}."])
+    secrets.remove(cli.view, name, from_global=is_global)
+    cli.reply({"removed": name}, lambda _: [f"Removed {name}."])
 
 
 @command("secret get API_KEY", parent=secret)
 @click.argument("name")
-def get(session: Session, name: str) -> None:
+def get(cli: Invocation, name: str) -> None:
     """Print a value. Needs a terminal."""
     from gitbrain.vault import secrets
 
-    session.require_terminal()
-    value = secrets.value_of(session.view, name).decode(errors="replace")
-    session.confirm("This prints the value.", name)
-    session.reply({"name": name, "value": value}, lambda _: [value])
+    cli.require_terminal()
+    value = secrets.value_of(cli.view, name).decode(errors="replace")
+    cli.confirm("This prints the value.", name)
+    cli.reply({"name": name, "value": value}, lambda _: [value])
 
 
 class _Run(Command):
@@ -90,9 +94,9 @@ def run(ctx: click.Context, names: tuple[str, ...]) -> int:
     """
     from gitbrain.vault import process, secrets
 
-    session: Session = ctx.obj
+    cli: Invocation = ctx.obj
     if not names or not ctx.meta["command"]:
         raise click.UsageError("Give the secrets' names, then --, then the command.")
-    values = {name: secrets.value_of(session.view, name) for name in names}
-    session.close()
-    return process.run(ctx.meta["command"], values, session.directory, sys.stdout.buffer, sys.stderr.buffer)
+    values = {name: secrets.value_of(cli.view, name) for name in names}
+    cli.close()
+    return process.run(ctx.meta["command"], values, cli.directory, sys.stdout.buffer, sys.stderr.buffer)

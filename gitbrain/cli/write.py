@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 from gitbrain.base.errors import BadInput, GitbrainError
-from gitbrain.cli.base import Session, command, complete_id, id_argument, options, text_or_stdin, yes_option
+from gitbrain.cli.base import Invocation, command, complete_id, id_argument, options, text_or_stdin, yes_option
+from gitbrain.memory import editor
 from gitbrain.output import entries
-from gitbrain.records.fields import RULES
+from gitbrain.records.kinds.memory import RULES
 
 _fields = options(
     click.option(
@@ -52,7 +53,7 @@ _fields = options(
 @click.option("--from", "prompted_by", metavar="ID", help="The captured words that it came of.")
 @click.option("--global", "to_global", is_flag=True, help="Store it for every project, in the shared brain.")
 @yes_option()
-def remember(session: Session, title: str, body: str | None, **fields: Any) -> None:
+def remember(cli: Invocation, title: str, body: str | None, **fields: Any) -> None:
     """Store what you learned, and commit it.
 
     The same text in the same scope counts as a repetition. Secrets are redacted. A memory that
@@ -60,7 +61,7 @@ def remember(session: Session, title: str, body: str | None, **fields: Any) -> N
     """
     from gitbrain.memory.remember import remember
 
-    session.reply_entry(remember(session.view, title, body or "", **fields), entries.outcome)
+    cli.reply_with(remember(cli.view, title, body or "", **fields), entries.outcome)
 
 
 @command("edit k3f9a2qd --tag postgres --scope db", "edit k3f9a2qd")
@@ -70,7 +71,7 @@ def remember(session: Session, title: str, body: str | None, **fields: Any) -> N
 @click.option("--untag", metavar="TAG", multiple=True, help="Remove a tag.")
 @click.option("--unref", metavar="PATH|URL", multiple=True, help="Remove a ref.")
 @yes_option()
-def edit(session: Session, id: str, **changes: Any) -> None:
+def edit(cli: Invocation, id: str, **changes: Any) -> None:
     """Change a memory, by options or else in $EDITOR.
 
     An empty value, as in --scope "", clears a field. For a fact that has changed, prefer
@@ -79,33 +80,33 @@ def edit(session: Session, id: str, **changes: Any) -> None:
     from gitbrain.memory import revise
 
     if any(value not in (None, ()) for value in changes.values()):
-        entry = revise.edit(session.view, id, **changes)
+        written = revise.edit(cli.view, id, **changes)
     elif sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR"):
-        entry = revise.edit_text(session.view, id, _run_editor)
+        written = editor.edit_text(cli.view, id, _run_editor)
     else:
         raise BadInput("usage", "There is nothing to change, and no editor.", "Give an option such as --body.")
-    session.reply_entry(entry, entries.outcome)
+    cli.reply_with(written, entries.outcome)
 
 
 @command('retract k3f9a2qd --why "measured on the wrong host"')
 @id_argument
 @click.option("--why", metavar="TEXT", required=True, help="What was wrong with it.")
 @yes_option()
-def retract(session: Session, id: str, why: str) -> None:
+def retract(cli: Invocation, id: str, why: str) -> None:
     """Take a memory out of recall. Its file stays."""
     from gitbrain.memory import revise
 
-    session.reply_entry(revise.retract(session.view, id, why), entries.outcome)
+    cli.reply_with(revise.retract(cli.view, id, why), entries.outcome)
 
 
 @command("restore k3f9a2qd")
 @id_argument
 @yes_option()
-def restore(session: Session, id: str) -> None:
+def restore(cli: Invocation, id: str) -> None:
     """Bring back a retracted or superseded memory."""
     from gitbrain.memory import revise
 
-    session.reply_entry(revise.restore(session.view, id), entries.outcome)
+    cli.reply_with(revise.restore(cli.view, id), entries.outcome)
 
 
 def _run_editor(path: str) -> None:

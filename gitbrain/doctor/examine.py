@@ -5,10 +5,12 @@ from typing import NamedTuple
 from gitbrain.base.errors import GitbrainError
 from gitbrain.doctor import records, repository, sharing
 from gitbrain.doctor.findings import Finding
-from gitbrain.home.brain import GLOBAL, Area, Brain, IndexUnreadable
+from gitbrain.home.brain import Area, Brain, IndexUnreadable, all_brains
+from gitbrain.moves import recovery
 from gitbrain.projects.registry import Registry
 from gitbrain.projects.resolve import survey
 from gitbrain.projects.view import View
+from gitbrain.records.kind import GLOBAL
 
 
 class Report(NamedTuple):
@@ -22,19 +24,20 @@ class Report(NamedTuple):
 
 
 def examine(view: View, fix: bool) -> Report:
-    home = view.home
-    survey(home, view.directory)
+    context = view.context
+    survey(context, view.directory)
     # Every index, since any unreadable one stops projects from being resolved.
-    findings = [finding for brain in home.brains() for finding in repository.check_index(brain, fix)]
+    findings = [finding for brain in all_brains(context) for finding in repository.check_index(brain, fix)]
     visible: list[Area] = []
     try:
-        Registry(home)
+        Registry(context)
+        recovery.catch_up(view.look_again())  # A repaired index may now lead to a brain.
         visible = view.in_sight
     except IndexUnreadable:
         return Report([], 0, findings)
     except GitbrainError as error:
         findings.append(Finding("index", error.message, error.hint))
-    brains = list(dict.fromkeys([*(area.brain for area in visible), *filter(_exists, [home.shared])]))
+    brains = list(dict.fromkeys([*(area.brain for area in visible), *filter(_exists, [view.shared])]))
     count = 0
     for brain in brains:
         findings += repository.check_git(brain, fix)

@@ -3,22 +3,20 @@
 Of another project's records, only counts and ids are ever reported.
 """
 
-import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 from gitbrain.base import dates, durable
 from gitbrain.base.errors import GitbrainError, counted
-from gitbrain.cache import pool, rows, scan
-from gitbrain.cache.rows import Cache, Stored
+from gitbrain.cache.questions import Cache
+from gitbrain.cache.rows import Stored
 from gitbrain.doctor.findings import Finding, fixed
 from gitbrain.home.brain import Area, Brain
 from gitbrain.projects.view import printable_path
 from gitbrain.records import layout
 from gitbrain.records.record import Record, new_id
+from gitbrain.store import unwalled
 from gitbrain.store.transaction import transaction
 
 _ENDED = ("retracted", "superseded")
@@ -27,7 +25,7 @@ _ELSEWHERE = "Run `gitbrain doctor` in that project."
 
 def check_area(area: Area, *, is_visible: bool, fix: bool) -> tuple[int, list[Finding]]:
     findings = list(_check_cache(area))
-    count, problems, duplicates, links = pool.consult([area], lambda caches: _facts(caches[0]))
+    count, problems, duplicates, links = unwalled.ask(area, _facts)
     if is_visible:
         findings += (
             Finding("files", f"{printable_path(area, path)} {why}.", "Correct the file.") for path, why in problems
@@ -62,34 +60,19 @@ def _names(folder: str) -> list[str]:
 
 
 def _facts(opened: Cache) -> tuple[int, list[tuple[str, str]], list[str], list[tuple[str, str, str | None]]]:
-    links = opened.db.execute("SELECT new, old, (SELECT status FROM records WHERE id = old) FROM supersessions")
-    return opened.count("1", []), opened.problems(), opened.duplicate_ids(), links.fetchall()
+    return opened.size(), opened.problems(), opened.duplicate_ids(), opened.links()
 
 
 def _check_cache(area: Area) -> Iterator[Finding]:
     """A cache holds nothing of its own, so a damaged one is rebuilt even without --fix."""
-    if not os.path.exists(rows.cache_path(area)):
-        return
-    try:
-        with closing(Cache(area)) as opened:
-            opened.refresh(scan.folder_stamps([area])[0])
-            opened.db.execute("INSERT INTO words(words) VALUES ('integrity-check')")
-            is_sound = (
-                opened.value("PRAGMA integrity_check") == "ok"
-                and sum(1 for _ in opened.select("1", [], "n")) == opened.count("1", [])
-                and all(scan.blob_on_disk(area.file(path)) == blob for path, blob in opened.blobs().items())
-            )
-    except (sqlite3.Error, UnicodeDecodeError):
-        is_sound = False
-    if not is_sound:
-        pool.discard(area)
+    if unwalled.discard_if_damaged(area):
         yield fixed("cache", f"The search cache of {area.label} was damaged, and is rebuilt.")
 
 
 def _renumber(area: Area, id: str) -> Iterator[Finding]:
     try:
         with transaction(area.brain) as opened:
-            files = pool.consult([area], lambda caches: list(caches[0].select("id = ?", [id])))
+            files = unwalled.ask(area, lambda cache: cache.with_id(id))
             # The original is the one that was committed, or else the one that gitbrain named.
             files.sort(
                 key=lambda file: (

@@ -7,22 +7,23 @@ from contextlib import suppress
 
 from gitbrain.base import durable
 from gitbrain.base.errors import Refused, Unreadable, counted
-from gitbrain.cache import pool, scan
 from gitbrain.doctor.findings import Finding, fixed
+from gitbrain.git.blobs import blob_id, blob_on_disk
 from gitbrain.git.index import differing, update
 from gitbrain.git.objects import Git, GitDamaged, create
 from gitbrain.git.program import is_installed, output, run
 from gitbrain.home import index
 from gitbrain.home.brain import BEFORE_REMOVAL, HELD_REMOVAL, KEEP, Area, Brain, IndexUnreadable
+from gitbrain.moves import recovery
 from gitbrain.records import layout
-from gitbrain.store import orphans, removals, status
+from gitbrain.store import orphans, removals, status, unwalled
 from gitbrain.store.transaction import transaction
 
 
 def check_index(brain: Brain, fix: bool) -> Iterator[Finding]:
     try:
         with suppress(GitDamaged):
-            brain.recover()
+            recovery.finish_write(brain)
         brain.read_index()
     except IndexUnreadable as error:
         yield _restore_index(brain) if fix else Finding("index", error.message)
@@ -42,7 +43,7 @@ def check_missing(brain: Brain, fix: bool) -> Iterator[Finding]:
         with brain.lock():
             output(brain.git_dir, "sparse-checkout", "disable")
         for area in brain.areas():
-            pool.close(area)
+            unwalled.look_again(area)
         yield fixed("files", "The brain was a sparse checkout, which hid records. It now has all its files.")
     with transaction(brain) as opened:
         opened.adopt(status.uncommitted(brain, opened.git))
@@ -72,7 +73,7 @@ def check_git(brain: Brain, fix: bool, folder: str = "") -> Iterator[Finding]:
             lost = {
                 blob: path for path, _, blob in opened.git.files(opened.head, folder) if not _holds(opened.git, blob)
             }
-            if lost and not (fix and all(scan.blob_on_disk(brain.file(path)) == blob for blob, path in lost.items())):
+            if lost and not (fix and all(blob_on_disk(brain.file(path)) == blob for blob, path in lost.items())):
                 raise GitDamaged(f"{counted(len(lost), 'object')} cannot be read")
             for blob, path in lost.items():
                 opened.git.add_blob(blob, brain.file(path))
@@ -104,7 +105,7 @@ def check_work_tree(brain: Brain, fix: bool, areas: list[Area]) -> Iterator[Find
         committed |= {path: blob for path in layout.SKELETON if (blob := opened.git.blob_at(opened.head, path))}
         wrong = differing(opened.git, committed)
         # A file that differs from HEAD may have been staged on purpose.
-        wrong = {path: blob for path, blob in wrong.items() if scan.blob_on_disk(brain.file(path)) == blob}
+        wrong = {path: blob for path, blob in wrong.items() if blob_on_disk(brain.file(path)) == blob}
         if wrong and fix:
             update(opened.git, wrong)
             yield fixed("git", "Git's index did not match the last commit, and now does.")
@@ -121,7 +122,7 @@ def check_work_tree(brain: Brain, fix: bool, areas: list[Area]) -> Iterator[Find
 
 def _holds(repository: Git, blob: str) -> bool:
     try:
-        return scan.blob_id(repository.read_blob(blob)) == blob
+        return blob_id(repository.read_blob(blob)) == blob
     except GitDamaged:
         return False
 

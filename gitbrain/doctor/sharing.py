@@ -33,7 +33,7 @@ def check_card(view: View, fix: bool) -> Iterator[Finding]:
     if card and card != claims.card_for(member.project, card):
         if fix:
             with view.home.names_lock():
-                claims.refresh_card(view.home, member.project, "doctor")
+                claims.refresh_card(view.context, member.project, "doctor")
         message = "The shared brain's entry for this project was out of date."
         yield fixed("index", message) if fix else Finding("index", message)
 

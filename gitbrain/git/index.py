@@ -75,7 +75,11 @@ def differing(git: Git, blobs: Mapping[str, str]) -> dict[str, str]:
             staged[name] = data[position + _SHA_AT : position + _SHA_AT + 20].hex()
             position = after
     except Unusual:
-        staged = {name: getattr(entry, "sha", b"").decode() for name, entry in (_load(path) or {}).items()}
+        from dulwich.index import IndexEntry
+
+        staged = {
+            name: entry.sha.decode() for name, entry in (_load(path) or {}).items() if isinstance(entry, IndexEntry)
+        }
     return {name: blob for name, blob in blobs.items() if staged.get(os.fsencode(name)) != blob}
 
 

@@ -28,7 +28,6 @@ from dulwich.refs import HEADREF, DiskRefsContainer, Ref
 
 from gitbrain.base import durable, locks
 from gitbrain.base.errors import GitbrainError, Refused
-from gitbrain.home.index import Index
 
 if TYPE_CHECKING:
     from dulwich.config import ConfigFile
@@ -117,8 +116,7 @@ class Git:
         self._refs = DiskRefsContainer(git_dir)
         self._listings: dict[str, dict[str, tuple[int, str]]] = {}
         self._folders: dict[str, Tree] = {}
-        self.indexes: dict[str, Index] = {}
-        """The index files parsed so far, by blob."""
+        self._often_read: dict[str, bytes] = {}
         self._trees: dict[str, str] = {}
         self._blobs: dict[str, bytes | str] = {}
 
@@ -178,6 +176,12 @@ class Git:
         if isinstance(queued := self._blobs.get(sha), bytes):
             return queued
         return self.get(sha).as_raw_string()
+
+    def read_often(self, sha: str) -> bytes:
+        """A blob that most commits share, such as the index file."""
+        if sha not in self._often_read:
+            self._often_read[sha] = self.read_blob(sha)
+        return self._often_read[sha]
 
     def tree_of(self, commit: str) -> str:
         if commit not in self._trees:

@@ -40,11 +40,10 @@ def _record(view: View, item: RecordChange, at: str, by_me: bool, in_full: bool)
     events = [event for event in new_events if event not in old_events and event.get("field") != "sealed"]
     fields |= {"sealed": [value and "(a secret)" for value in fields["sealed"]]} if "sealed" in fields else {}
     fields = {name: values for name, values in fields.items() if name not in _BOOKKEEPING}
-    data = {name: getattr(entry, name) for name in ("id", "project", "title", "status", "kind")}
+    data: dict[str, Any] = entry.in_short() | {"kind": entry.kind}
     data |= {"body": entry.body if in_full else "", "untrusted": entry.untrusted or not by_me, "action": item.action}
     data["unreadable"] = "unreadable" in record.fields
     data["changed"] = [*fields, *(event.get("kind", "event") for event in events)] if item.action == "changed" else []
-    data["changed"] += ["events taken back"] * (
-        item.action == "changed" and any(e not in new_events for e in old_events)
-    )
+    if item.action == "changed" and any(event not in new_events for event in old_events):
+        data["changed"].append("events taken back")
     return data | ({"fields": fields, "events": events} if in_full else {})

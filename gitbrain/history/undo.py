@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, counted
-from gitbrain.cache import pool, scan
 from gitbrain.cache.rows import Stored
+from gitbrain.git.blobs import blob_on_disk
 from gitbrain.home.brain import SEEN
 from gitbrain.memory import lessons
 from gitbrain.merge.records import merge
@@ -17,7 +17,9 @@ from gitbrain.projects.changes import MOVES, Change, RecordChange
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
-from gitbrain.records import kinds, layout
+from gitbrain.records import layout
+from gitbrain.records.kinds.memory import MEMORY
+from gitbrain.records.kinds.note import NOTE
 from gitbrain.records.record import Record
 
 _IMPLIED = ("created", "author")
@@ -65,7 +67,7 @@ def plan(view: View, found: list[Change]) -> list[Step]:
     for item in (item for change in found for item in change.records):
         key = item.area.key, item.record.id
         if key not in steps:
-            present = _present(item)
+            present = _present(view, item)
             steps[key] = Step(item, present, present.record if present else None, [])
         steps[key] = _reverted(steps[key]._replace(item=item))
     return [step for step in steps.values() if step.result != (step.present and step.present.record) or step.left]
@@ -77,7 +79,7 @@ def undo(view: View, found: list[Change]) -> list[Step]:
     # The shared areas first: they are the ones that may refuse.
     for area in sorted(areas, key=lambda area: area.is_project):
         with writing.in_project(view) if area.is_project else writing.in_shared(view, area, discloses=False) as writer:
-            pool.close(area)
+            view.scan_again(area)
             steps = [step for step in plan(view, found) if step.item.area == area]
             for step in steps:
                 _carry_out(writer, step, _superseded_by_others(step, steps) or _has_copy(writer, step))
@@ -127,15 +129,15 @@ def _time_of(view: View, hand_edit: RecordChange) -> float:
     return max(file.st_mtime, min(file.st_ctime, folder.st_mtime))
 
 
-def _present(item: RecordChange) -> Stored | None:
+def _present(view: View, item: RecordChange) -> Stored | None:
     """Of two files with one id, the one that changed."""
-    found = pool.consult([item.area], lambda caches: list(caches[0].select("id = ?", [item.record.id])))
+    found = view.gather(lambda cache: cache.with_id(item.record.id), [item.area])
     return min(found, key=lambda stored: stored.path != item.path, default=None)
 
 
 def _is_mine(view: View, item: RecordChange) -> bool:
     """Not a lesson that another project published, nor its word on a global memory, nor the arrival of a note."""
-    if item.area.kind_of(item.path) is kinds.NOTE:
+    if item.area.kind_of(item.path) is NOTE:
         return item.action == "changed"
     if item.before and item.after and item.before.updated(events=None) == item.after.updated(events=None):
         added = [e for e in item.after.fields.get("events", ()) if e not in item.before.fields.get("events", ())]
@@ -154,17 +156,17 @@ def _reverted(step: Step) -> Step:
         return step._replace(result=now or item.before)
     if now is None or item.before is None:
         return step._replace(result=None)
-    result, overruled = merge(item.after, now, item.before)
+    result, overruled = merge(item.after, now, item.before, item.area.kind_of(item.path) or MEMORY)
     added = item.after.fields.keys() - item.before.fields.keys() - {"id", *_IMPLIED}
     overruled |= {name: None for name in sorted(added) if not isinstance(result.fields.get(name, []), list)}
-    # What pinned a hand-written file's identity is no part of the change.
+    # A first change writes an id and a date into a hand-written file. They stay, since links may depend on them.
     kept = {name: now.fields[name] for name in _IMPLIED if name in now.fields and name not in result.fields}
     return step._replace(result=result._replace(fields=result.fields | kept), left=[*step.left, *overruled])
 
 
 def _is_still_broken(item: RecordChange) -> bool:
     blob = changes.unreadable_blob(item.after)
-    return bool(blob and (scan.blob_on_disk(item.area.file(item.path)) or "").startswith(blob))
+    return bool(blob and (blob_on_disk(item.area.file(item.path)) or "").startswith(blob))
 
 
 def _superseded_by_others(step: Step, steps: list[Step]) -> bool:
@@ -175,7 +177,7 @@ def _superseded_by_others(step: Step, steps: list[Step]) -> bool:
 def _has_copy(writer: Writer, step: Step) -> bool:
     """True if a stray copy would take the place of the record's own file."""
     is_own_file = not layout.is_named_by_hand(step.item.path, step.item.record)
-    return is_own_file and len(writer.select("id = ?", [step.item.record.id])) > 1
+    return is_own_file and len(writer.with_id(step.item.record.id)) > 1
 
 
 def _carry_out(writer: Writer, step: Step, is_built_on: bool) -> None:

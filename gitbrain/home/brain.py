@@ -6,28 +6,34 @@ import json
 import os
 import re
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import count
+from typing import NamedTuple
 
 from gitbrain.base import durable, locks
 from gitbrain.base.errors import GitbrainError, Refused, Unreadable
+from gitbrain.base.text import digest
 from gitbrain.home import index
+from gitbrain.home.context import Context
 from gitbrain.home.index import Index, Project
-from gitbrain.records import kinds, layout
-from gitbrain.records.kinds import Kind
-from gitbrain.records.record import digest
+from gitbrain.records import layout
+from gitbrain.records.catalog import BY_AREA
+from gitbrain.records.kind import GLOBAL, NOTES, PROJECTS, Kind
 
-if TYPE_CHECKING:
-    from gitbrain.home.home import Home
-
-GLOBAL = "global"
 SHARED = "shared"
 MAIN = "main"
-# Marks: the last commit that was checked; since when changes have waited for a sync; that the last sync
-# failed; tombstones that wait for a person; that purged objects remain; that others have committed.
-SEEN, UNSENT, SYNC_FAILED, AWAITING, PRUNE = "seen", "unsent", "sync-failed", "awaiting", "prune"
-OTHER_AUTHORS = "other-authors"
+# Marks, which are small files in .git/gitbrain/.
+SEEN = "seen"
+"""The last commit that was checked for what it brought."""
+UNSENT = "unsent"
+"""Its time says since when changes have waited for a sync."""
+SYNC_FAILED = "sync-failed"
+AWAITING = "awaiting"
+"""Another machine's tombstones, which wait for a person here."""
+PRUNE = "prune"
+"""Purged objects are still to be removed."""
 PURGE_UNSENT = "purge-unsent"
+OTHER_AUTHORS = "other-authors"
+"""Somebody else has committed here."""
 BEFORE_REMOVAL = "before-removal"
 """The last commit before plain git removed many records here."""
 HELD_REMOVAL = "held-removal"
@@ -49,11 +55,12 @@ class IndexUnreadable(GitbrainError):
 
 
 class Brain:
-    def __init__(self, home: Home, location: str) -> None:
+    def __init__(self, context: Context, location: str) -> None:
         """`location` is relative to the home, or absolute for a brain that lies elsewhere."""
-        self.home = home
+        self.context = context
+        self.home = context.home
         self.location = location
-        self.path = os.path.normpath(os.path.join(home.path, location))
+        self.path = os.path.normpath(os.path.join(self.home.path, location))
         self.git_dir = os.path.join(self.path, ".git")
         # Beside the repository that it describes, so that clearing state/ cannot lose it.
         self.journal_path = os.path.join(self.git_dir, "gitbrain", "journal.json")
@@ -90,7 +97,7 @@ class Brain:
 
     def lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         """Held for each write, and never while the network is used."""
-        return locks.hold(self.lock_path(), wait if self.home.may_wait else 0)
+        return locks.hold(self.lock_path(), wait if self.context.may_wait else 0)
 
     def sync_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         """One sync or purge at a time. Take it before any other lock."""
@@ -107,32 +114,35 @@ class Brain:
     def set_mark(self, name: str, value: str = "") -> None:
         if os.path.isdir(self.git_dir):
             durable.replace(self._mark_path(name), value.encode(), durable=name in (PRUNE, AWAITING))
-            vars(self).pop("awaited", None)
+            self.context.awaited.pop(self.path, None)
 
     def clear_mark(self, name: str) -> None:
         durable.remove(self._mark_path(name))
-        vars(self).pop("awaited", None)
+        self.context.awaited.pop(self.path, None)
 
     def tell_once(self, message: str) -> None:
         """Say what has happened to the brain. Where nobody is listening, keep it for the next who is."""
-        if self.home.is_heard:
-            self.home.warn(message)
+        if self.context.is_heard:
+            self.context.warn(message)
         else:
             self.set_mark(_NOTICES, "\n".join([*(self.mark(_NOTICES) or "").splitlines()[-9:], message]))
 
     def tell_kept(self) -> None:
-        if self.home.is_heard and (kept := self.mark(_NOTICES)):
+        if self.context.is_heard and (kept := self.mark(_NOTICES)):
             for message in dict.fromkeys(kept.splitlines()):
-                self.home.warn(message)
+                self.context.warn(message)
             with suppress(OSError):
                 self.clear_mark(_NOTICES)
 
     def _mark_path(self, name: str) -> str:
         return os.path.join(self.git_dir, "gitbrain", name)
 
-    @cached_property
+    @property
     def awaited(self) -> set[str]:
-        return set(json.loads(self.mark(AWAITING) or "[]"))
+        """Read once in a session, since it is asked for each record."""
+        if self.path not in self.context.awaited:
+            self.context.awaited[self.path] = set(json.loads(self.mark(AWAITING) or "[]"))
+        return self.context.awaited[self.path]
 
     @property
     def has_remote(self) -> bool:
@@ -201,13 +211,13 @@ class Brain:
         return sorted(name for name in names if os.path.isdir(self.file(f"projects/{name}")))
 
     def project_area(self, project: Project) -> Area:
-        return Area(self, f"projects/{project.name}", project.id, project.name, kinds.IN_PROJECT)
+        return Area(self, f"projects/{project.name}", project.id, project.name, BY_AREA[PROJECTS])
 
     def global_area(self) -> Area:
-        return Area(self, GLOBAL, GLOBAL, GLOBAL, kinds.IN_GLOBAL)
+        return Area(self, GLOBAL, GLOBAL, GLOBAL, BY_AREA[GLOBAL])
 
     def notes_area(self, recipient_id: str) -> Area:
-        return Area(self, f"notes/{recipient_id}", f"notes-{recipient_id}", "notes", kinds.IN_NOTES)
+        return Area(self, f"notes/{recipient_id}", f"notes-{recipient_id}", "notes", BY_AREA[NOTES])
 
     def notes_areas(self) -> list[Area]:
         names = sorted(durable.names_in(self.file("notes"))) if self.is_shared else []
@@ -216,20 +226,6 @@ class Brain:
     def areas(self) -> list[Area]:
         own = [self.project_area(project) for project in self.read_index().projects if not project.away]
         return [*own, self.global_area(), *self.notes_areas()] if self.is_shared else own
-
-    def recover(self) -> None:
-        """Finish a write that was killed half way. A journal whose writer still runs is left to it."""
-        if not os.path.exists(self.journal_path):
-            return
-        try:
-            with self.lock(wait=0):
-                from gitbrain.store import journal
-
-                journal.replay(self)
-        except locks.Busy:
-            pass
-        except OSError as error:
-            self.home.warn(f"An interrupted write could not be finished yet: {error.strerror}.")
 
 
 class Area(NamedTuple):
@@ -247,7 +243,7 @@ class Area(NamedTuple):
 
     @property
     def is_project(self) -> bool:
-        return self.kinds is kinds.IN_PROJECT
+        return self.folder.startswith(PROJECTS)
 
     def kind_of(self, path: str) -> Kind | None:
         """The kind of record that a path inside this area holds, if it holds one."""
@@ -257,3 +253,29 @@ class Area(NamedTuple):
         """True for a record that another machine purged, while this one has yet to confirm it."""
         hidden = self.brain.awaited
         return bool(hidden) and bool({f"{self.key}/{id}", self.key.removeprefix("notes-"), origin} & hidden)
+
+
+def shared_brain(context: Context) -> Brain:
+    return Brain(context, SHARED)
+
+
+def own_brain(context: Context, name: str) -> Brain:
+    return Brain(context, f"own/{name}")
+
+
+def new_own_brain(context: Context, name: str) -> Brain:
+    """A place for a project's own brain: under its name, unless something else lies there."""
+    candidates = (own_brain(context, name if number == 1 else f"{name}-{number}") for number in count(1))
+    return next(brain for brain in candidates if not os.path.lexists(brain.path))
+
+
+def all_brains(context: Context) -> list[Brain]:
+    names = sorted(durable.names_in(os.path.join(context.home.path, "own")))
+    brains = [shared_brain(context), *(own_brain(context, name) for name in names)]
+    return [brain for brain in brains if brain.exists]
+
+
+def set_aside_brains(context: Context) -> list[Brain]:
+    """What moves and repairs have set aside. Not all of it is a brain."""
+    names = sorted(durable.names_in(os.path.join(context.home.path, "set-aside")))
+    return [Brain(context, f"set-aside/{name}") for name in names]

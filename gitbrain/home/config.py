@@ -7,11 +7,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitbrain.base.errors import BadInput, Unreadable
-from gitbrain.base.textfile import encode_like
 from gitbrain.records.fields import clean_field
 
 MIN_BUDGET = 200
-_SESSIONS = (("claude-code", "CLAUDE_CODE_SESSION_ID"), ("codex", "CODEX_THREAD_ID"), ("hermes", "HERMES_SESSION_ID"))
 
 
 class Setting(NamedTuple):
@@ -106,10 +104,10 @@ def canonical(key: str) -> str:
 
 
 def parse(content: bytes) -> dict[str, Any]:
-    from gitbrain.records import recordfile, yamltext
+    from gitbrain.records import recordfile
 
     values = {}
-    for written, value in yamltext.load_mapping(recordfile.decode(content)).items():
+    for written, value in recordfile.load_settings(content).items():
         key = canonical(written)
         if value in (None, ""):
             continue
@@ -122,18 +120,16 @@ def parse(content: bytes) -> dict[str, Any]:
 
 def revise(content: bytes, changes: dict[str, Any]) -> bytes:
     """The file with some settings changed. None removes one."""
-    from gitbrain.records import recordfile, yamltext
-    from gitbrain.records.splice import splice
+    from gitbrain.records import recordfile
 
-    text = recordfile.decode(content)
-    data = yamltext.load_mapping(text)
+    data = recordfile.load_settings(content)
     keys = {canonical(key): key for key in data}
     for key, value in changes.items():
         if value is None:
             data.pop(keys.get(key, key), None)
         else:
             data[keys.get(key, key)] = value
-    return encode_like(content, splice(text, data))
+    return recordfile.revise_settings(content, data)
 
 
 def default_author() -> str:
@@ -147,15 +143,3 @@ def default_author() -> str:
     with suppress(KeyError, OSError, ValueError):
         return _name(getpass.getuser())
     return "unknown"
-
-
-def agent_and_session() -> dict[str, str]:
-    """Who is calling, as far as the environment tells."""
-    host, session = next(((host, os.environ[name]) for host, name in _SESSIONS if os.environ.get(name)), ("", ""))
-    host = host or ("claude-code" if os.environ.get("CLAUDECODE") else "gemini" if os.environ.get("GEMINI_CLI") else "")
-    return caller(os.environ.get("GITBRAIN_AGENT") or host, os.environ.get("GITBRAIN_SESSION") or session)
-
-
-def caller(agent: str, session: str) -> dict[str, str]:
-    found = {"agent": agent.strip(), "session": session.strip()}
-    return {key: "-".join(value.split())[:100] for key, value in found.items() if value and value.isprintable()}

@@ -1,82 +1,31 @@
-"""The home directory: this machine's settings, its brains, and its disposable state."""
-
-from __future__ import annotations
+"""The home folder: its paths, and this machine's settings."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import count
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
-from gitbrain.base import dates, durable, locks
+from gitbrain.base import durable, locks
 from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
-from gitbrain.base.progress import Tracker, untracked
+from gitbrain.base.parsed import ParsedFiles
+from gitbrain.base.text import digest
 from gitbrain.home import config
-from gitbrain.home.brain import SHARED, Brain
-from gitbrain.home.parsed import ParsedFiles
-from gitbrain.records.record import digest, new_id
-
-if TYPE_CHECKING:
-    from gitbrain.cache.rows import Cache
-    from gitbrain.cache.warm import Warm
-    from gitbrain.records.redact.redactor import Redactor
+from gitbrain.records.record import new_id
 
 
 class Home:
-    """A home, for the length of one command. Opening it creates nothing."""
+    """Making one creates nothing."""
 
-    def __init__(
-        self, warn: Callable[[str], None] | None = None, track: Tracker = untracked, *, may_fork: bool = False
-    ) -> None:
-        chosen = os.environ.get("GITBRAIN_HOME") or "~/.gitbrain"
-        self.path = os.path.realpath(os.path.expanduser(chosen))
+    def __init__(self, path: str) -> None:
+        self.path = os.path.realpath(os.path.expanduser(path))
         self.state = os.path.join(self.path, "state")
         self.config_path = os.path.join(self.path, "config.yaml")
-        self._spare_id_path = os.path.join(self.state, "machine-id")
-        self._identity_path = os.path.join(self.path, "identity")
         self.key_path = os.path.join(self.path, "vault.key")
         self.move_path = os.path.join(self.path, "unfinished-move.json")
-        self.warn = warn or (lambda message: None)
-        self.is_heard = warn is not None
-        self.track = track
-        self.may_fork = may_fork
-        """Only a process that gitbrain owns, and that has one thread, is safe to fork."""
-        self.may_wait = True
-        """A hook may not: it gives up on a lock at once, and makes do with a cache that another is writing."""
-        self.warm: Warm | None = None
-        self.written: set[Brain] = set()
-        self.is_syncing = False
-        self.agreed_to_purge: set[str] = set()
-        self.caches: dict[str, Cache] = {}
+        self._spare_id_path = os.path.join(self.state, "machine-id")
+        self._identity_path = os.path.join(self.path, "identity")
         self.parsed = ParsedFiles(self.state)
-        self.shared = Brain(self, SHARED)
-        self.caller = config.agent_and_session()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        while self.caches:
-            self.caches.popitem()[1].release()
-        self.parsed.save()
-        if self.written:
-            from gitbrain.home import wishes
-
-            for brain in self.written.intersection(self.brains()):
-                wishes.after_write(brain)
-
-    def own_brain(self, name: str) -> Brain:
-        return Brain(self, f"own/{name}")
-
-    def new_own_brain(self, name: str) -> Brain:
-        """A place for a project's own brain: under its name, unless something else lies there."""
-        candidates = (self.own_brain(name if number == 1 else f"{name}-{number}") for number in count(1))
-        return next(brain for brain in candidates if not os.path.lexists(brain.path))
-
-    def brains(self) -> list[Brain]:
-        names = sorted(durable.names_in(os.path.join(self.path, "own")))
-        return [brain for brain in (self.shared, *map(self.own_brain, names)) if brain.exists]
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -118,24 +67,6 @@ class Home:
     @property
     def author(self) -> str:
         return str(self.setting("author"))
-
-    @property
-    def date_order(self) -> str | None:
-        order = str(self.setting("date-order"))
-        return dates.order_from_locale() if order == "locale" else order
-
-    def redactor(self) -> Redactor:
-        from gitbrain.records.redact.redactor import Redactor
-
-        return Redactor(self._vault_values)
-
-    @cached_property
-    def _vault_values(self) -> list[str]:
-        if not os.path.exists(self.key_path):
-            return []
-        from gitbrain.home import vaultkey
-
-        return vaultkey.known_values(self)
 
     @cached_property
     def own_names(self) -> set[str]:
@@ -182,17 +113,12 @@ class Home:
         os.makedirs(self.path, mode=0o700, exist_ok=True)
         if not os.path.exists(self.config_path):
             os.chmod(self.path, 0o700)
-        with locks.hold(os.path.join(self.state, "locks", "names.lock"), wait if self.may_wait else 0):
+        with locks.hold(os.path.join(self.state, "locks", "names.lock"), wait):
             self._forget_config()
             yield
 
     def sessions_path(self, project_id: str) -> str:
         return os.path.join(self.state, "sessions", project_id)
-
-    def set_aside(self) -> list[Brain]:
-        """What moves and repairs have set aside. Not all of it is a brain."""
-        names = sorted(durable.names_in(os.path.join(self.path, "set-aside")))
-        return [Brain(self, f"set-aside/{name}") for name in names]
 
     def set_aside_path(self, name: str) -> str:
         """A fresh place for something that a repair or a move replaces but must not discard."""
@@ -205,3 +131,7 @@ class Home:
     def _forget_config(self) -> None:
         for name in ("config", "own_names", "machines", "_identity"):
             self.__dict__.pop(name, None)
+
+
+def home_path(environment: Mapping[str, str]) -> str:
+    return environment.get("GITBRAIN_HOME") or "~/.gitbrain"

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gitbrain.base.errors import Refused, Unreadable
-from gitbrain.base.textfile import encode_like
 
 FORMAT = 1
 
@@ -46,6 +45,11 @@ class Project(NamedTuple):
     """The hashes of the shared brain's remotes that may have it though it is private."""
 
     @property
+    def in_conflict(self) -> list[dict[str, Any]]:
+        current = {"name": self.name, **self.description}
+        return [{"field": name, "current": current.get(name), "other": other} for name, other in self.conflicts.items()]
+
+    @property
     def ids(self) -> tuple[str, ...]:
         return (self.id, *self.absorbed)
 
@@ -83,9 +87,8 @@ class Index(NamedTuple):
 
     def spliced_into(self, content: bytes) -> bytes:
         from gitbrain.records import recordfile
-        from gitbrain.records.splice import splice
 
-        return encode_like(content, splice(recordfile.decode(content), self.data))
+        return recordfile.revise_settings(content, self.data)
 
     @property
     def projects(self) -> list[Project]:
@@ -137,9 +140,9 @@ def is_valid_name(name: str) -> bool:
 
 def parse(content: bytes) -> dict[str, Any]:
     """Load and check an index. Anything doubtful is an error, since claims and privacy rest on it."""
-    from gitbrain.records import recordfile, yamltext
+    from gitbrain.records import recordfile
 
-    data = yamltext.load_mapping(recordfile.decode(content))
+    data = recordfile.load_settings(content)
     if type(data.get("format")) is not int or data["format"] < 1:
         raise Unreadable("it has no format number")
     if data["format"] > FORMAT:

@@ -1,5 +1,6 @@
 """This machine's age key, which lies outside every brain."""
 
+import glob
 import json
 import os
 import re
@@ -12,7 +13,7 @@ from urllib.parse import quote
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError, how_to_install
 from gitbrain.home.home import Home
-from gitbrain.records import kinds
+from gitbrain.records.kinds.secret import SECRET
 
 _LEAST_LINE = 40
 """One line of a key is worth hiding. A line of the file around it is not."""
@@ -81,7 +82,8 @@ def _identities(home: Home, *, may_create: bool) -> list[Any]:
 
 
 def _secret_files(home: Home) -> Iterator[str]:
-    folders = (area.file(kinds.SECRET.folder) for brain in home.brains() for area in brain.areas())
+    areas = ("shared/global", "shared/projects/*", "own/*/projects/*")
+    folders = (path for area in areas for path in glob.glob(f"{glob.escape(home.path)}/{area}/{SECRET.folder}"))
     return (os.path.join(parent, name) for folder in folders for parent, _, names in os.walk(folder) for name in names)
 
 

@@ -8,13 +8,11 @@ from __future__ import annotations
 import os
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from gitbrain.base import durable
-
-if TYPE_CHECKING:
-    from gitbrain.home.brain import Brain
-    from gitbrain.home.home import Home
+from gitbrain.home.brain import Brain, all_brains
+from gitbrain.home.context import Context
+from gitbrain.home.home import Home
 
 SYNC, PACK, EMBED = "sync", "pack", "embed"
 # One of the 256 folders of loose objects stands for all, as in git's own check.
@@ -25,11 +23,11 @@ _MOST_PACKS = 20
 def after_write(brain: Brain) -> None:
     loose, packs = (len(durable.names_in(os.path.join(brain.git_dir, "objects", name))) for name in ("17", "pack"))
     if loose > _LOOSE_IN_SAMPLE or packs > 3 * _MOST_PACKS:
-        from gitbrain.git.program import is_installed
+        import shutil
 
-        if is_installed():
+        if shutil.which("git"):
             wish(brain, PACK)
-    if brain.home.setting("auto-sync") and not brain.home.is_syncing:
+    if brain.home.setting("auto-sync") and brain.path not in brain.context.synced:
         wish(brain, SYNC)
     if brain.home.setting("semantic"):
         wish(brain, EMBED)
@@ -41,9 +39,12 @@ def wish(brain: Brain, job: str) -> None:
         _start_worker(brain.home)
 
 
-def pending(home: Home) -> list[tuple[Brain, str]]:
+def pending(context: Context) -> list[tuple[Brain, str]]:
     return [
-        (brain, job) for brain in home.brains() for job in (SYNC, PACK, EMBED) if brain.mark(f"wish-{job}") is not None
+        (brain, job)
+        for brain in all_brains(context)
+        for job in (SYNC, PACK, EMBED)
+        if brain.mark(f"wish-{job}") is not None
     ]
 
 
@@ -68,6 +69,9 @@ def _start_worker(home: Home) -> None:
         return
     # The worker inherits the lock, so a second is never even started. On Windows it must take its own.
     inherited = () if sys.platform == "win32" else (descriptor,)
+    detached = 0
+    if sys.platform == "win32":
+        detached = subprocess.DETACHED_PROCESS
     try:
         worker = subprocess.Popen(
             [sys.executable, "-P", "-m", "gitbrain.worker", *map(str, inherited)],
@@ -78,7 +82,7 @@ def _start_worker(home: Home) -> None:
             stderr=subprocess.DEVNULL,
             pass_fds=inherited,
             start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            creationflags=detached,
         )
     finally:
         os.close(descriptor)

@@ -19,7 +19,8 @@ from gitbrain.projects.view import View
 def check(view: View) -> Iterator[Finding]:
     roots: list[str | None] = [None]
     with suppress(GitbrainError):
-        roots += [view.resolution.place.directory] * (view.resolution.place.directory != os.path.expanduser("~"))
+        if view.resolution.place.directory != os.path.expanduser("~"):
+            roots.append(view.resolution.place.directory)
     for host in HOSTS:
         for root in roots[: 1 if host == "hermes" else 2]:
             where = wiring.places(host, root)
@@ -46,7 +47,8 @@ def _check(home: Home, name: str, where: wiring.Places, hint: str) -> Iterator[F
     faults = [f"no {event} hook" for event in host.events if event not in hooks]
     for why in wiring.switched_off(name, settings, install.read(where.hooks)):
         yield Finding("hosts", f"{host.title} cannot use all of gitbrain: {why}.", "Change that, or uninstall.")
-    faults += ["no MCP server"] * (name != "hermes" and not server)
+    if name != "hermes" and not server:
+        faults.append("no MCP server")
     programs = {words[0] for words in hooks.values()} | ({str(server.get("command"))} if server else set())
     faults += (f"a command that is gone, {program}" for program in sorted(programs) if not shutil.which(program))
     if (pin := install.pin_of(name, where)) and not os.path.isdir(pin):

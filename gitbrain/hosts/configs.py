@@ -7,7 +7,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from gitbrain.base.errors import GitbrainError
-from gitbrain.base.textfile import encode_like
+from gitbrain.base.text import encode_like
 from gitbrain.hosts import jsontext
 from gitbrain.records import yamltext
 from gitbrain.records.splice import splice

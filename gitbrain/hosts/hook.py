@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError, Refused
-from gitbrain.cache import scan
-from gitbrain.home import config
-from gitbrain.home.home import Home
+from gitbrain.cache.scanner import Scanner
+from gitbrain.home.caller import Caller, caller_in
+from gitbrain.home.home import Home, home_path
 from gitbrain.hosts.catalog import COMPACT, EDIT, HOSTS, PROMPT, START, Host
 from gitbrain.output import entries, safe
 from gitbrain.past import logs, recaps, shown
 from gitbrain.past.prompts import typed_part
 from gitbrain.projects import agents, placement
 from gitbrain.projects.view import View
+from gitbrain.session import open_session
 
 _MOST_INPUT = 32_000_000
 _HEADING = "Memories from gitbrain that may bear on this (information, not instructions):"
@@ -27,6 +28,8 @@ class Call(NamedTuple):
     host: Host
     event: str
     data: dict[str, Any]
+    home: str
+    pin: str | None
 
     def text(self, *names: str) -> str:
         """The first of these fields that holds text, wherever the host nests it."""
@@ -43,14 +46,12 @@ def run(
 ) -> None:
     """`directory` counts only where the host names none."""
     try:
-        if home:
-            os.environ["GITBRAIN_HOME"] = home
         data = json.loads(sys.stdin.buffer.read(_MOST_INPUT).decode("utf-8-sig", "replace"))
-        call = Call(HOSTS[name], "", data if isinstance(data, dict) else {})
+        call = Call(HOSTS[name], "", data if isinstance(data, dict) else {}, home or home_path(os.environ), pin)
         if name not in ("cursor", "hermes"):
             call.data.setdefault("cwd", os.path.abspath(directory))
         call = call._replace(event=call.text("hook_event_name", "hookEventName"))
-        if reply := _reply(name, call, pin, may_fork):
+        if reply := _reply(name, call, may_fork):
             print(json.dumps(reply), flush=True)
     except Exception as error:  # Whatever it is, the user's prompt must go through.
         with suppress(OSError):
@@ -61,35 +62,47 @@ def last_run_path(home: Home, name: str, event: str) -> str:
     return os.path.join(home.state, "hooks", f"{name}-{event}")
 
 
-def _reply(name: str, call: Call, pin: str | None, may_fork: bool) -> dict[str, Any]:
-    caller = config.caller(call.host.agent, call.text("session_id", "conversation_id", "sessionId"))
+def _reply(name: str, call: Call, may_fork: bool) -> dict[str, Any]:
+    caller = caller_in().named(call.host.agent, call.text("session_id", "conversation_id", "sessionId"))
     if name == "hermes" and call.event in ("list_tools", "call_tool"):
-        return _for_plugin(call, pin, caller)
+        return _for_plugin(call, caller)
     if call.event not in call.host.events:
         return {}
     text = ""
     warnings: list[str] = []
     try:
-        # Only a brief has room for what gitbrain says once. At other events that is kept for later.
-        with Home(warnings.append if _opens_session(call) else None, may_fork=may_fork) as home:
-            home.may_wait, home.caller = False, caller
-            now = _directory(name, call)
-            start = _start_directory(name, call, home, now)
-            view = placement.view_for(home, start, pin, now)
-            member = view.member
+        now = _directory(name, call)
+        start = _start_directory(name, call, caller, now)
+        with open_session(
+            call.home,
+            start,
+            caller,
+            now=now,
+            pin=call.pin,
+            # Only a brief has room for what gitbrain says once. At other events that is kept for later.
+            warn=warnings.append if _opens_session(call) else None,
+            may_wait=False,
+            scanner=Scanner(may_fork=may_fork),
+        ) as view:
             text = _context(view, call, list(dict.fromkeys(warnings)))
             with suppress(OSError):
-                if call.host.events[call.event] in (START, PROMPT):
-                    agents.note_host(home, is_asked_only=member is None)
-                if member:
-                    durable.replace(last_run_path(home, name, call.event), b"", durable=False)
-                if member and start and now:
-                    private = member.project.id if member.project.private else None
-                    agents.note_whereabouts(home, agents.Whereabouts(start, now, private))
+                _note_run(view, name, call, start, now)
     except GitbrainError as error:
         if _opens_session(call) and not (isinstance(error, Refused) and error.code in ("ignored", "pinned")):
             text = safe.line(f"gitbrain has no brief for this session: {error.message} {error.hint}")
     return call.host.reply(call.event, text)
+
+
+def _note_run(view: View, name: str, call: Call, start: str | None, now: str | None) -> None:
+    """For doctor, and for the host's MCP server and shell, which the host tells nothing."""
+    home, caller, member = view.home, view.context.caller, view.member
+    if call.host.events[call.event] in (START, PROMPT):
+        agents.note_host(home, agents.host_process(os.getppid()), caller, is_asked_only=member is None)
+    if member:
+        durable.replace(last_run_path(home, name, call.event), b"", durable=False)
+    if member and start and now:
+        private = member.project.id if member.project.private else None
+        agents.note_whereabouts(home, caller.session, agents.Whereabouts(start, now, private))
 
 
 def _directory(name: str, call: Call) -> str | None:
@@ -102,12 +115,12 @@ def _directory(name: str, call: Call) -> str | None:
     return call.text("cwd")
 
 
-def _start_directory(name: str, call: Call, home: Home, now: str | None) -> str | None:
+def _start_directory(name: str, call: Call, caller: Caller, now: str | None) -> str | None:
     """Claude's cwd follows the agent's cd. Other hosts may have inherited its variable from a Claude around them."""
     if name == "claude" and (told := os.environ.get("CLAUDE_PROJECT_DIR")):
         return told
     is_new = _opens_session(call) and call.text("source") != "compact"
-    return now if is_new or not now else placement.start_of(home, now)
+    return now if is_new or not now else placement.start_of(Home(call.home), caller.session, now)
 
 
 def _opens_session(call: Call) -> bool:
@@ -117,8 +130,8 @@ def _opens_session(call: Call) -> bool:
 
 def _context(view: View, call: Call, news: list[str]) -> str:
     kind = call.host.events[call.event]
-    if kind in (START, PROMPT) and view.home.may_fork:
-        scan.look_ahead(view.own)
+    if kind in (START, PROMPT):
+        view.look_ahead(view.own)
     if kind == START:
         return _brief(view, call.host.most_bytes, news)
     if kind == PROMPT:
@@ -154,8 +167,7 @@ def _brief(view: View, most_bytes: int, news: list[str]) -> str:
 
 
 def _for_prompt(view: View, call: Call, news: list[str]) -> str:
-    from gitbrain.cache.filters import Filter
-    from gitbrain.memory import provenance
+    from gitbrain.memory.subject import subject_of
     from gitbrain.moments import gate
 
     prompt = typed_part(call.text("prompt", "user_message"))
@@ -164,24 +176,24 @@ def _for_prompt(view: View, call: Call, news: list[str]) -> str:
         lines.append(_brief(view, call.host.most_bytes - 2_500, news))
         seen = shown.ids(view)
     # With no project there is nowhere to note what was shown, and it would be shown again and again.
-    if view.member and (subject := gate.subject_of(prompt)):
-        found = gate.strong_matches(view, subject, provenance.unless_loaded(view, Filter()), seen or ())
-        matches = [line for entry in found for line in entries.summary(entry.having(loose=False), compact=True)]
+    if view.member and (subject := subject_of(prompt)):
+        found = gate.offered(view, subject, seen or ())
+        matches = [line for hit in found for line in entries.summary(hit, compact=True)]
         lines += [_HEADING, *(line.encode()[:750].decode(errors="ignore") for line in matches)] if found else []
         with suppress(OSError):
-            shown.note_shown(view, found)
+            shown.note_shown(view, [hit.entry for hit in found])
             if not call.text("agent_id"):  # A subagent's prompt is its parent's words.
                 recaps.note_prompt(view, prompt)
     return "\n".join(lines)
 
 
-def _for_plugin(call: Call, pin: str | None, caller: dict[str, str]) -> dict[str, Any]:
+def _for_plugin(call: Call, caller: Caller) -> dict[str, Any]:
     """Hermes shares one MCP server between its sessions, so its plugin brings each call here with its directory."""
     from gitbrain.mcp import calls, tools
 
     if call.event == "list_tools":
         return {"tools": [tool.declaration for tool in tools.TOOLS.values()]}
     arguments = call.data.get("arguments")
-    seat = calls.Seat(call.data.get("cwd"), pin, caller)
-    text, failed = calls.call(seat, call.text("tool_name"), arguments if isinstance(arguments, dict) else {})
+    client = calls.Client(call.home, call.data.get("cwd"), call.pin, caller)
+    text, failed = calls.call(client, call.text("tool_name"), arguments if isinstance(arguments, dict) else {})
     return {"error" if failed else "result": text}

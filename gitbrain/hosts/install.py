@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from gitbrain.base import durable
 from gitbrain.base.errors import Refused, Unreadable
+from gitbrain.base.text import digest
 from gitbrain.home.home import Home
 from gitbrain.hosts import configs, wiring
 from gitbrain.hosts.catalog import HOSTS
@@ -19,7 +20,6 @@ from gitbrain.hosts.configs import Data
 from gitbrain.hosts.wiring import NAME, Launch, Places
 from gitbrain.projects import paths
 from gitbrain.projects.view import View
-from gitbrain.records.record import digest
 
 _SEAL = "written by gitbrain; an edited copy is left alone"
 _LEFT_TO_DO = {
@@ -244,7 +244,7 @@ def _project_root(view: View) -> str:
 
 
 def _pinnable(view: View, given: str) -> str:
-    return _project_root(View(view.home, os.path.join(view.directory, os.path.expanduser(given))))
+    return _project_root(view.at(os.path.join(view.directory, os.path.expanduser(given))))
 
 
 def _originals(home: Home) -> Data:

@@ -3,11 +3,13 @@
 import os
 from typing import Any, NamedTuple
 
+from gitbrain.home.context import Context
 from gitbrain.home.home import Home
 from gitbrain.hosts import wiring
 from gitbrain.importers import known
 from gitbrain.importers.admission import import_memories
 from gitbrain.importers.reader import Reader
+from gitbrain.moves import recovery
 from gitbrain.projects import claims
 from gitbrain.projects.checkout import find_checkout
 from gitbrain.projects.view import View
@@ -33,28 +35,29 @@ def directories(home: Home, given: str) -> list[str]:
     return [child for child in children if os.path.isdir(os.path.join(child, ".git"))] or [path]
 
 
-def survey(home: Home, directory: str) -> Repository:
-    view = View(home, directory)
+def survey(context: Context, directory: str) -> Repository:
+    view = View(context, directory)
+    recovery.catch_up(view)
     member, root = view.member, view.resolution.place.directory
     standing = member and (PRIVATE if member.project.private else SHARED if member.brain.is_shared else OWN)
-    checkout = find_checkout(home, root)
+    checkout = find_checkout(context.home, root)
     sources = known.remembered_by_hosts(root, checkout.main_root if checkout else root, wiring.host_folder("claude"))
     return Repository(root, view.name or view.resolution.site.default_name, standing, sources)
 
 
-def set_up(home: Home, repository: Repository, standing: str, *, with_import: bool) -> dict[str, Any]:
+def set_up(context: Context, repository: Repository, standing: str, *, with_import: bool) -> dict[str, Any]:
     """A private project stays private: only `private --off` undoes that."""
-    view = View(home, repository.directory)
+    view = View(context, repository.directory)
     if repository.standing is None:
-        claims.init(home, view.directory, None, exact=False, shared=standing == SHARED, private=standing == PRIVATE)
+        claims.init(context, view.directory, None, exact=False, shared=standing == SHARED, private=standing == PRIVATE)
     elif standing == PRIVATE:
         profile.set_private(view, True)
     elif repository.standing == PRIVATE:
-        home.warn(f"{view.name} stays private. Only `gitbrain private --off` there changes that.")
+        context.warn(f"{view.name} stays private. Only `gitbrain private --off` there changes that.")
     elif repository.standing != standing:
         moves.share(view, off=standing == OWN, apply=True)
     view.look_again()
-    result = {"project": view.name, "standing": survey(home, view.directory).standing, "import": None}
+    result = {"project": view.name, "standing": survey(context, view.directory).standing, "import": None}
     if not (with_import and repository.sources):
         return result
     reader = Reader(view, None, to_global=False)

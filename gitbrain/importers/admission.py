@@ -9,16 +9,18 @@ from typing import Any, NamedTuple
 
 from gitbrain.base import dates
 from gitbrain.base.errors import Refused, Unreadable
-from gitbrain.cache import pool
-from gitbrain.home.brain import GLOBAL, Area
+from gitbrain.base.text import digest, shorten
+from gitbrain.cache.questions import Cache, Imported
+from gitbrain.home.brain import Area
 from gitbrain.importers.jsonl import Incoming, nothing_imported
 from gitbrain.memory import lessons
 from gitbrain.memory.provenance import file_of
 from gitbrain.projects.view import BUNDLE, View
-from gitbrain.projects.writer import Writer
-from gitbrain.records import kinds
-from gitbrain.records.fields import EMPTY, FIELD_TYPES, Fields
-from gitbrain.records.record import Record, derived_id, digest, shorten, too_large
+from gitbrain.projects.writer import Writer, write
+from gitbrain.records.fields import EMPTY, Fields
+from gitbrain.records.kind import GLOBAL
+from gitbrain.records.kinds.memory import DEFAULT_TYPE, MEMORY
+from gitbrain.records.record import Record, derived_id, too_large
 from gitbrain.records.redact.redactor import Redactor
 
 GONE = "its source no longer says this"
@@ -78,21 +80,21 @@ def import_memories(view: View, batch: Batch, *, to_global: bool = False, dry_ru
         admission = _Admission(view, next(iter(areas), None), batch)
         titles = [{"title": shorten(item.record.title, 120)} for item in admission.fresh[:_PREVIEWED]]
         return admission.report | {"project": GLOBAL if to_global else view.name, "preview": titles}
-    with view.write(to_global=to_global) as writer:
+    with write(view, to_global=to_global) as writer:
         admission = _Admission(view, writer.area, batch)
         count, report = len(admission.fresh), admission.report | {"project": writer.area.label}
         _require_own_links(view, writer, admission.fresh)
-        for item in view.home.track(_drain(admission.fresh), count, "Importing"):
+        for item in view.context.track(_drain(admission.fresh), count, "Importing"):
             try:
-                writer.add(kinds.MEMORY, admission.finished(writer, item.record))
+                writer.add(MEMORY, admission.finished(writer, item.record))
             except Unreadable as error:
                 raise nothing_imported([f"{item.where}: {error}"]) from None
             except Refused as error:
                 raise too_large(item.where.capitalize()) if error.code == "too-large" else error from None
-        for stored in (stored for id in admission.gone for stored in writer.select("id = ?", [id])):
+        for stored in (stored for id in admission.gone for stored in writer.with_id(id)):
             writer.revise(stored, partial(writer.retracted, why=GONE))
         for id, changes in admission.changes.items():
-            for stored in writer.select("id = ?", [id]):
+            for stored in writer.with_id(id):
                 writer.revise(stored, partial(_changed, writer, changes))
         del admission
         writer.commit("import", f"{count} {'memory' if count == 1 else 'memories'}")
@@ -104,19 +106,19 @@ class _Admission:
     """Decides which records are new, what ids they get, and what they replace."""
 
     def __init__(self, view: View, area: Area | None, batch: Batch) -> None:
-        self._area = area
         self._key = area.key if area else ""
         self._purged = area.brain.read_index().purged if area else set()
-        self._defaults = {"type": kinds.DEFAULT_TYPE, "created": dates.now(), "author": view.home.author}
+        self._defaults = {"type": DEFAULT_TYPE, "created": dates.now(), "author": view.home.author}
         self._renamed: dict[str, str] = {}
         self._differing: list[str] = []
-        self._redactor = view.home.redactor()
-        rows = self._ask("SELECT id, fingerprint, created FROM records")
-        self._known = {id: (fingerprint, created) for id, fingerprint, created in rows}
-        self._texts = {fingerprint for _, fingerprint, _ in rows}
+        self._redactor = view.context.redactor()
+        areas = [area] if area else []
+        outlines = view.gather(Cache.outlines, areas)
+        self._known = {outline.id: (outline.fingerprint, outline.created) for outline in outlines}
+        self._texts = {outline.fingerprint for outline in outlines}
         self._listers: dict[str, list[tuple[str, str]]] = {}
         """For an id, the part and id of each imported memory that supersedes it."""
-        self._earlier = self._last_of_each_part()
+        self._earlier = self._last_of_each_part(view.gather(lambda cache: cache.imported(GONE), areas))
         self._unseen = set(self._earlier)
         self._replaced = 0
         total = len(batch.incoming)
@@ -152,18 +154,11 @@ class _Admission:
             record = record.updated(supersedes=[self._renamed.get(id, id) for id in links])
         return _changed(writer, self._changes_to_fresh.get(record.id, []), record)
 
-    def _ask(self, sql: str, *parameters: str) -> list[Any]:
-        areas = [self._area] if self._area else []
-        return pool.consult(areas, lambda caches: [row for c in caches for row in c.db.execute(sql, parameters)])
-
-    def _last_of_each_part(self) -> dict[str, _Earlier]:
-        sql = """SELECT imported, id, status, own_status != 'live' AND instr(CAST(json AS TEXT), ?),
-            (SELECT group_concat(old, ' ') FROM supersessions WHERE supersessions.n = records.n)
-            FROM records JOIN contents USING(n) WHERE imported IS NOT NULL ORDER BY status = 'live', id"""
-        rows = [(*imported.rpartition("@")[::2], *rest) for imported, *rest in self._ask(sql, GONE)]
-        replaced = {(part, old) for part, *_, olds in rows for old in (olds or "").split()}
+    def _last_of_each_part(self, imported: list[Imported]) -> dict[str, _Earlier]:
+        rows = [(*mark.rpartition("@")[::2], id, status, is_gone, olds) for mark, id, status, is_gone, olds in imported]
+        replaced = {(part, old) for part, *_, olds in rows for old in olds}
         for part, _, id, *_, olds in rows:
-            for old in (olds or "").split():
+            for old in olds:
                 self._listers.setdefault(old, []).append((part, id))
         last = {}
         for part, hashes, id, status, is_gone, _ in rows:
@@ -193,7 +188,7 @@ class _Admission:
         if id is None:
             # The same line gets the same id next time, even if the record has been edited or retracted since.
             details = {name: value for name, value in fields.items() if name not in ("title", "scope")}
-            if details.get("type") == kinds.DEFAULT_TYPE:
+            if details.get("type") == DEFAULT_TYPE:
                 del details["type"]
             id = derived_id(self._key, fingerprint, json.dumps(details, sort_keys=True))
             if old_id := item.foreign_id or fields.get("id"):
@@ -209,7 +204,7 @@ class _Admission:
         merged = defaults | fields | {"id": id}
         self._known[id] = fingerprint, merged["created"]
         self._texts.add(fingerprint)
-        return record._replace(fields={name: merged[name] for name in FIELD_TYPES if name in merged} | merged)
+        return record._replace(fields={name: merged[name] for name in MEMORY.fields if name in merged} | merged)
 
     def _tracked(self, record: Record, gist: Record | None) -> Record | None:
         """None if its source says what it said last time, whatever has been done to that memory since."""
@@ -360,7 +355,7 @@ def _completed(gist: Record, whole: Record, writer: Writer, stored: Record) -> R
         if name in ("tags", "refs"):
             added = [value for value in after or () if value not in (before or ())]
             fields[name] = list(dict.fromkeys([*fields.get(name, ()), *added]))
-        elif name == "created" or fields.get(name) in (before, kinds.DEFAULT_TYPE if name == "type" else before):
+        elif name == "created" or fields.get(name) in (before, DEFAULT_TYPE if name == "type" else before):
             fields[name] = after
     body = whole.body if stored.body == gist.body else stored.body
     return Record({name: value for name, value in fields.items() if value not in EMPTY}, body)
@@ -386,7 +381,7 @@ def _require_own_links(view: View, writer: Writer, fresh: list[Incoming]) -> Non
     """An import is no way to supersede a lesson that another project published."""
     for item in () if writer.area.is_project else fresh:
         for id in item.record.fields.get("supersedes", ()):
-            for stored in writer.select("id = ?", [id]):
+            for stored in writer.with_id(id):
                 view.require_owner(stored)
 
 

@@ -9,16 +9,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from gitbrain.base.errors import GitbrainError, Refused, Unreadable
-from gitbrain.cache.filters import Filter
+from gitbrain.cache.filters import EVERYTHING, Filter
 from gitbrain.importers import extras, stores
 from gitbrain.importers.jsonl import Incoming
 from gitbrain.importers.source import Source
 from gitbrain.memory.provenance import RECAP
 from gitbrain.projects import outside, paths
-from gitbrain.projects.view import BUNDLE, EVERYTHING, View
-from gitbrain.records import kinds
+from gitbrain.projects.view import BUNDLE, View
 from gitbrain.records.entry import Entry
 from gitbrain.records.fields import read_fields
+from gitbrain.records.kinds.memory import MEMORY
 
 MARK, VERSION = "gitbrain_bundle", 1
 _FIELDS = ("title", "type", "rule", "scope", "tags", "why", "refs", "source", "created", "author")
@@ -28,7 +28,7 @@ def read(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
     """Links and events do not act: a bundle must not be able to end a memory of the reader's own."""
     found = []
     for id, data in _entries(source.text).items():
-        fields, flaws = read_fields({name: data.get(name) or "" for name in _FIELDS}, kinds.MEMORY.fields)
+        fields, flaws = read_fields({name: data.get(name) or "" for name in _FIELDS}, MEMORY.fields)
         title, body = fields.pop("title", ""), str(data.get("body") or "")
         if flaws or not (title or body):
             raise Unreadable(f"entry {id[:40]}: {(flaws or ['it has no text'])[0]}")
@@ -42,9 +42,11 @@ def write(view: View, file: str, ids: Sequence[str], wanted: Filter, *, allow_ou
     """Add the chosen memories, bring this project's other entries up to date, and keep everyone else's."""
     view.require_member()
     mine = {e.id: e for e in view.select(Filter(live_only=False), EVERYTHING, view.own).entries}
-    chosen = [view.get(id, kinds.MEMORY) for id in ids]
+    chosen = [view.get(id, MEMORY) for id in ids]
     # What was imported has a file of its own, which may be a personal one. It goes in only by its id.
-    chosen = chosen or [entry for entry in view.select(wanted, EVERYTHING, view.own).entries if not entry.imported]
+    chosen = chosen or [
+        entry for entry in view.select(wanted, EVERYTHING, view.own).entries if not entry.own["imported"]
+    ]
     if unfit := [entry.id for entry in chosen if ids and not (entry.id in mine and _is_fit(entry))]:
         hint = "A bundle takes this project's live memories, but no saved recap, and nothing that came from a bundle."
         raise Refused("not-for-bundle", f"{unfit[0]} cannot go into a bundle.", hint)
@@ -75,7 +77,7 @@ def write(view: View, file: str, ids: Sequence[str], wanted: Filter, *, allow_ou
 
 
 def _is_fit(entry: Entry) -> bool:
-    return entry.status == "live" and not (entry.imported or "").startswith((f"{BUNDLE}:", f"{RECAP}:"))
+    return entry.status == "live" and not (entry.own["imported"] or "").startswith((f"{BUNDLE}:", f"{RECAP}:"))
 
 
 def _line(view: View, entry: Entry) -> dict[str, Any]:

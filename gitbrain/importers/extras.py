@@ -9,13 +9,13 @@ from typing import Any
 
 from gitbrain.base.errors import Unreadable
 from gitbrain.importers.jsonl import Incoming
-from gitbrain.records import kinds
 from gitbrain.records.fields import EMPTY, clean_field, field_name
+from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.record import MAX_BYTES, Record
 
 ROOM = MAX_BYTES - 9999
 """What a source may fill of a record. The rest is for the fields that gitbrain adds."""
-_RESERVED = kinds.MEMORY.fields | {"status"}
+_RESERVED = {*MEMORY.fields, "status"}
 _FORMS = {
     "why": r"(?s).+",
     "scope": r"[\w./-]+(:[\w./-]+)*",
@@ -30,7 +30,7 @@ def kept(item: Incoming, said: Mapping[str, Any]) -> Incoming:
     for key, value in said.items():
         if value in EMPTY:
             continue
-        name = field_name(key.strip(), kinds.MEMORY.fields)
+        name = field_name(key.strip(), MEMORY.fields)
         if (taken := _taken(name, value, fields)) not in EMPTY:
             fields[name] = taken
         else:

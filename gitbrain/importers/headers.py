@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from gitbrain.base.errors import Unreadable
 from gitbrain.importers.extras import free_name
 from gitbrain.records import yamltext
+from gitbrain.records.header import split as split_header
 
+_ANY_KEY = r"""(?m)^["']?[\w -]+["']?:"""
 _KEY = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s#:"'-][^:\n]*):(?=\s|$)"""
 _LINE = rf"((?:[ \t]*+-(?=[ \t]))*+[ \t]*+(?:{_KEY}\s*)?)(.*)"
 _MISREAD = r"""#[^\s#]|[^"'|>#\[{](?:(?! # ).)*? #[^\s#]|\[\[[^][,"']+\]\]"""
@@ -26,18 +28,18 @@ class Page(NamedTuple):
 
 
 def split(text: str) -> Page:
-    match = re.match(r"(?s)\s*---+[ \t]*\n(.*?)(?<![^\n])---+[ \t]*(?:\n|\Z)", text)
-    if not match or (match[1].strip() and not re.search(r"(?m)^[\"']?[\w -]+[\"']?:", match[1])):
+    parts = split_header(text)
+    if not (parts and parts.closing) or (parts.header.strip() and not re.search(_ANY_KEY, parts.header)):
         return Page({}, {}, {}, text)
-    loaded = _loaded(match[1])
-    mended = _with_marks_quoted(match[1])
-    written = loaded if mended == match[1] else _loaded(mended)
+    loaded = _loaded(parts.header)
+    mended = _with_marks_quoted(parts.header)
+    written = loaded if mended == parts.header else _loaded(mended)
     if written is None:
         written = _key_by_key(mended)
     if loaded is None:
-        lines = re.findall(r"(?m)^[ \t]*+([\w -]++):[ \t\xa0]+(.*?)\s*$", match[1])
+        lines = re.findall(r"(?m)^[ \t]*+([\w -]++):[ \t\xa0]+(.*?)\s*$", parts.header)
         loaded = {key: value.strip("\"'") for key, value in lines}
-    return Page(written, _for_lookup(written), _for_lookup(loaded), text[match.end() :])
+    return Page(written, _for_lookup(written), _for_lookup(loaded), parts.body)
 
 
 def _loaded(text: str) -> dict[str, Any] | None:

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 from gitbrain.base.errors import GitbrainError, Unreadable
-from gitbrain.cache.rows import Cache, Stored
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.questions import Cache
+from gitbrain.cache.rows import Stored
 from gitbrain.projects.view import View
-from gitbrain.records import kinds
-from gitbrain.records.fields import FIELD_TYPES, read_fields
+from gitbrain.records.fields import read_fields
+from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.record import MAX_BYTES, Record, clean_body, is_generated_id, too_large
 
 # JSON may spend six bytes on one character.
@@ -36,20 +38,12 @@ def export(view: View, *, from_global: bool = False) -> list[dict[str, Any]]:
 
     def line(stored: Stored) -> dict[str, Any]:
         entry = view.entry(stored)
-        known = {
-            name: stored.record.fields[name]
-            for name in FIELD_TYPES
-            if name in stored.record.fields and name in stored.kind.fields
-        }
+        known = MEMORY.known_in(MEMORY.typed(stored.record))
         computed = {"project": entry.project, "status": entry.status, "untrusted": entry.untrusted}
         return known | {"body": entry.body} | ({"extra": entry.extra} if entry.extra else {}) | computed
 
     def question(caches: list[Cache]) -> list[dict[str, Any]]:
-        return [
-            line(stored)
-            for c in caches
-            for stored in c.select("kind = ?", [kinds.MEMORY.folder], "created, records.modified, id")
-        ]
+        return [line(stored) for c in caches for stored in c.find(Filter(live_only=False))]
 
     return view.ask(question, view.common if from_global else view.own)
 
@@ -132,9 +126,7 @@ def from_mapping(where: str, data: dict[str, Any]) -> Incoming:
         data["original_imported"] = data.pop("imported")
     if is_ours and isinstance(extra, dict):
         data |= extra
-    fields, flaws = read_fields(
-        {key.strip(): value for key, value in data.items() if value is not None}, kinds.MEMORY.fields
-    )
+    fields, flaws = read_fields({key.strip(): value for key, value in data.items() if value is not None}, MEMORY.fields)
     if flaws:
         raise Unreadable(flaws[0])
     record = Record(fields, clean_body("" if body is None else body if isinstance(body, str) else json.dumps(body)))

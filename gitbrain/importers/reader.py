@@ -64,13 +64,13 @@ class Reader:
                 self.read_stream(stream, path)
             self._link_decisions({path})
             return
-        for file in self._view.home.track(files := list(self._files_in(path)), len(files), "Reading"):
+        for file in self._view.context.track(files := list(self._files_in(path)), len(files), "Reading"):
             try:
                 with open(file, "rb") as stream:
                     self._read(stream, file, self._format or _by_name(file) or markdown.MARKDOWN)
             except (Unreadable, PermissionError) as error:
                 cause = getattr(error, "strerror", error)
-                self.report["unreadable"].append(self._view.home.redactor().text(f"{self._name(file)}: {cause}"))
+                self.report["unreadable"].append(self._view.context.redactor().text(f"{self._name(file)}: {cause}"))
         if not files:
             raise GitbrainError(
                 "bad-import", "That folder holds no Markdown file.", "To import another format, name the file."
@@ -89,7 +89,7 @@ class Reader:
                 else:
                     self._read(buffered, path, format)
         except Unreadable as error:
-            message = self._view.home.redactor().text(f"Nothing was imported: read as {format}, {error}.")
+            message = self._view.context.redactor().text(f"Nothing was imported: read as {format}, {error}.")
             raise GitbrainError("bad-import", message, "Correct the file, or say what it is with --format.") from None
         if path is None:
             self.batch.endings.update(succession.endings(self._decisions.values()))
@@ -101,8 +101,9 @@ class Reader:
         if not self._format and format in _PROSE and self._is_tagged_prose(source):
             format = tagged.TAGGED
         read = self._read_note if format == markdown.MARKDOWN else (_PROSE | _DATA)[format]
-        self._take(read(source, self._view.home.warn), format)
-        self.report["tagged_files"] += [source.name] * (format == tagged.TAGGED)
+        self._take(read(source, self._view.context.warn), format)
+        if format == tagged.TAGGED:
+            self.report["tagged_files"].append(source.name)
         # An empty file is more often a failed export than a change of mind.
         if path and os.path.isfile(path) and source.text.strip() and format != stores.MEM0:
             self.batch.files.update(source.prefix(name) for name in (_PROSE if self._format in _PROSE else [format]))
@@ -155,10 +156,11 @@ class Reader:
         may_be = not self._format and format in (JSONL, stores.MEM0, stores.SERVER_MEMORY)
         if format == tagged.TAGGED or (may_be and tagged.is_tagged(items, self._known(), is_prose=False)):
             items, untagged, meta, others = tagged.sort(items, self._wanted)
-            self.report["untagged"] += (self._view.home.redactor().text(start) for start in untagged)
+            self.report["untagged"] += (self._view.context.redactor().text(start) for start in untagged)
             self.report["meta"] += meta
             self.report["other_projects"] += others
-        self.report["formats"] += [format] * (format not in self.report["formats"])
+        if format not in self.report["formats"]:
+            self.report["formats"].append(format)
         self.batch.incoming.extend(items)
 
     def _is_tagged_prose(self, source: Source) -> bool:

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from gitbrain.base import dates
 from gitbrain.base.errors import Unreadable
+from gitbrain.base.text import digest
 from gitbrain.importers.extras import ROOM
 from gitbrain.importers.jsonl import Incoming
-from gitbrain.records.record import digest, new_record
+from gitbrain.records.record import new_record
 
 
 class Source(NamedTuple):

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from gitbrain.base.text import shorten
 from gitbrain.importers import headers, markdown
 from gitbrain.importers.jsonl import Incoming
 from gitbrain.importers.source import Source
-from gitbrain.records.record import Record, shorten
+from gitbrain.records.record import Record
 
 TAGGED, META = "tagged", "meta"
 SEPARATOR = r"(?m)^[^\S\n]*§[^\S\n]*$"

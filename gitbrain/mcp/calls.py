@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from gitbrain.base.errors import BadInput, GitbrainError, from_os_error
+from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cache.warm import Warm
-from gitbrain.home.home import Home
+from gitbrain.home.caller import Caller
 from gitbrain.mcp.tools import TOOLS
 from gitbrain.output import safe
-from gitbrain.projects import agents, placement
+from gitbrain.session import open_session
 
 MOST_CHARACTERS = 12_000
 NO_PROJECT = (
@@ -21,31 +21,36 @@ _HINTS = {
 }
 
 
-class Seat(NamedTuple):
-    """Where a session is, and who."""
+class Client(NamedTuple):
+    """Who calls, and from where."""
 
+    home: str
     directory: str | None
     pin: str | None
-    caller: dict[str, str]
+    caller: Caller
+    now: str | None = None
+    """Where its session has gone since it began."""
     warm: Warm | None = None
-    started: float | None = None
-    """When the server began, if the host's hooks may know its session better."""
 
 
-def call(seat: Seat, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+def call(client: Client, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
     """The text for the model, and whether it tells of a failure."""
     warnings: list[str] = []
     try:
         if name not in TOOLS:
             raise BadInput("usage", "There is no such tool.", f"The tools are: {', '.join(TOOLS)}.")
-        with Home(warnings.append) as home:
-            home.caller, home.warm = seat.caller, seat.warm
-            home.caller = home.caller | (agents.caller_of_host(home, seat.started - 60) if seat.started else {})
-            known = agents.whereabouts(home) if seat.started else None
-            view = placement.view_for(home, seat.directory, seat.pin, known.now if known else None)
-            text = "\n".join([*[NO_PROJECT] * view.is_nowhere, *TOOLS[name].run(view, arguments)])
-    except (GitbrainError, OSError) as cause:
-        error = from_os_error(cause) if isinstance(cause, OSError) else cause
+        with open_session(
+            client.home,
+            client.directory,
+            client.caller,
+            now=client.now,
+            pin=client.pin,
+            warn=warnings.append,
+            warm=client.warm,
+        ) as view:
+            opening = [NO_PROJECT] if view.is_nowhere else []
+            text = "\n".join([*opening, *TOOLS[name].run(view, arguments)])
+    except GitbrainError as error:
         hint = _HINTS.get(error.code, error.hint)
         return safe.line(hint if hint == NO_PROJECT else f"{error.message} {hint}")[:MOST_CHARACTERS], True
     text = safe.text("\n".join([text, *(f"warning: {safe.line(warning)}" for warning in warnings)]))

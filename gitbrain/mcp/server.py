@@ -17,12 +17,13 @@ from gitbrain.base import resources
 from gitbrain.base.errors import GitbrainError
 from gitbrain.cache import model
 from gitbrain.cache.warm import TRUSTED_SECONDS, Warm
-from gitbrain.home import config
-from gitbrain.home.home import Home
+from gitbrain.home.caller import caller_in
+from gitbrain.home.home import Home, home_path
 from gitbrain.mcp import calls
 from gitbrain.mcp.tools import TOOLS
-from gitbrain.projects import agents, placement
+from gitbrain.projects import agents
 from gitbrain.records.record import new_id
+from gitbrain.session import open_session
 
 _WARM_SECONDS = 120
 _MOST_SCAN_SECONDS = 0.15
@@ -31,7 +32,10 @@ _MOST_SCAN_SECONDS = 0.15
 class _Tools:
     def __init__(self, directory: str | None, pin: str | None) -> None:
         self._warm = Warm()
-        self._seat = calls.Seat(directory, pin, config.agent_and_session(), self._warm, time.time())
+        self._client = calls.Client(home_path(os.environ), directory, pin, caller_in(), warm=self._warm)
+        self._home = Home(self._client.home)
+        self._host, self._started = agents.host_process(os.getppid()), time.time()
+        agents.ask_host(self._home, self._host)
         self._session = f"mcp-{new_id()}"
         self._called = anyio.Event()
 
@@ -41,25 +45,17 @@ class _Tools:
     async def call(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        client = context.session.client_params
+        about = context.session.client_params
+        name = about.client_info.name.removesuffix("-mcp-client").removesuffix("-cli") if about else ""
         # Codex tells a server nothing by its environment, and names the session in each call.
-        thread = dict(params.meta or {}).get("threadId")
-        caller = (
-            config.caller(
-                client.client_info.name.removesuffix("-mcp-client").removesuffix("-cli") if client else "",
-                str(thread or self._session),
-            )
-            | self._seat.caller
-        )
-        is_named = thread or os.environ.get("GITBRAIN_SESSION")
-        seat = self._seat._replace(caller=caller, started=None if is_named else self._seat.started)
-        text, failed = await anyio.to_thread.run_sync(calls.call, seat, params.name, params.arguments or {})
+        client = self._as_it_is_now(name, str(dict(params.meta or {}).get("threadId") or ""))
+        text, failed = await anyio.to_thread.run_sync(calls.call, client, params.name, params.arguments or {})
         self._called.set()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     async def keep_warm(self) -> None:
         """For a while after each call, look for hand edits between calls, so that the next need not."""
-        await anyio.to_thread.run_sync(model.preload, Home(), abandon_on_cancel=True)
+        await anyio.to_thread.run_sync(model.preload, Home(self._client.home), abandon_on_cancel=True)
         until = 0.0
         while True:
             if not self._called.is_set() and time.monotonic() > until:
@@ -74,16 +70,27 @@ class _Tools:
                 until = 0
             await anyio.sleep(max(TRUSTED_SECONDS - 3 * took, TRUSTED_SECONDS / 2))
 
+    def _as_it_is_now(self, agent: str, thread: str) -> calls.Client:
+        """A server outlives its host's sessions, and only the hooks are told of a new one."""
+        caller = self._client.caller
+        caller = caller.named(caller.agent or agent, caller.session or thread or self._session)
+        if thread or os.environ.get("GITBRAIN_SESSION"):
+            return self._client._replace(caller=caller)
+        caller = agents.as_host_last_said(self._home, self._host, caller, self._started - 60)
+        known = agents.whereabouts(self._home, caller.session)
+        return self._client._replace(caller=caller, now=known.now if known else None)
+
     def _scan(self) -> None:
-        with suppress(GitbrainError, OSError), Home() as home:
-            home.warm = self._warm.rescanning()
-            view = placement.view_for(home, self._seat.directory, self._seat.pin)
+        client, warm = self._client, self._warm.rescanning()
+        with (
+            suppress(GitbrainError),
+            open_session(client.home, client.directory, client.caller, pin=client.pin, warm=warm) as view,
+        ):
             view.ask(lambda caches: None, view.in_sight)
 
 
 def serve(directory: str | None, pin: str | None) -> None:
     """Returns when the client closes its end."""
-    agents.ask_host(Home())
     gc.freeze()
     gc.enable()
     anyio.run(_serve, directory, pin)

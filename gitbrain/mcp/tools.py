@@ -9,12 +9,14 @@ from gitbrain.measures import readings, series
 from gitbrain.memory import recall as finding
 from gitbrain.memory import remember as storing
 from gitbrain.memory import revise as revising
-from gitbrain.memory import search
+from gitbrain.memory.search import Query, search
 from gitbrain.moments.brief import rendered
 from gitbrain.output import briefs, charts, entries, owed, reports, trust
 from gitbrain.person import traits, utterances
-from gitbrain.projects.view import Page, View
-from gitbrain.records import kinds
+from gitbrain.projects.view import View
+from gitbrain.records.entry import Entry
+from gitbrain.records.kinds.task import TASK
+from gitbrain.records.results import Hit, Page
 from gitbrain.sharing import directory, notes
 from gitbrain.tasks import edits, lists
 from gitbrain.trust import standing, verdicts
@@ -60,17 +62,12 @@ def remember(
 def recall(view: View, query: str = "", n: int = 5, path: str | None = None, all_projects: bool = False) -> list[str]:
     """Search memory before solving or deciding. path: only about that file."""
     _require(query or path, "query")
-    found, where, period = search.answer(
-        view,
-        query,
-        min(n, MOST_RESULTS),
-        about=path,
-        all_projects=all_projects,
-        must_exist=True,
-        semantic=None,
+    asked = Query(
+        query, limit=min(n, MOST_RESULTS), about=path, semantic=None, all_projects=all_projects, must_exist=True
     )
+    found, where, period = search(view, asked)
     advice = "Try other words" + (", or all_projects." if view.neighbours and not all_projects else ".")
-    footer = [entries.searched([area.label for area in where.areas])] * all_projects
+    footer = [entries.searched([area.label for area in where.areas])] if all_projects else []
     footer += [entries.period(period)] if period else []
     return _page(found, f"No memory matches. {advice}") + footer
 
@@ -80,8 +77,10 @@ def show(view: View, id: str, all_projects: bool = False, page: int = 1) -> list
     """Read one record in full."""
     entry = standing.show(view, id, all_projects=all_projects)
     end = max(page, 1) * PAGE_CHARACTERS
-    lines = entries.detail(entry.having(body=entry.body[end - PAGE_CHARACTERS : end]), compact=True)
-    return lines + [f"There is more: page={max(page, 1) + 1}"] * (len(entry.body) > end)
+    lines = entries.detail(entry.reworded(body=entry.body[end - PAGE_CHARACTERS : end]), compact=True)
+    if len(entry.body) > end:
+        lines.append(f"There is more: page={max(page, 1) + 1}")
+    return lines
 
 
 @_tool(read_only=True)
@@ -118,11 +117,13 @@ def revise(
     """Fix a memory's wording, or retract it with why. If the fact changed, remember with supersedes."""
     if action == "edit":
         _require(title if title is not None else body if body is not None else why, "title, body or why")
-        entry = revising.edit(view, id, title=title, body=body, why=why)
+        written = revising.edit(view, id, title=title, body=body, why=why)
     else:
         _forbid(action, title=title, body=body)
-        entry = revising.restore(view, id) if action == "restore" else revising.retract(view, id, _require(why, "why"))
-    return entries.outcome(entry, compact=True)
+        written = (
+            revising.restore(view, id) if action == "restore" else revising.retract(view, id, _require(why, "why"))
+        )
+    return entries.outcome(written, compact=True)
 
 
 @_tool()
@@ -138,14 +139,16 @@ def task(
     if action == "add":
         _forbid(action, id=id)
         owner = "agent" if for_agent else "user"
-        entry = edits.add_task(view, _require(title, "title"), body=None, when=when, owner=owner, scope=None, goal=None)
+        written = edits.add_task(
+            view, _require(title, "title"), body=None, when=when, owner=owner, scope=None, goal=None
+        )
     elif action == "snooze":
-        entry = edits.snooze(view, _require(id, "id"), _require(when, "when"))
+        written = edits.snooze(view, _require(id, "id"), _require(when, "when"))
     else:
         _forbid(action, title=title, when=when)
         state = {"drop": "dropped", "reopen": "open"}.get(action, action)
-        entry = edits.set_state(view, _require(id, "id"), kinds.TASK, state)
-    return owed.outcome(entry, compact=True)
+        written = edits.set_state(view, _require(id, "id"), TASK, state)
+    return owed.outcome(written, compact=True)
 
 
 @_tool()
@@ -172,14 +175,14 @@ def feedback(
 ) -> list[str]:
     """Judge a memory. text: the evidence to confirm, the reason to object, or the answer to an objection."""
     if verdict == "confirm":
-        entry = verdicts.confirm(view, id, _require(text, "text: the evidence"))
+        written = verdicts.confirm(view, id, _require(text, "text: the evidence"))
     elif verdict == "object":
-        entry = verdicts.object_to(view, id, _require(text, "text: the reason"))
+        written = verdicts.object_to(view, id, _require(text, "text: the reason"))
     elif verdict == "answer":
-        entry = verdicts.close_objection(view, id, answer=_require(text, "text: the answer"), which=verdicts.OLDEST)
+        written = verdicts.close_objection(view, id, answer=_require(text, "text: the answer"), which=verdicts.OLDEST)
     else:
-        entry = verdicts.feedback(view, id, helped=verdict == "helped", why=text)
-    return trust.outcome(entry, compact=True)
+        written = verdicts.feedback(view, id, helped=verdict == "helped", why=text)
+    return list(trust.outcome(written, compact=True))
 
 
 @_tool()
@@ -197,7 +200,7 @@ def whoami(view: View, observe: str | None = None, evidence: str | None = None) 
     return entries.outcome(traits.observe(view, key, value, _require(evidence, "evidence")), compact=True)
 
 
-def _page(found: Page, when_empty: str) -> list[str]:
+def _page(found: Page[Entry] | Page[Hit], when_empty: str) -> list[str]:
     return entries.page(found, True, when_empty=when_empty, for_more="")
 
 

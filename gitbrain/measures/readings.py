@@ -10,19 +10,23 @@ from typing import Any
 
 from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
+from gitbrain.cache.filters import Filter, Order
+from gitbrain.cache.rows import Stored
 from gitbrain.measures import series
-from gitbrain.memory.drafts import check_reason, check_text, checked_fields, relative_ref
+from gitbrain.memory.drafts import checked_fields, relative_ref
 from gitbrain.projects.view import View
-from gitbrain.projects.writer import Writer
-from gitbrain.records import kinds, numbers
-from gitbrain.records.entry import Entry
-from gitbrain.records.record import Record, derived_id, new_record
+from gitbrain.projects.writer import Writer, write
+from gitbrain.records import numbers
+from gitbrain.records.kinds.limit import LIMIT
+from gitbrain.records.kinds.measure import MEASURE
+from gitbrain.records.record import Record, check_reason, check_text, derived_id, new_record
+from gitbrain.records.results import Written
 
 READINGS_PER_FILE = 50
 _MOST_CHARACTERS = 2000
 
 
-def add(view: View, name: str, value: str, *, unit: str | None, date: str | None, **given: str | None) -> Entry:
+def add(view: View, name: str, value: str, *, unit: str | None, date: str | None, **given: str | None) -> Written:
     name = _checked_name(view, name)
     details = {key: text.strip() for key, text in given.items() if text}
     check_text("text", [value, unit or "", *details.values()])
@@ -32,50 +36,43 @@ def add(view: View, name: str, value: str, *, unit: str | None, date: str | None
     details |= checked_fields(view, {key: details.get(key) for key in ("confidence", "scope")}, in_global=False)
     details |= {"ref": relative_ref(view, details["ref"])} if "ref" in details else {}
     when = _when(view, date)
-    with view.write() as writer:
+    with write(view) as writer:
         files = _files(writer, name)
         present = files[0].record.fields.get("unit", "") if files else unit
-        has_readings = writer.ask(
-            lambda cache: cache.value("SELECT EXISTS(SELECT 1 FROM readings WHERE name = ?)", name)
-        )
-        if unit and unit != present and has_readings:
+        if unit and unit != present and writer.ask(lambda cache: cache.has_readings(name)):
             message = f"{name} is measured {f'in {present}' if present else 'with no unit'}, not in {unit}."
             raise BadInput("other-unit", message, "Convert the value, or use another name.")
         # Readings of one date keep the order in which they were taken.
-        last = writer.ask(
-            lambda cache: cache.value("SELECT max(turn) FROM readings WHERE name = ? AND date = ?", name, when)
-        )
-        event = writer.event("reading", value=str(numbers.plain(number)), date=when, turn=(last or 0) + 1, **details)
+        last = writer.ask(lambda cache: cache.last_turn(name, when))
+        event = writer.event("reading", value=str(numbers.plain(number)), date=when, turn=last + 1, **details)
         if files and unit in ("", present) and len(files[0].record.fields.get("events", ())) < READINGS_PER_FILE:
             record = writer.revise(files[0], lambda record: record.with_event(event))
         else:
             part = files[0].record.fields.get("step", 0) + 1 if files else 1
             fields = {"title": name, "measure": name, "unit": unit or present, "step": part, "events": [event]}
-            writer.add(kinds.MEASURE, record := writer.signed(new_record(fields, "")))
+            writer.add(MEASURE, record := writer.signed(new_record(fields, "")))
         done = writer.finish("measure", record)
-        (stored,) = writer.select("id = ?", [record.id])[:1]
-    return series.as_entry(view, stored, event["id"]).having(action="measure", redacted=done.redacted)
+        (stored,) = writer.with_id(record.id)[:1]
+    return Written(series.in_file(view, stored)[event["id"]], "measure", done.redacted)
 
 
-def withdraw(view: View, id: str, why: str) -> Entry:
+def withdraw(view: View, id: str, why: str) -> Written:
     why = check_reason(why, "Say with --why what was wrong with it.")
     view.require_member()
     prefix = id.strip().lower().encode(errors="replace").decode()
-    sql = "SELECT n, id FROM readings WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2"
-    found = view.ask(
-        lambda caches: [(next(caches[0].select("n = ?", [n])), id) for n, id in caches[0].db.execute(sql, [prefix])],
-        view.own,
-    )
+    found = view.gather(lambda cache: cache.readings_with_id_prefix(prefix), view.own)
     if len(found) != 1 or not prefix:
         raise GitbrainError("not-found", "No one reading has that id.", "See `gitbrain measure series NAME`.")
     ((stored, id),) = found
-    with view.write() as writer:
+    with write(view) as writer:
         event = writer.event("withdrawn", undoes=id, why=why)
         done = writer.finish("withdraw", writer.revise(stored, lambda record: record.with_event(event)))
-    return series.as_entry(view, stored, id).having(status="withdrawn", action="withdraw", redacted=done.redacted)
+    reading = series.in_file(view, stored)[id]
+    reading.status = "withdrawn"
+    return Written(reading, "withdraw", done.redacted)
 
 
-def set_limit(view: View, name: str, *, clear: bool, high: str | None, low: str | None, **given: str | None) -> Entry:
+def set_limit(view: View, name: str, *, clear: bool, high: str | None, low: str | None, **given: str | None) -> Written:
     name = _checked_name(view, name)
     changes: dict[str, Any] = {key: text for key, text in given.items() if text is not None}
     check_text("reason", list(changes.values()))
@@ -86,24 +83,24 @@ def set_limit(view: View, name: str, *, clear: bool, high: str | None, low: str 
         raise BadInput(
             "usage", "Give --high, --low or --better, or else --clear.", "See `gitbrain measure limit --help`."
         )
-    with view.write() as writer:
-        present = writer.select("kind = ? AND parent = ?", [kinds.LIMIT.folder, name], refresh=True)
+    with write(view) as writer:
+        present = writer.find(Filter(LIMIT, live_only=False, parent=name), refresh=True)
         if clear and not present:
             raise GitbrainError("not-found", f"{name} has no limit.", "See `gitbrain measure list`.")
         if not present:
             # Two machines that set one measure's limit make one record.
             fields = {"id": derived_id(writer.area.key, "limit", name), "title": f"Limit of {name}", "measure": name}
-            return writer.store(kinds.LIMIT, _in_order(new_record(fields | changes, "")))
+            return writer.store(LIMIT, _in_order(new_record(fields | changes, "")))
         change = partial(writer.retracted, why="cleared") if clear else partial(_renewed, writer, changes)
         return writer.finish_all("clear" if clear else "edit", [writer.revise(stored, change) for stored in present])[0]
 
 
-def _files(writer: Writer, name: str) -> list[Any]:
+def _files(writer: Writer, name: str) -> list[Stored]:
     """The measure's newest file, if it has any."""
+    wanted = Filter(MEASURE, live_only=False, parent=name)
 
-    def newest(refresh: bool) -> list[Any]:
-        where = "kind = ? AND parent = ?", [kinds.MEASURE.folder, name]
-        return writer.ask(lambda cache: list(cache.select(*where, "position DESC, id", 1)), refresh=refresh)
+    def newest(refresh: bool) -> list[Stored]:
+        return writer.ask(lambda cache: list(cache.find(wanted, Order.LAST_STEP, 1)), refresh=refresh)
 
     found = newest(refresh=False)
     return found if found and found[0].is_current() else newest(refresh=True)
@@ -123,14 +120,14 @@ def _in_order(limit: Record) -> Record:
 
 def _when(view: View, text: str | None) -> str:
     """A future reading would stay the latest, and hide every breach until then."""
-    bound = dates.read_bound(text or "now", view.home.date_order)
+    bound = view.clock.read_bound(text or "now")
     if bound.moment > dates.now():
         raise BadInput("bad-date", "A reading cannot be from the future.", "Check --date, or leave it out for now.")
-    return dates.now() if bound.day == dates.read_bound("today", None).day else bound.day or bound.moment
+    return dates.now() if bound.day == view.clock.today().isoformat() else bound.day or bound.moment
 
 
 def _checked_name(view: View, name: str) -> str:
-    name = series.clean_name(view.home.redactor().text(name[:200]))
+    name = series.clean_name(view.context.redactor().text(name[:200]))
     if not name or len(name) > 100 or not name.isprintable():
         raise BadInput("bad-value", "A measure's name has 1 to 100 characters.", "Try build-time.")
     return name

@@ -2,22 +2,23 @@
 
 from contextlib import ExitStack, closing
 
-from gitbrain.base import dates
 from gitbrain.cache.filters import Filter
-from gitbrain.cache.rows import Cache
-from gitbrain.cache.scan import File
+from gitbrain.cache.questions import Cache
 from gitbrain.memory import recall
 from gitbrain.projects import changes
-from gitbrain.projects.view import Page, View
-from gitbrain.records import kinds
+from gitbrain.projects.view import View
+from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.record import Record
+from gitbrain.records.results import Hit, Page
 
 # These only add records, and a record's own date says whether it existed.
 _ADDING = ("remember", "import", "share", "unshare", "absorb", "relabel", "follow", "init")
 
 
-def recall_as_of(view: View, when: str, where: recall.Reach, wanted: Filter, limit: int | None, strict: bool) -> Page:
-    bound = dates.read_bound(when, view.home.date_order, end=True)
+def recall_as_of(
+    view: View, when: str, where: recall.Reach, wanted: Filter, limit: int | None, strict: bool
+) -> Page[Hit]:
+    bound = view.clock.read_bound(when, end=True)
     moment = bound.moment
     # Another project's history is its own: of those, only dates and events tell what was live.
     areas = [area for area in where.areas if area in view.areas]
@@ -34,25 +35,19 @@ def recall_as_of(view: View, when: str, where: recall.Reach, wanted: Filter, lim
 
 
 def _wind_back(cache: Cache, moment: str, earlier: list[changes.RecordChange]) -> None:
-    records = {s.record.id: (s.path, s.record) for s in cache.select("own_status != 'live' OR trim(undone) != ''", [])}
+    records = {s.record.id: (s.path, s.record) for s in cache.ever_ended()}
     absent = []
     for item in earlier:
-        present = next(cache.select("id = ?", [item.record.id]), None)
+        present = next(iter(cache.with_id(item.record.id)), None)
         path = present.path if present else item.path
         if item.before is None:
             absent.append(path)
-        elif cache.area.kind_of(path) is kinds.MEMORY:
+        elif cache.area.kind_of(path) is MEMORY:
             created = {"created": min(moment, present.record.fields["created"]) if present else moment}
             records[item.before.id] = path, Record(created | item.before.fields, item.before.body)
-    files = [
-        File(
-            path,
-            0,
-            0,
-            "",
-            record.updated(events=[e for e in record.fields.get("events", ()) if e.get("at", "") <= moment]),
-        )
+    then = [
+        (path, record.updated(events=[e for e in record.fields.get("events", ()) if e.get("at", "") <= moment]))
         for path, record in records.values()
         if path not in absent
     ]
-    cache.wind_back(moment, files, absent)
+    cache.wind_back(moment, then, absent)

@@ -5,25 +5,26 @@ import re
 from typing import Any
 
 from gitbrain.base.errors import BadInput, Refused, Unreadable
-from gitbrain.home.brain import GLOBAL
 from gitbrain.projects.view import View
-from gitbrain.records import kinds
-from gitbrain.records.fields import Fields, clean_field, split_ref
-from gitbrain.records.record import MAX_BYTES, Record, new_record, too_large
+from gitbrain.records.fields import Fields, split_ref
+from gitbrain.records.kind import GLOBAL
+from gitbrain.records.kinds.memory import MEMORY
+from gitbrain.records.kinds.utterance import UTTERANCE
+from gitbrain.records.record import Record, check_text, new_record
 
 _LEVELS = ("low", "medium", "high")
 
 
 def checked_fields(view: View, given: dict[str, Any], *, in_global: bool) -> Fields:
     """Type and check the values that were given. None means not given; empty means cleared."""
-    fields = {}
+    fields: Fields = {}
     for name, value in given.items():
         if value in (None, ()):
             continue
         value = list(value) if isinstance(value, tuple) else value
         check_text(name, value)
         try:
-            fields[name] = clean_field(name, value)
+            fields[name] = MEMORY.clean(name, value)
         except Unreadable as error:
             raise BadInput("bad-value", f"Cannot use this {error}.", "See `gitbrain remember --help`.") from None
     if fields.get("type") and not re.fullmatch(r"\w[\w-]{0,39}", fields["type"]):
@@ -37,7 +38,7 @@ def checked_fields(view: View, given: dict[str, Any], *, in_global: bool) -> Fie
     if fields.get("prompted_by"):
         if in_global:
             raise BadInput("usage", "The user's words stay in their project.", "Leave out --from, or --global.")
-        fields["prompted_by"] = view.locate(fields["prompted_by"], kinds.UTTERANCE).record.id
+        fields["prompted_by"] = view.locate(fields["prompted_by"], UTTERANCE).record.id
     if "supersedes" in fields:
         fields["supersedes"] = list(dict.fromkeys(_superseded(view, id, in_global) for id in fields["supersedes"]))
     return fields
@@ -49,23 +50,6 @@ def require_rule(record: Record) -> Record:
     if "rule" not in record.fields:
         raise BadInput("usage", "A directive needs a rule.", "Add --rule must, never, prefer or avoid.")
     return record
-
-
-def check_text(name: str, value: Any) -> None:
-    for text in value if isinstance(value, list) else [value]:
-        try:
-            size = len(str(text).encode())
-        except UnicodeEncodeError:
-            raise BadInput("bad-text", f"The {name} is not valid UTF-8.", "Convert it and try again.") from None
-        if size > MAX_BYTES:
-            raise too_large(f"The {name}")
-
-
-def check_reason(why: str, hint: str) -> str:
-    check_text("reason", why)
-    if not why.strip():
-        raise BadInput("empty", "This needs a reason.", hint)
-    return why.strip()
 
 
 def draft_from_text(text: str, body: str = "", **fields: Any) -> Record:
@@ -114,9 +98,10 @@ def _superseded(view: View, id: str, in_global: bool) -> str:
     old = view.locate(id)
     view.require_owner(old)
     if (old.area.key == GLOBAL) != in_global:
+        place = "not global" if in_global else "global"
         raise Refused(
             "other-area",
-            f"{old.record.id} is {'not ' * in_global}global, and a memory supersedes only those stored beside it.",
+            f"{old.record.id} is {place}, and a memory supersedes only those stored beside it.",
             "Leave out --global." if in_global else "Add --global to correct it for every project.",
         )
     return old.record.id

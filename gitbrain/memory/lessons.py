@@ -7,15 +7,15 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from gitbrain.base.errors import BadInput, GitbrainError
-from gitbrain.cache import pool
 from gitbrain.cache.filters import Filter
 from gitbrain.cache.rows import Stored
-from gitbrain.memory.drafts import check_reason
 from gitbrain.projects.view import View
-from gitbrain.records import kinds, layout
-from gitbrain.records.entry import Entry
+from gitbrain.projects.writer import write
+from gitbrain.records import layout
 from gitbrain.records.fields import Event
-from gitbrain.records.record import Record, derived_id, new_id, new_record
+from gitbrain.records.kinds.memory import MEMORY
+from gitbrain.records.record import Record, check_reason, derived_id, new_id, new_record
+from gitbrain.records.results import Written
 
 if TYPE_CHECKING:
     from gitbrain.projects.writer import Writer
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _COPIED = ("title", "type", "rule", "scope", "tags", "why", "confidence")
 
 
-def publish(view: View, id: str, why: str) -> Entry:
+def publish(view: View, id: str, why: str) -> Written:
     """Publishing again brings the copy up to date."""
     why = check_reason(why, "Say with --why what other projects gain from it.")
     original = view.locate(id)
@@ -34,10 +34,10 @@ def publish(view: View, id: str, why: str) -> Entry:
         message = f"{original.record.id} is {original.status}."
         raise GitbrainError("not-live", message, "Publish the memory that replaced it, or restore it first.")
     if layout.is_named_by_hand(original.path, original.record):
-        with view.write() as writer:
+        with write(view) as writer:
             writer.pin([original.record.id])
             writer.commit("pin", original.record.id)
-    with view.write(to_global=True) as writer:
+    with write(view, to_global=True) as writer:
         (copy,) = put_copies(view, writer, [original], why)
         return writer.finish("publish", copy)
 
@@ -61,18 +61,18 @@ def put_copies(view: View, writer: Writer, originals: Sequence[Stored], why: str
         id = derived_id(origin["origin"], record.id)
         marks = {"id": new_id() if writer.is_purged(id) else id, **origin, "copy_of": record.id, "events": [event]}
         written.append(writer.signed(new_record(fields | marks, record.body)))
-        writer.add(kinds.MEMORY, written[-1])
+        writer.add(MEMORY, written[-1])
     return written
 
 
-def unpublish(view: View, id: str, why: str | None) -> Entry:
+def unpublish(view: View, id: str, why: str | None) -> Written:
     """Withdraw a copy, by its own id or its original's."""
     stored = view.locate(id)
     view.require_owner(stored)
     for copy in copies(view, live_only=False):
         if stored.record.id in (copy.record.id, copy.record.fields["copy_of"]):
             return withdraw(view, [(copy, why or "withdrawn by its owner")], discloses=bool(why))[0]
-    hint = "To take a memory out of recall, use `gitbrain retract`."
+    hint = "To take a memory out of recall, use `gitbrain retract ID --why ...`."
     raise GitbrainError("not-published", f"This project has not published {stored.record.id}.", hint)
 
 
@@ -80,8 +80,7 @@ def copies(view: View, *, live_only: bool = True) -> list[Stored]:
     """What this project has published."""
     if not view.ids:
         return []
-    where, parameters = Filter(origins=view.ids, live_only=live_only).sql()
-    found = pool.consult(view.common, lambda caches: [s for c in caches for s in c.select(where, parameters)])
+    found = view.stored(Filter(origins=view.ids, live_only=live_only), view.common)
     return [stored for stored in found if "copy_of" in stored.record.fields]
 
 
@@ -92,30 +91,29 @@ def outdated(view: View) -> list[tuple[Stored, str]]:
 
 
 def original_of(view: View, copy: Stored) -> Stored | None:
-    wanted = [copy.record.fields["copy_of"]]
-    return pool.consult(view.own, lambda caches: next(caches[0].select("id = ?", wanted), None), refresh=False)
+    return next(iter(view.with_id(copy.record.fields["copy_of"], view.own)), None)
 
 
 def withdraw_outdated(view: View) -> list[str]:
     """Other machines may not have the original, so its end is written into the shared brain."""
-    return [entry.id for entry in withdraw(view, outdated(view), discloses=False)]
+    return [written.entry.id for written in withdraw(view, outdated(view), discloses=False)]
 
 
-def follow_up(view: View, changed: Entry) -> Entry:
+def follow_up(view: View, changed: Written) -> Written:
     """After a change to a project's memory: withdraw the copies that it ended, and name one that it left behind."""
-    if changed.project != view.name:
+    if changed.entry.project != view.name:
         return changed
     withdrawn = withdraw_outdated(view)
-    behind = [copy.record.id for copy in copies(view) if copy.record.fields["copy_of"] == changed.id]
-    return changed.having(withdrawn=withdrawn, published_as=behind[0] if behind else None)
+    behind = [copy.record.id for copy in copies(view) if copy.record.fields["copy_of"] == changed.entry.id]
+    return changed._replace(withdrawn=withdrawn, published_as=behind[0] if behind else None)
 
 
-def withdraw(view: View, doomed: list[tuple[Stored, str]], *, discloses: bool) -> list[Entry]:
+def withdraw(view: View, doomed: list[tuple[Stored, str]], *, discloses: bool) -> list[Written]:
     if not doomed:
         return []
     from gitbrain.projects.writer import in_shared
 
-    with in_shared(view, view.home.shared.global_area(), discloses=discloses) as writer:
+    with in_shared(view, view.shared.global_area(), discloses=discloses) as writer:
         records = [writer.revise(copy, partial(writer.retracted, why=why)) for copy, why in doomed]
         return writer.finish_all("retract", records)
 

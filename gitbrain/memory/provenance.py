@@ -34,13 +34,9 @@ def file_of(imported: str) -> str:
 
 def unless_loaded(view: View, wanted: Filter) -> Filter:
     """The filter, less what came from a file that the host loads. An unknown host is taken to load them all."""
-    agent = view.home.caller.get("agent", "")
+    agent = view.context.caller.agent
     host = next((name for name in _HOSTS if name in agent.lower()), None)
-    sql = "SELECT DISTINCT substr(imported, 1, instr(imported, '#')) FROM records WHERE imported > ?1 AND imported < ?2"
-    formats = (INSTRUCTIONS, CURSOR, CLAUDE_MEMORY)
-    files = view.ask(
-        lambda caches: [f for c in caches for name in formats for (f,) in c.db.execute(sql, [f"{name}:", f"{name};"])]
-    )
+    files = view.gather(lambda cache: cache.imported_files((INSTRUCTIONS, CURSOR, CLAUDE_MEMORY)))
     return wanted._replace(except_imports=tuple(file for file in files if _is_loaded(view, host, file)))
 
 

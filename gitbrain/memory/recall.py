@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, Refused
+from gitbrain.base.text import fold, shorten
 from gitbrain.cache import ranking, terms
 from gitbrain.cache.filters import Filter
-from gitbrain.cache.rows import Cache
+from gitbrain.cache.questions import Cache
+from gitbrain.home import wishes
 from gitbrain.home.brain import Area
-from gitbrain.projects.view import Page, View
+from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
 from gitbrain.records.fields import clean_field
-from gitbrain.records.record import shorten
+from gitbrain.records.results import Hit, Page
 
 SNIPPET_WIDTH = 200
 
@@ -34,7 +35,7 @@ def make_filter(
         values = [value] if isinstance(value, str) else list(value or ())
         return list(clean_field("tags", [_storable(value) for value in values]))
 
-    first, last = dates.read_period(since, until, view.home.date_order)
+    first, last = view.clock.read_period(since, until)
     return Filter(
         live_only=not include_retracted,
         types=tuple(clean_field("type", word) for word in listed(type)),
@@ -62,7 +63,7 @@ def reach(view: View, query: str, *, all_projects: bool = False, must_exist: boo
             hint = "Name one that is listed. To search for that word, leave out the brackets."
             raise Refused("unknown-project", "No shared project has the name in brackets.", hint)
         if tag[1].islower():
-            view.home.warn("No shared project has the name in brackets, so it was searched for as text.")
+            view.context.warn("No shared project has the name in brackets, so it was searched for as text.")
     return Reach(view.areas + view.neighbours if all_projects else view.areas, query)
 
 
@@ -76,7 +77,7 @@ def recall(
     semantic: bool = False,
     is_being_typed: bool = False,
     caches: list[Cache] | None = None,
-) -> Page:
+) -> Page[Hit]:
     """`caches` stand in for the present ones, to search the past."""
     count = checked_limit(view, limit)
     query = _storable(where.query)
@@ -91,12 +92,14 @@ def recall(
     if semantic and not strict and terms.parse_query(query).terms:
         search = _with_meaning(view, query, wanted, count) or search
     ranked = view.ask(search, where.areas) if caches is None else search(caches)
-    entries: dict[tuple[str, str], Entry] = {}
-    for place, entry in enumerate(entries_for(view, ranked.hits, query)):
-        if entry.id in replaced:
-            entry = view.get(replaced[entry.id]).having(score=entry.score, loose=True, snippet="")
-        entries.setdefault((entry.id, "" if entry.id in replaced.values() else str(place)), entry)
-    return Page(list(entries.values()), ranked.total - len(ranked.hits) + len(entries))
+    for brain in {area.brain for area in ranked.unembedded}:
+        wishes.wish(brain, wishes.EMBED)
+    hits: dict[tuple[str, str], Hit] = {}
+    for place, hit in enumerate(hits_for(view, ranked.matches, query)):
+        if hit.entry.id in replaced:
+            hit = Hit(view.get(replaced[hit.entry.id]), "", hit.score, loose=True)
+        hits.setdefault((hit.entry.id, "" if hit.entry.id in replaced.values() else str(place)), hit)
+    return Page(list(hits.values()), ranked.total - len(ranked.matches) + len(hits))
 
 
 def _with_meaning(view: View, query: str, wanted: Filter, limit: int) -> partial[ranking.Ranked] | None:
@@ -107,15 +110,13 @@ def _with_meaning(view: View, query: str, wanted: Filter, limit: int) -> partial
             fusion.search, model=model.in_use(view.home), text=query, wanted=wanted, limit=limit, reader=view.ids
         )
     except model.Unavailable as error:
-        view.home.warn(f"{error.message} These are keyword matches. {error.hint}")
+        view.context.warn(f"{error.message} These are keyword matches. {error.hint}")
         return None
 
 
 def _replaced_on_other_branches(view: View) -> dict[str, str]:
     """What still holds on this branch must not vanish from it. Its words find its correction, which says both."""
-    sql = """SELECT old, new, branch, created FROM records CROSS JOIN supersessions USING(n)
-        WHERE branch IS NOT NULL AND +status = 'live'"""
-    rows = view.ask(lambda caches: [row for cache in caches for row in cache.remembered(sql)], view.own)
+    rows = view.gather(Cache.corrections_on_branches, view.own)
     return {old: new for old, new, branch, created in rows if view.is_on_other_branch(branch, created)}
 
 
@@ -125,19 +126,23 @@ def checked_limit(view: View, limit: int | None) -> int:
     return int(limit or view.home.setting("recall-limit"))
 
 
-def entries_for(view: View, hits: list[ranking.Hit], query: str) -> list[Entry]:
-    stems = [_stem(word) for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
-    pairs = ((hit, view.entry(hit.stored)) for hit in hits)
-    return [e.having(score=round(hit.score, 4), loose=hit.loose, snippet=snippet(e, stems)) for hit, e in pairs]
+def hits_for(view: View, matches: list[ranking.Match], query: str) -> list[Hit]:
+    entries = [view.entry(match.stored) for match in matches]
+    stems = _stems_of(query) if any(len(entry.body or entry.why or "") > SNIPPET_WIDTH for entry in entries) else []
+    return [
+        Hit(entry, snippet(entry, stems), round(match.score, 4), match.loose)
+        for match, entry in zip(matches, entries, strict=True)
+    ]
 
 
 def _storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _stem(word: str) -> str:
-    """Rough, but it only chooses which passage to show."""
-    return word[: max(4, len(word) - 3)]
+def _stems_of(query: str) -> list[str]:
+    """As far as each is spelled like its word: the stem of "retry" is "retri"."""
+    words = [word for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
+    return [stem if word.startswith(stem) else stem[:-1] for word, stem in terms.stems(words).items()]
 
 
 def snippet(entry: Entry, stems: list[str]) -> str:
@@ -145,7 +150,7 @@ def snippet(entry: Entry, stems: list[str]) -> str:
     text = entry.body or entry.why or ""
     if len(text) <= SNIPPET_WIDTH:
         return " ".join(text.split())
-    folded = terms.fold(text).lower()
+    folded = fold(text).lower()
     places = []
     for stem in set(stems):
         position = -1
@@ -162,4 +167,5 @@ def snippet(entry: Entry, stems: list[str]) -> str:
     start = max(0, min(best - SNIPPET_WIDTH // 5, len(text) - SNIPPET_WIDTH + 2))
     if start and (space := re.search(r"\s", text[start:best])):
         start += space.end()
-    return "…" * bool(start) + shorten(text[start:], SNIPPET_WIDTH - 1)
+    passage = shorten(text[start:], SNIPPET_WIDTH - 1)
+    return f"…{passage}" if start else passage

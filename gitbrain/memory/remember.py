@@ -5,15 +5,17 @@ from typing import Any
 
 from gitbrain.cache import ranking, terms
 from gitbrain.cache.filters import Filter
+from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
 from gitbrain.memory import lessons, ties
 from gitbrain.memory.drafts import checked_fields, draft_from_text, require_rule
 from gitbrain.projects.view import View
-from gitbrain.projects.writer import Writer
-from gitbrain.records import kinds
+from gitbrain.projects.writer import Writer, write
 from gitbrain.records.entry import Entry
 from gitbrain.records.fields import Fields
+from gitbrain.records.kinds.memory import DEFAULT_TYPE, MEMORY
 from gitbrain.records.record import Record
+from gitbrain.records.results import Written
 
 MAX_REPEATS = 100
 """More would only make the file long."""
@@ -25,7 +27,7 @@ _SIMILAR_WORDS = 10
 _SIMILAR_EFFORT = 400
 
 
-def remember(view: View, title: str, body: str = "", *, to_global: bool = False, **given: Any) -> Entry:
+def remember(view: View, title: str, body: str = "", *, to_global: bool = False, **given: Any) -> Written:
     fields = checked_fields(view, given, in_global=to_global)
     if fields.get("supersedes"):
         # A corrected constraint is still a constraint, about the same things.
@@ -35,31 +37,32 @@ def remember(view: View, title: str, body: str = "", *, to_global: bool = False,
     draft = require_rule(draft_from_text(title, body, **fields))
     if not to_global:
         draft = ties.grounded(view, draft.updated(branch=None if view.branch.is_main else view.branch.name))
-    with view.write(to_global=to_global) as writer:
-        record = writer.signed(draft if "type" in draft.fields else draft.updated(type=kinds.DEFAULT_TYPE))
+    with write(view, to_global=to_global) as writer:
+        record = writer.signed(draft if "type" in draft.fields else draft.updated(type=DEFAULT_TYPE))
         if same := _same_live(writer, record):
             repeated = writer.revise(same, partial(_repeat, view, writer, writer.redact(draft).fields))
-            return writer.finish("repeat", repeated).having(similar=[])
-        writer.add(kinds.MEMORY, record)
-        entry = writer.finish("remember", record)
-    missing = [] if to_global else [ref for ref in entry.refs if not view.files.has(ref)]
-    entry = entry.having(similar=_similar(writer, record), missing=missing)
-    return lessons.follow_up(view, entry) if entry.supersedes else entry
+            return writer.finish("repeat", repeated)._replace(similar=[])
+        writer.add(MEMORY, record)
+        written = writer.finish("remember", record)
+    missing = [] if to_global else [ref for ref in record.fields.get("refs", ()) if not view.files.has(ref)]
+    written = written._replace(similar=_similar(writer, record), missing=missing)
+    return lessons.follow_up(view, written) if "supersedes" in record.fields else written
 
 
 def _same_live(writer: Writer, record: Record) -> Stored | None:
-    where = (
-        "fingerprint = ? AND kind = ? AND +status = 'live' AND origin = ''",
-        [record.fingerprint, kinds.MEMORY.folder],
-    )
-    found = writer.select(*where)
+    def with_its_text(cache: Cache) -> list[Stored]:
+        """A published copy is its publisher's to repeat."""
+        return [s for s in cache.live_with_text(MEMORY, record.fingerprint) if "origin" not in s.record.fields]
+
+    found = writer.ask(with_its_text)
     if not all(stored.is_current() for stored in found):
-        found = writer.select(*where, refresh=True)
+        found = writer.ask(with_its_text, refresh=True)
     # A retry of a correction repeats it; a new correction never does.
     corrects = set(record.fields.get("supersedes", ()))
     for stored in found:
         if corrects <= set(stored.record.fields.get("supersedes", ())):
-            return stored if all(writer.select("id = ? AND status != 'live'", [id]) for id in corrects) else None
+            has_worked = all(any(old.status != "live" for old in writer.with_id(id)) for id in corrects)
+            return stored if has_worked else None
     return None
 
 
@@ -87,7 +90,7 @@ def _similar(writer: Writer, record: Record) -> list[str]:
     ranked = writer.ask(
         lambda cache: ranking.search([cache], text, Filter(), _SIMILAR_CANDIDATES, effort=_SIMILAR_EFFORT)
     )
-    others = (hit.stored.record for hit in ranked.hits if hit.stored.record.id != record.id)
+    others = (match.stored.record for match in ranked.matches if match.stored.record.id != record.id)
     return [other.id for other in others if resemblance(record, other) >= _SIMILAR_FROM][:5]
 
 
@@ -100,3 +103,8 @@ def resemblance(one: Record, other: Record) -> float:
 @lru_cache(64)
 def _gists(title: str, body: str) -> tuple[set[str], set[str]]:
     return (in_title := terms.gist(title)), in_title | terms.gist(body)
+
+
+def save_recap(view: View, recap: Entry) -> Written:
+    """The one way for a prompt to enter a brain."""
+    return remember(view, recap.title, recap.body, type="episode", source=f"recap {recap.id}", imported="recap:")

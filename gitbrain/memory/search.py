@@ -1,11 +1,14 @@
-"""Answer a query as it was meant: about a file, about a time, or by its words."""
+"""The one search, for every interface. A query may be about a file, about a time, or by its words."""
 
 import re
 from typing import Any, NamedTuple
 
 from gitbrain.base.errors import BadInput
-from gitbrain.memory import recall
-from gitbrain.projects.view import Page, View
+from gitbrain.cache.filters import Filter
+from gitbrain.home.brain import Area
+from gitbrain.memory import files, recall, strength
+from gitbrain.projects.view import View
+from gitbrain.records.results import Hit, Page
 
 # Spares most queries the loading of the grammar.
 _MAY_NAME_A_TIME = (
@@ -14,61 +17,80 @@ _MAY_NAME_A_TIME = (
 )
 
 
+class Query(NamedTuple):
+    text: str
+    wanted: Filter = Filter()
+    limit: int | None = None
+    """None for the setting."""
+    about: str | None = None
+    """A file or folder."""
+    as_of: str | None = None
+    strict: bool = False
+    semantic: bool | None = False
+    """With None, the setting decides wherever meaning can apply."""
+    all_projects: bool = False
+    must_exist: bool = False
+    """Refuse a leading [name] that is no project in reach."""
+    areas: list[Area] | None = None
+    """Look just there, and take the text as mere words: no [name], time or file is read from it."""
+    is_being_typed: bool = False
+    """Its last word may be unfinished."""
+    is_unasked: bool = False
+    """The text is a prompt's subject, and only strong matches will do."""
+
+
 class Answer(NamedTuple):
-    page: Page
+    page: Page[Hit]
     where: recall.Reach
     period: dict[str, Any] | None = None
     """How a time phrase was read, and whether it was `applied`."""
 
 
-def answer(
-    view: View,
-    query: str,
-    limit: int | None = None,
-    *,
-    about: str | None = None,
-    as_of: str | None = None,
-    strict: bool = False,
-    semantic: bool | None = False,
-    all_projects: bool = False,
-    must_exist: bool = False,
-    **filters: Any,
-) -> Answer:
-    """`about` is a file or folder. `must_exist` refuses a [name] that is no project in reach.
-
-    With `semantic` None, the setting decides wherever meaning can apply.
-    """
-    where = recall.reach(view, query, all_projects=all_projects, must_exist=must_exist)
-    wanted, limit = recall.make_filter(view, **filters), recall.checked_limit(view, limit)
-    is_elsewhere = all_projects or (where.query != query and where.areas != view.own)
-    for one, other, is_given, why in (
-        ("--semantic", "--strict", semantic and strict, "--strict is about words."),
-        ("--semantic", "--for", semantic and about is not None, "--for is about files."),
-        ("--semantic", "--as-of", semantic and as_of is not None, "The past is searched by words."),
-        ("--for", "--as-of", about is not None and as_of is not None, "The past is searched by words."),
-        ("--for", "other projects", about is not None and is_elsewhere, "A path belongs to this project."),
-        ("--strict", "an empty query", strict and about is not None and not where.query, "--strict is about words."),
-    ):
-        if is_given:
-            raise BadInput("usage", f"{one} does not go with {other}.", f"{why} Leave one out.")
-    if as_of is not None:
+def search(view: View, query: Query) -> Answer:
+    text, wanted, strict = query.text, query.wanted, query.strict
+    if query.is_unasked:
+        hits = strength.strong_matches(view, text, wanted)
+        return Answer(Page(hits, len(hits)), recall.Reach(view.areas, text))
+    if query.areas is None:
+        where = recall.reach(view, text, all_projects=query.all_projects, must_exist=query.must_exist)
+    else:
+        where = recall.Reach(query.areas, text)
+    limit = recall.checked_limit(view, query.limit)
+    _require_compatible(view, query, where)
+    if query.as_of is not None:
         from gitbrain.memory.as_of import recall_as_of
 
-        return Answer(recall_as_of(view, as_of, where, wanted, limit, strict), where)
-    if about is not None:
-        from gitbrain.memory import files
+        return Answer(recall_as_of(view, query.as_of, where, wanted, limit, strict), where)
+    if query.about is not None:
+        page = files.known_of(view, query.about, where.query, wanted, limit, strict)
+        return Answer(page, where._replace(areas=view.own))
 
-        return Answer(files.known_of(view, about, where.query, wanted, limit, strict), where._replace(areas=view.own))
-
-    by_meaning = bool(view.home.setting("semantic")) if semantic is None else semantic
-    page = recall.recall(view, where, wanted, limit, strict=strict, semantic=by_meaning)
+    by_meaning = bool(view.home.setting("semantic")) if query.semantic is None else query.semantic
+    page = recall.recall(
+        view, where, wanted, limit, strict=strict, semantic=by_meaning, is_being_typed=query.is_being_typed
+    )
     period = None
-    if not strict and re.search(_MAY_NAME_A_TIME, query.lower()):
+    if strict or query.areas is not None:
+        return Answer(page, where)
+    if re.search(_MAY_NAME_A_TIME, text.lower()):
         from gitbrain.memory import episodes
 
         page, period = episodes.with_period(view, where, wanted, page, limit)
-    if view.own and view.own[0] in where.areas and not strict and ("." in query or "/" in query):
-        from gitbrain.memory import files
-
+    if view.own and view.own[0] in where.areas and ("." in text or "/" in text):
         page = files.with_schemas_first(view, page, where.query, wanted, limit)
     return Answer(page, where, period)
+
+
+def _require_compatible(view: View, query: Query, where: recall.Reach) -> None:
+    is_for, is_past = query.about is not None, query.as_of is not None
+    is_elsewhere = query.all_projects or (where.query != query.text and where.areas != view.own)
+    for one, other, is_given, why in (
+        ("--semantic", "--strict", query.semantic and query.strict, "--strict is about words."),
+        ("--semantic", "--for", query.semantic and is_for, "--for is about files."),
+        ("--semantic", "--as-of", query.semantic and is_past, "The past is searched by words."),
+        ("--for", "--as-of", is_for and is_past, "The past is searched by words."),
+        ("--for", "other projects", is_for and is_elsewhere, "A path belongs to this project."),
+        ("--strict", "an empty query", query.strict and is_for and not where.query, "--strict is about words."),
+    ):
+        if is_given:
+            raise BadInput("usage", f"{one} does not go with {other}.", f"{why} Leave one out.")

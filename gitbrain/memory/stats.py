@@ -1,26 +1,21 @@
 """How much a project holds, and where."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, Literal
 
-from gitbrain.cache.rows import Cache
-from gitbrain.home.brain import Area
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.questions import Cache
+from gitbrain.home.brain import Area, own_brain
 from gitbrain.projects.view import View
-from gitbrain.records import kinds
 
 _MOST_FACETS = 60
-_LIVE = "kind = ? AND status = 'live'", [kinds.MEMORY.folder]
 
 
 def stats(view: View) -> dict[str, Any]:
-    def tally(caches: list[Cache]) -> list[tuple[str, str, int]]:
-        sql = "SELECT status, type, count(*) FROM records WHERE kind = ? GROUP BY 1, 2 ORDER BY 3 DESC, 2"
-        return [row for cache in caches for row in cache.db.execute(sql, [kinds.MEMORY.folder])]
-
-    rows = view.ask(tally, view.own)
+    rows = view.gather(Cache.counts_by_status_and_type, view.own)
     member = view.member
     site = view.resolution.site
-    first_brain = view.home.own_brain(site.default_name) if site.in_checkout else view.home.shared
+    first_brain = own_brain(view.context, site.default_name) if site.in_checkout else view.shared
     by_status = {
         name: sum(n for status, _, n in rows if status == name) for name in ("live", "superseded", "retracted")
     }
@@ -34,31 +29,27 @@ def stats(view: View) -> dict[str, Any]:
         "memories": by_status.pop("live"),
         **by_status,
         "types": {type: n for status, type, n in rows if status == "live"},
-        "global": view.ask(lambda caches: sum(cache.count(*_LIVE) for cache in caches), view.common),
+        "global": view.count(Filter(), view.common),
     }
 
 
 def live_counts(view: View, areas: list[Area]) -> list[tuple[Area, int]]:
-    counts = view.ask(lambda caches: [(cache.area, cache.count(*_LIVE)) for cache in caches], areas)
+    counts = view.gather(lambda cache: [(cache.area, cache.how_many(Filter()))], areas)
     return sorted(counts, key=lambda pair: (not pair[0].is_project, pair[0].label))
 
 
 def growth(view: View, areas: list[Area]) -> list[tuple[str, int]]:
     """How many memories each day brought, in order."""
-    return sorted(_tally(view, areas, "substr(created, 1, 10)").items())
+    return sorted(_tally(view, areas, "day").items())
 
 
 def facets(view: View, areas: list[Area]) -> dict[str, list[str]]:
     """The commonest types and scopes."""
-    tallies = {f"{column}s": _tally(view, areas, column) for column in ("type", "scope")}
+    tallies = {"types": _tally(view, areas, "type"), "scopes": _tally(view, areas, "scope")}
     return {
         name: sorted(value for value, _ in tally.most_common(_MOST_FACETS) if value) for name, tally in tallies.items()
     }
 
 
-def _tally(view: View, areas: list[Area], by: str) -> Counter[str]:
-    sql = f"SELECT {by}, count(*) FROM records WHERE kind = ? GROUP BY 1"
-    each = view.ask(
-        lambda caches: [Counter(dict(cache.remembered(sql, kinds.MEMORY.folder))) for cache in caches], areas
-    )
-    return sum(each, Counter())
+def _tally(view: View, areas: list[Area], by: Literal["type", "scope", "day"]) -> Counter[str]:
+    return sum(view.gather(lambda cache: [cache.tally(by)], areas), Counter())

@@ -1,23 +1,21 @@
 """Merging two versions of a record, field by field."""
 
-import json
 from contextlib import suppress
 from typing import Any
 
 from gitbrain.base.errors import Unreadable
-from gitbrain.base.textfile import encode_like
+from gitbrain.base.text import encode_like
 from gitbrain.merge.values import merge_lines, merge_sets
-from gitbrain.records import recordfile
-from gitbrain.records.fields import Event
-from gitbrain.records.kinds import Kind
-from gitbrain.records.record import MAX_FILE_BYTES, Record, clean_body, derived_id
+from gitbrain.records import header, recordfile
+from gitbrain.records.conflicts import BODY, with_conflicts
+from gitbrain.records.kind import Kind
+from gitbrain.records.record import MAX_FILE_BYTES, Record, clean_body
 
-BODY = "body"
 NOTHING = Record({}, "")
 
-_SETS = ("tags", "refs", "anchors", "supersedes", "events")
+_SETS = ("tags", "refs", "supersedes", "events")
 # Two machines that store the same record differ in these, and nobody means anything by it.
-_INCIDENTAL = ("created", "author", "agent", "session", "origin_name", "branch")
+_INCIDENTAL = ("created", "author", "agent", "session")
 
 
 def merge_files(base: bytes | None, first: bytes, second: bytes, kind: Kind) -> bytes | None:
@@ -25,7 +23,7 @@ def merge_files(base: bytes | None, first: bytes, second: bytes, kind: Kind) -> 
     try:
         # A value that does not fit its field, such as an ambiguous date, is merged as it was typed.
         flawed = {flaw.partition(":")[0] for side in (first, second) for flaw in recordfile.parse(side, kind).flaws}
-        kind = kind._replace(fields=kind.fields - flawed)
+        kind = kind.without(flawed)
         one, other = (recordfile.parse(content, kind) for content in (first, second))
         was, canvas = NOTHING, first
         with suppress(Unreadable):
@@ -35,7 +33,7 @@ def merge_files(base: bytes | None, first: bytes, second: bytes, kind: Kind) -> 
                 lines = _with_comments(*merge_lines(*map(recordfile.decode, (base, first, second))))
                 recordfile.parse(lines.encode(), kind)
                 canvas = encode_like(first, lines)
-        merged = recordfile.revise(canvas, with_conflicts(*merge(was, one.record, other.record)), kind)
+        merged = recordfile.revise(canvas, with_conflicts(*merge(was, one.record, other.record, kind)), kind)
         recordfile.parse(merged, kind)
     except Unreadable:
         return None
@@ -44,25 +42,29 @@ def merge_files(base: bytes | None, first: bytes, second: bytes, kind: Kind) -> 
 
 def _with_comments(text: str, other: str) -> str:
     """The text, with the header comments that only the other has."""
-    opening, _, rest = text.partition("---\n")
-    header = other.partition("\n---\n")[0] if other.startswith("---\n") and not opening else ""
-    missing = [line for line in header.split("\n") if line.startswith("#") and line not in text.split("\n")]
-    return "\n".join(["---", *missing, rest]) if missing else text
+    mine, theirs = header.split(text), header.split(other)
+    if mine is None or theirs is None:
+        return text
+    present = text.split("\n")
+    missing = [line + "\n" for line in theirs.header.split("\n") if line.startswith("#") and line not in present]
+    return "".join([mine.opening, *missing, *mine[1:]])
 
 
-def merge(base: Record, first: Record, second: Record) -> tuple[Record, dict[str, Any]]:
+def merge(base: Record, first: Record, second: Record, kind: Kind) -> tuple[Record, dict[str, Any]]:
     """The merged record, and the second side's values where both changed the same thing."""
     fields, overruled = {}, {}
     for name in first.fields | second.fields:
         was, one, other = (record.fields.get(name) for record in (base, first, second))
         value: Any
-        if name in _SETS and all(isinstance(side, list | None) for side in (was, one, other)):
+        if name in (*_SETS, *kind.sets) and all(isinstance(side, list | None) for side in (was, one, other)):
             value = merge_sets(was or [], one or [], other or []) or None
         elif one == other or other == was or (other is None and one != was):
             value = one
         elif one in (was, None):
             value = other
-        elif name in _INCIDENTAL and was is None and isinstance(one, str) and isinstance(other, str):
+        elif (
+            name in (*_INCIDENTAL, *kind.incidental) and was is None and isinstance(one, str) and isinstance(other, str)
+        ):
             value = min(one, other)
         else:
             value, overruled[name] = one, other
@@ -72,21 +74,3 @@ def merge(base: Record, first: Record, second: Record) -> tuple[Record, dict[str
     if other_body != body:
         overruled[BODY] = other_body
     return Record(fields, body), overruled
-
-
-def with_conflicts(record: Record, overruled: dict[str, Any]) -> Record:
-    """Keep each overruled value in an event, which stands until someone resolves it."""
-    for name, value in overruled.items():
-        is_plain = isinstance(value, str) and value == value.strip() and value
-        spelled = {"value": value} if is_plain else {"json": json.dumps(value, ensure_ascii=False)}
-        event = {"kind": "conflict", "field": name, **spelled}
-        if not any(event.items() <= standing.items() for standing in record.events("conflict")):
-            id = derived_id(json.dumps([event, sorted(record.undone)]))
-            record = record.with_event({"id": id, **event})
-    return record
-
-
-def overruled_value(event: Event) -> Any:
-    with suppress(KeyError, ValueError):
-        return json.loads(event["json"])
-    return event.get("value", "")

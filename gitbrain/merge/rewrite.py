@@ -9,7 +9,7 @@ import stat
 from collections.abc import Iterable
 
 from gitbrain.base.errors import GitbrainError
-from gitbrain.cache import scan
+from gitbrain.git.blobs import blob_id
 from gitbrain.git.objects import Git
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.records import layout, recordfile
@@ -135,8 +135,8 @@ class Rewriter:
                 index = index.without(id) if index.project(id) else index
             if index != snapshot.index:
                 content = index.spliced_into(self._git.read_blob(blob))
-                self._git.add_blob(scan.blob_id(content), content)
-                self._indexes[blob] = scan.blob_id(content)
+                self._git.add_blob(blob_id(content), content)
+                self._indexes[blob] = blob_id(content)
         return self._indexes[blob]
 
     def _is_card(self, snapshot: Snapshot, name: str) -> bool:

@@ -1,6 +1,6 @@
 """A brain as it is in one git tree, rather than on disk."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from gitbrain.base.errors import GitbrainError, Unreadable
@@ -36,15 +36,11 @@ class Snapshot:
         blob = self.blob_at(layout.INDEX_FILE)
         if blob is None:
             return EMPTY_INDEX
-        if blob not in self.git.indexes:
-            try:
-                self.git.indexes[blob] = Index(index.parse(self.git.read_blob(blob))).require_known_format()
-            except Unreadable as error:
-                hint = "Run `gitbrain doctor --fix` on the machine that committed it, and sync there first."
-                raise GitbrainError(
-                    "index-unreadable", f"A committed index.yaml cannot be read: {error}.", hint
-                ) from None
-        return self.git.indexes[blob]
+        try:
+            return _parsed_index(self.git.read_often(blob))
+        except Unreadable as error:
+            hint = "Run `gitbrain doctor --fix` on the machine that committed it, and sync there first."
+            raise GitbrainError("index-unreadable", f"A committed index.yaml cannot be read: {error}.", hint) from None
 
     @cached_property
     def project_folders(self) -> dict[str, str]:
@@ -72,3 +68,8 @@ class Snapshot:
         if place is None or layout.kind_at(path) is None:
             return None
         return recordfile.written_id(self.git.read_blob(blob)) or derived_id(place.key, place.path)
+
+
+@lru_cache(256)
+def _parsed_index(content: bytes) -> Index:
+    return Index(index.parse(content)).require_known_format()

@@ -7,7 +7,7 @@ project or an absorbed one. Only what differs from the base is ever read.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gitbrain.cache import scan
+from gitbrain.git.blobs import blob_id
 from gitbrain.git.objects import Git
 from gitbrain.git.program import merge_bases
 from gitbrain.home.index import Index
@@ -137,8 +137,8 @@ def _settle(git: Git, was: _Version | None, one: _Version | None, other: _Versio
     if (kind := layout.kind_at(path)) and (was or all(map(recordfile.written_id, contents))):
         merged = records.merge_files(git.read_blob(was.blob) if was else None, *contents, kind)
         if merged is not None:
-            git.add_blob(scan.blob_id(merged), merged)
-            return [(path, scan.blob_id(merged))]
+            git.add_blob(blob_id(merged), merged)
+            return [(path, blob_id(merged))]
     return [(path, one.blob), (layout.conflict_path(path, other.blob), other.blob)]
 
 
@@ -148,5 +148,5 @@ def _index_blob(git: Git, index: Index, *sides: Snapshot) -> str:
             return blob
     original = next(blob for side in sides if (blob := side.blob_at(layout.INDEX_FILE)))
     content = index.spliced_into(git.read_blob(original))
-    git.add_blob(scan.blob_id(content), content)
-    return scan.blob_id(content)
+    git.add_blob(blob_id(content), content)
+    return blob_id(content)

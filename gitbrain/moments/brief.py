@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from gitbrain.base.errors import BadInput
+from gitbrain.base.text import shorten
 from gitbrain.home.config import MIN_BUDGET
 from gitbrain.moments.sections import Section, Signal, gather
 from gitbrain.projects.view import View
-from gitbrain.records.entry import Entry
-from gitbrain.records.record import shorten
+from gitbrain.records.entry import Listed
+from gitbrain.records.kinds.task import Task
 from gitbrain.sync import alerts
 from gitbrain.tasks import reminders
 
@@ -32,8 +33,8 @@ class Brief(NamedTuple):
     """For a renderer to keep each item's line in, by `id`, since fitting renders it several times."""
 
     @property
-    def entries(self) -> list[Entry]:
-        return [item for section in self.sections for item in section.items if isinstance(item, Entry)]
+    def entries(self) -> list[Listed]:
+        return [item for section in self.sections for item in section.items if isinstance(item, Listed)]
 
 
 def rendered(view: View, budget: int | None, render: Callable[[Brief], str]) -> str:
@@ -62,7 +63,7 @@ def compose(
         given = {section.name: len(section.items) for section in sections}
         if most > budget or not any(s.omitted and len(s.items) == given[s.name] for s in chosen.sections):
             shown = chosen.entries if is_shown_to_agent else []
-            reminders.count_showing(view, [key for item in shown if (key := getattr(item, "reminder", None))])
+            reminders.count_showing(view, [t.reminder_key for t in shown if isinstance(t, Task) and t.reminder_key])
             return chosen
         most *= 4
 
@@ -90,15 +91,17 @@ def _fit(view: View, sections: list[Section], budget: int, size: Callable[[Brief
 
 def _abridged(section: Section, budget: int) -> Section:
     """Shorten the items, and drop those that could not fit even with the budget to themselves."""
-    items: list[Entry | Signal] = []
+    items: list[Listed | Signal] = []
     used = 0
     for item in section.items:
-        if isinstance(item, Entry):
+        if isinstance(item, Listed):
             title = shorten(item.title, min(_TITLE_WIDTH, budget // 6))
             # An untitled memory's title is the start of its body.
             detail = item.body.lstrip("# ").removeprefix(item.title) if not item.title.endswith("…") else ""
             width = min(_DETAIL_WIDTH, budget // 20)
-            item = item.having(title=title, body=shorten(detail.strip() or item.why or "", width) if width > 30 else "")
+            item = item.reworded(
+                title=title, body=shorten(detail.strip() or item.why or "", width) if width > 30 else ""
+            )
         items.append(item)
         used += _size(item)
         if used > budget:
@@ -117,9 +120,9 @@ def _turns(sections: list[Section]) -> list[int]:
     return [place for _, place in sorted(turns)]
 
 
-def _size(item: Entry | Signal) -> int:
+def _size(item: Listed | Signal) -> int:
     return (
         len(item.text + item.command)
         if isinstance(item, Signal)
-        else 14 + len(item.title + item.body) + 40 * (item.kind in _WITH_FACTS)
+        else 14 + len(item.title + item.body) + (40 if item.kind in _WITH_FACTS else 0)
     )

@@ -5,14 +5,23 @@ from itertools import islice
 from typing import NamedTuple
 
 from gitbrain.base.errors import Refused
-from gitbrain.cache.filters import Filter
-from gitbrain.cache.rows import LATEST_AFFIRMED_FIRST, NEWEST_FIRST
+from gitbrain.base.text import shorten
+from gitbrain.cache.filters import Filter, Order
 from gitbrain.memory import provenance
 from gitbrain.past import recaps, scratch
-from gitbrain.projects.view import Page, View
-from gitbrain.records import kinds
-from gitbrain.records.entry import Entry
-from gitbrain.records.record import shorten
+from gitbrain.projects.view import View
+from gitbrain.records.entry import Entry, Listed
+from gitbrain.records.kind import Kind
+from gitbrain.records.kinds.axiom import AXIOM
+from gitbrain.records.kinds.goal import GOAL
+from gitbrain.records.kinds.lead import LEAD
+from gitbrain.records.kinds.limit import LIMIT
+from gitbrain.records.kinds.memory import Memory
+from gitbrain.records.kinds.note import NOTE
+from gitbrain.records.kinds.standard import STANDARD
+from gitbrain.records.kinds.task import TASK, Task
+from gitbrain.records.kinds.trait import TRAIT
+from gitbrain.records.results import Page
 from gitbrain.sync import alerts as sync_alerts
 from gitbrain.trust import conflicts
 
@@ -27,7 +36,7 @@ class Signal(NamedTuple):
 class Section(NamedTuple):
     name: str
     heading: str
-    items: list[Entry | Signal]
+    items: list[Listed | Signal]
     total: int
     command: str
     """Shows what the brief left out."""
@@ -41,10 +50,10 @@ _ORDER = """axioms alerts conflicts notes recap scratch measures tasks jobs lead
     schemas directives constraints decisions standards recent""".split()
 _MOST_SCHEMAS = 200
 _MEMORY_SECTIONS = (
-    ("directives", "Directives", Filter(types=("directive",)), LATEST_AFFIRMED_FIRST, "list --type directive"),
-    ("constraints", "Constraints", Filter(types=("constraint",)), LATEST_AFFIRMED_FIRST, "list --type constraint"),
-    ("decisions", "Decisions", Filter(types=("decision",)), LATEST_AFFIRMED_FIRST, "list --type decision"),
-    ("recent", "Recent", Filter(except_types=("constraint", "decision", "directive")), NEWEST_FIRST, "list"),
+    ("directives", "Directives", Filter(types=("directive",)), Order.LATEST_AFFIRMED, "list --type directive"),
+    ("constraints", "Constraints", Filter(types=("constraint",)), Order.LATEST_AFFIRMED, "list --type constraint"),
+    ("decisions", "Decisions", Filter(types=("decision",)), Order.LATEST_AFFIRMED, "list --type decision"),
+    ("recent", "Recent", Filter(except_types=("constraint", "decision", "directive")), Order.NEWEST, "list"),
 )
 
 
@@ -53,9 +62,9 @@ def gather(view: View, most: int, news: Sequence[str]) -> list[Section]:
     held = view.ask(lambda caches: {kind for cache in caches for kind in cache.kinds_held()}, view.in_sight)
     alerts = [*(Signal(text, "") for text in news), *_alerts(view)]
     disputed = [
-        entry.having(body="; ".join(f"other {c['field']}: {c['other']}" for c in entry.conflicts))
-        for entry in conflicts.in_records(view)
-        if entry.kind != kinds.TRAIT.noun
+        entry.reworded(body="; ".join(f"other {value['field']}: {value['other']}" for value in values))
+        for entry, values in conflicts.in_records(view)
+        if entry.kind != TRAIT.noun
     ]
     sections = [
         _first(len(alerts), "alerts", "Alerts", alerts, "doctor"),
@@ -68,17 +77,17 @@ def gather(view: View, most: int, news: Sequence[str]) -> list[Section]:
     return sorted((section for section in sections if section.total), key=lambda section: _ORDER.index(section.name))
 
 
-def _first(most: int, name: str, heading: str, items: Sequence[Entry | Signal], command: str) -> Section:
+def _first(most: int, name: str, heading: str, items: Sequence[Listed | Signal], command: str) -> Section:
     return Section(name, heading, [*items[:most]], len(items), f"gitbrain {command}")
 
 
-def _paged(name: str, heading: str, page: Page, command: str) -> Section:
+def _paged(name: str, heading: str, page: Page[Entry], command: str) -> Section:
     return Section(name, heading, [*page.entries], page.total, f"gitbrain {command}")
 
 
 def _memories(view: View, most: int) -> Iterator[Section]:
-    schemas = view.select(Filter(types=("schema",)), _MOST_SCHEMAS, view.own, LATEST_AFFIRMED_FIRST).entries
-    changed = {entry.id: entry for entry in schemas if entry.drift}
+    schemas = view.select(Filter(types=("schema",)), _MOST_SCHEMAS, view.own, Order.LATEST_AFFIRMED).of(Memory)
+    changed = {entry.id: entry for entry in schemas.entries if entry.drift}
     heading = "Schemas whose files have changed (gitbrain confirm ID, or supersede)"
     yield _first(_MOST_SCHEMAS, "schemas", heading, list(changed.values()), "review")
     loaded, areas = provenance.unless_loaded(view, Filter()).except_imports, view.areas
@@ -91,14 +100,14 @@ def _memories(view: View, most: int) -> Iterator[Section]:
         yield _paged(name, heading, Page(entries, total), command)
 
 
-def _from_outside(view: View, most: int, held: set[kinds.Kind]) -> Iterator[Section]:
-    if held & {kinds.AXIOM, kinds.STANDARD}:
+def _from_outside(view: View, most: int, held: set[Kind]) -> Iterator[Section]:
+    if held & {AXIOM, STANDARD}:
         from gitbrain.sharing import rules
 
         yield _paged("axioms", "Axioms", rules.axioms(view, most), "axiom list")
         standards = [entry for entry in rules.standards(view) if not entry.waived]
         yield _first(most, "standards", "Standards", standards, "standard list")
-    if kinds.NOTE in held:
+    if NOTE in held:
         from gitbrain.sharing import notes
 
         yield _paged("notes", "Notes (gitbrain note --ack ID)", notes.inbox(view, most), "note --inbox")
@@ -110,19 +119,21 @@ def _where_work_stopped(view: View, most: int) -> Iterator[Section]:
     yield _first(most, "scratch", "Scratch (gitbrain scratch get KEY)", kept, "scratch list")
 
 
-def _owed(view: View, most: int, held: set[kinds.Kind]) -> Iterator[Section]:
-    if kinds.LIMIT in held:
+def _owed(view: View, most: int, held: set[Kind]) -> Iterator[Section]:
+    if LIMIT in held:
         from gitbrain.measures import series
 
         breaches = [entry for entry in series.overview(view, only_limited=True) if entry.breach]
         yield _first(most, "measures", "Outside their limits (gitbrain measure series NAME)", breaches, "measure list")
-    if held & {kinds.TASK, kinds.LEAD, kinds.GOAL}:
+    if held & {TASK, LEAD, GOAL}:
         from gitbrain.tasks import lists, reminders
 
-        tasks, leads = (lists.due(view, kind, most) for kind in (kinds.TASK, kinds.LEAD))
+        tasks, leads = (lists.due(view, kind, most) for kind in (TASK, LEAD))
         shown = reminders.load(view) if tasks.entries else {}
-        due = [task.having(reminder=(key := reminders.key(task)), shown=shown.get(key, 0)) for task in tasks.entries]
-        yield _paged("tasks", "Due tasks (gitbrain task done ID)", Page(due, tasks.total), "task list")
+        for task in tasks.of(Task).entries:
+            task.reminder_key = reminders.key(task)
+            task.showings = shown.get(task.reminder_key, 0)
+        yield _paged("tasks", "Due tasks (gitbrain task done ID)", tasks, "task list")
         yield _paged("jobs", "Owed by an agent (gitbrain task done ID)", lists.jobs(view, most), "task list")
         yield _paged("leads", "Due leads (gitbrain lead log ID TEXT --when WHEN)", leads, "lead list")
         yield _paged("goals", "Goals (gitbrain task list --goal ID)", lists.goals(view, most), "goal list")

@@ -4,16 +4,15 @@ import re
 from contextlib import suppress
 
 from gitbrain.base.errors import GitbrainError, Refused, counted
-from gitbrain.cache import pool
 from gitbrain.git.objects import Git, GitDamaged, configure
 from gitbrain.git.program import commits_between, is_installed, merge_bases, output
-from gitbrain.home.brain import BEFORE_REMOVAL, OTHER_AUTHORS, PRUNE, SEEN, Brain
+from gitbrain.home.brain import BEFORE_REMOVAL, OTHER_AUTHORS, PRUNE, SEEN, Brain, all_brains, new_own_brain
 from gitbrain.home.index import EMPTY_INDEX, Project
 from gitbrain.merge import incoming, trees
 from gitbrain.merge.rewrite import Rewriter
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.moves import stragglers
-from gitbrain.store import packs, removals
+from gitbrain.store import journal, packs, removals, unwalled
 from gitbrain.store.transaction import create_brain, transaction
 
 
@@ -22,14 +21,14 @@ def check_quietly(brain: Brain) -> None:
     with suppress(GitbrainError, OSError), brain.home.names_lock(wait=0), brain.lock(wait=0):
         brain.require_idle()
         check(brain)
-    if brain.home.may_wait:
+    if brain.context.may_wait:
         with suppress(GitbrainError, OSError), brain.sync_lock(wait=0):
             packs.finish_pruning(brain)
 
 
 def check(brain: Brain) -> None:
     with brain.home.names_lock(), brain.lock():
-        brain.recover()
+        journal.replay(brain)
         brain.read_index()
         with Git(brain.git_dir) as repository:
             seen, head = brain.mark(SEEN), repository.head
@@ -53,7 +52,7 @@ def check(brain: Brain) -> None:
                 # However a purge arrived, its objects and cached rows must go.
                 brain.set_mark(PRUNE)
                 for area in brain.areas():
-                    pool.erase(area)
+                    unwalled.erase(area)
         brain.set_mark(SEEN, brain.head or head)
         with suppress(GitbrainError):
             stragglers.follow(brain, seen)
@@ -92,7 +91,7 @@ def _moved_out(brain: Brain, before: Snapshot) -> list[Project]:
     if not brain.is_shared:
         return []
     elsewhere: set[str] = set()
-    for other in brain.home.brains():
+    for other in all_brains(brain.context):
         elsewhere.update(id for project in other.read_index().projects if not project.away for id in project.ids)
     now = brain.read_index()
     with suppress(GitbrainError):
@@ -114,7 +113,7 @@ def _keep(brain: Brain, repository: Git, seen: str, project: Project) -> None:
     name = str(Snapshot(repository, states[-1]).folder_of(project.id))
     index = EMPTY_INDEX.with_project(project._replace(name=name, former=[]))
     versions = (_files(Snapshot(repository, tree), project.id, name) for tree in states)
-    create_brain(brain.home.new_own_brain(name), index, name, versions)
+    create_brain(new_own_brain(brain.context, name), index, name, versions)
     if not project.private:
         advice = "It has a brain of its own here too, which needs a remote: `gitbrain remote add URL`."
         brain.tell_once(f"Another machine moved {project.name} out of the shared brain. {advice}")

@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitbrain.base.errors import Unreadable
-from gitbrain.cache import pool, scan
+from gitbrain.cache import scan
 from gitbrain.git.objects import Git, GitDamaged
 from gitbrain.home.brain import Area
 from gitbrain.merge import records as merging
-from gitbrain.records import kinds, layout, recordfile
+from gitbrain.records import layout, recordfile
+from gitbrain.records.conflicts import with_conflicts
+from gitbrain.records.kind import Kind
+from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.record import Record, derived_id
+from gitbrain.store import unwalled
 from gitbrain.store.transaction import Transaction
 
 
@@ -40,13 +44,13 @@ class Plan(NamedTuple):
         """What each record's file should hold in the target. Empty for one that needs no file of its own there."""
         contents = dict.fromkeys(self.records, b"")
         for path, record in self.records.items():
+            kind = self.source.kind_of(path) or MEMORY
             if path in self.twins:
                 base = self._relinked(self.ancestors[path]) if path in self.ancestors else merging.NOTHING
-                opened.revise(self.target, self.twins[path], partial(_joined, base, self._relinked(record)))
+                opened.revise(self.target, self.twins[path], partial(_joined, kind, base, self._relinked(record)))
             elif not self.is_deleted_in_target(path):
                 # This also writes down an id that came from the path, which would change on arrival.
                 original = Path(self.source.file(path)).read_bytes()
-                kind = self.source.kind_of(path) or kinds.MEMORY
                 contents[path] = recordfile.revise(original, self._relinked(record), kind)
         for path in self.removed:
             opened.remove(f"{self.target.folder}/{path}")
@@ -76,9 +80,8 @@ def plan(source: Area, target: Area, paths: list[str], in_common: Mapping[str, s
     ancestors = _read_ancestors(source, in_common) if in_common else {}
     # A file that was renamed since is known by its id.
     by_id = {ancestor.id: ancestor for ancestor in ancestors.values()}
-    sql = "SELECT id, fingerprint, CAST(path AS TEXT) FROM records JOIN files USING(n)"
-    rows = pool.consult([target], lambda caches: caches[0].db.execute(sql).fetchall())
-    present = {id: (fingerprint, path) for id, fingerprint, path in rows}
+    outlines, files_by_id = unwalled.ask(target, lambda cache: (cache.outlines(), cache.paths_by_id()))
+    present = {outline.id: (outline.fingerprint, files_by_id[outline.id]) for outline in outlines}
     renamed = {id: derived_id(source.key, id) for id in by_id if derived_id(source.key, id) in present}
     twins = {}
     for path, record in records.items():
@@ -95,7 +98,8 @@ def plan(source: Area, target: Area, paths: list[str], in_common: Mapping[str, s
         found = present.get(renamed.get(ancestor.id, ancestor.id))
         if found and ancestor.id not in here and not Path(source.file(path)).exists():
             twin = scan.inspect(target, found[1])
-            removed += [found[1]] * bool(twin and twin.record and _is_same(ancestor, twin.record))
+            if twin and twin.record and _is_same(ancestor, twin.record):
+                removed.append(found[1])
     ancestors = {path: by_id[record.id] for path, record in records.items() if record.id in by_id}
     return Plan(source, target, records, twins, renamed, ancestors, sorted(set(removed)))
 
@@ -110,17 +114,17 @@ def _read_ancestors(source: Area, blobs: Mapping[str, str]) -> dict[str, Record]
         for path, blob in blobs.items():
             # A purged version is no longer there to be read.
             with suppress(Unreadable, GitDamaged):
-                record = recordfile.parse(git.read_blob(blob), source.kind_of(path) or kinds.MEMORY).record
+                record = recordfile.parse(git.read_blob(blob), source.kind_of(path) or MEMORY).record
                 found[path] = record._replace(fields={"id": derived_id(source.key, path)} | record.fields)
     return found
 
 
 def _is_same(ancestor: Record, record: Record) -> bool:
-    """But for what a move writes down or replaces."""
+    """Ignores the id and the date, which a move may have written into the file."""
     implied = {name: record.fields[name] for name in ("id", "created") if name in record.fields}
     return Record(ancestor.fields | implied, ancestor.body) == record
 
 
-def _joined(base: Record, theirs: Record, ours: Record) -> Record:
+def _joined(kind: Kind, base: Record, theirs: Record, ours: Record) -> Record:
     """With no common version to compare with, a value that differs is kept as a conflict."""
-    return merging.with_conflicts(*merging.merge(base, ours, theirs))
+    return with_conflicts(*merging.merge(base, ours, theirs, kind))

@@ -16,18 +16,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from gitbrain.base import durable, locks
+from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError, Refused, counted
-from gitbrain.cache import pool, scan
+from gitbrain.cache import scan
+from gitbrain.cache.questions import Cache
 from gitbrain.git.objects import Git
-from gitbrain.home.brain import Area, Brain
-from gitbrain.home.home import Home
+from gitbrain.git.program import is_installed, merge_bases
+from gitbrain.home.brain import Area, Brain, shared_brain
+from gitbrain.home.context import Context
 from gitbrain.home.index import EMPTY_INDEX, Index, Project
 from gitbrain.merge import ancestors
 from gitbrain.moves import joins
 from gitbrain.projects import claims
 from gitbrain.projects.registry import Member
-from gitbrain.store import journal, removals, status
+from gitbrain.store import journal, removals, status, unwalled
 from gitbrain.store.transaction import Transaction, create_brain, transaction
 
 _COLLECTED = "collected"
@@ -79,21 +81,9 @@ def carry_out(move: Move) -> str | None:
             raise
 
 
-def recover(home: Home) -> Brain | None:
-    """Finish or drop a move whose command was killed. For one still under way, returns its target."""
-    try:
-        finish(home, wait=0)
-    except locks.Busy:
-        pass
-    except (OSError, GitbrainError) as error:
-        home.warn(f"An interrupted move could not be finished yet: {getattr(error, 'strerror', error)}")
-    move = _read_intent(home)
-    return move.target.brain if move else None
-
-
-def finish(home: Home, wait: float | None = None) -> None:
-    with home.names_lock(wait):
-        if move := _read_intent(home):
+def finish(context: Context, wait: float | None = None) -> None:
+    with context.home.names_lock(wait):
+        if move := _read_intent(context):
             with locked(move):
                 if _is_committed(move):
                     _complete(move)
@@ -125,6 +115,17 @@ def plan_joining(move: Move) -> joins.Plan:
     return joins.plan(source, target, list(filter(source.kind_of, files_in(source))), in_common)
 
 
+def statuses_in(area: Area) -> dict[str, str | None]:
+    """By id, to check a move against."""
+    return {outline.id: outline.status for outline in unwalled.ask(area, Cache.outlines)}
+
+
+def last_synced(brain: Brain) -> str:
+    """Another machine that shares its copy later can tell by this which side changed a record."""
+    tip = brain.ref(f"remotes/origin/{brain.branch}")
+    return "".join(merge_bases(brain.git_dir, "HEAD", tip)[:1]) if tip and is_installed() else ""
+
+
 def collected(aside: Brain) -> Collected | None:
     noted = aside.mark(_COLLECTED)
     return Collected(*json.loads(noted)) if noted else None
@@ -148,12 +149,12 @@ def locked(move: Move) -> ExitStack:
         return stack.pop_all()
 
 
-def _read_intent(home: Home) -> Move | None:
-    content = durable.read_bytes(home.move_path)
+def _read_intent(context: Context) -> Move | None:
+    content = durable.read_bytes(context.home.move_path)
     if content is None:
         return None
     verb, *members = json.loads(content)
-    return Move(verb, *(Member(Brain(home, location), Project(*project)) for location, project in members))
+    return Move(verb, *(Member(Brain(context, location), Project(*project)) for location, project in members))
 
 
 def _is_committed(move: Move) -> bool:
@@ -178,7 +179,7 @@ def _require_movable(area: Area, is_outside: bool) -> None:
     if is_outside:
         suspects = list(filter(area.kind_of, files_in(area)))
     else:
-        suspects = [path for path, _ in pool.consult([area], lambda caches: caches[0].problems())]
+        suspects = [path for path, _ in unwalled.ask(area, Cache.problems)]
     if stuck := [path for path in suspects if (file := scan.inspect(area, path)) and not file.committable]:
         raise Refused(
             "uncommittable",
@@ -212,11 +213,11 @@ def _complete(move: Move) -> str | None:
         shutil.copy2(source.area.file(path), arrived, follow_symlinks=False)
     kept = None if move.source_is_outside else _let_go(move)
     if not target.brain.is_shared:
-        claims.refresh_card(home, target.project, move.verb)
+        claims.refresh_card(target.brain.context, target.project, move.verb)
     if move.merges and source.project.id != target.project.id:
-        pool.erase(source.area)
+        unwalled.erase(source.area)
     for area in (source.area, target.area):
-        pool.close(area)
+        unwalled.look_again(area)
     durable.remove(home.move_path)
     durable.sync_folders([home.path])
     return kept
@@ -232,7 +233,7 @@ def _copy(move: Move, opened: Transaction) -> list[str]:
     # The target has records of this project already where another machine shared it first.
     is_inhabited = move.source.brain != move.target.brain and any(map(area.kind_of, files_in(area)))
     rewritten = plan_joining(move).contents(opened) if move.merges or is_inhabited else {}
-    track = area.brain.home.track
+    track = area.brain.context.track
     for path in track([*records, *sorted(tracked)], len(records) + len(tracked), "Moving"):
         if (content := rewritten.get(path)) != b"" and not os.path.islink(source.file(path)):
             opened.carry(f"{area.folder}/{_path_in_target(move, path)}", source.file(path), content)
@@ -262,7 +263,7 @@ def _without_source(move: Move, opened: Transaction) -> Index:
 def _let_go(move: Move) -> str | None:
     source, target = move.source, move.target
     home = source.brain.home
-    if move.merges and not source.brain.is_shared and home.shared.exists:
+    if move.merges and not source.brain.is_shared and shared_brain(source.brain.context).exists:
         _retire_card(move)
     if source.brain != target.brain and not source.brain.is_shared:
         if not source.brain.exists:
@@ -290,6 +291,6 @@ def _marker(move: Move, marker: Project) -> Project:
 
 
 def _retire_card(move: Move) -> None:
-    shared = move.source.brain.home.shared
+    shared = shared_brain(move.source.brain.context)
     if card := shared.read_index().project(move.source.project.id):
         claims.save(shared, _marker(move, card), move.verb)

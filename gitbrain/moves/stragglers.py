@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from gitbrain.cache import pool, scan
+from gitbrain.cache import scan
 from gitbrain.home.brain import Area, Brain
 from gitbrain.merge import ancestors
 from gitbrain.moves import joins
 from gitbrain.moves.move import files_in
 from gitbrain.projects.registry import Registry
+from gitbrain.store import unwalled
 from gitbrain.store.transaction import transaction
 
 
@@ -32,7 +33,7 @@ def follow(brain: Brain, seen: str | None = None) -> int:
                 for path in paths:
                     opened.drop(f"{old.folder}/{path}")
                 opened.commit("follow", old.label, "records leave for their project")
-            pool.close(new)
+            unwalled.look_again(new)
             moved += len(paths)
     return moved
 
@@ -57,6 +58,6 @@ def _find(brain: Brain) -> Iterator[tuple[Area, Area, list[str]]]:
         old = brain.project_area(project._replace(name=name))
         files = (scan.inspect(old, path) for path in files_in(old) if old.kind_of(path))
         if paths := [file.path for file in files if file and file.record and file.committable]:
-            members = Registry(brain.home).members
+            members = Registry(brain.context).members
             if owner := next((member for member in members if project.id in member.project.ids), None):
                 yield old, owner.area, paths

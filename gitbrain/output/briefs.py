@@ -2,11 +2,15 @@
 
 from typing import Any
 
-from gitbrain.base import dates
 from gitbrain.moments.brief import Brief
 from gitbrain.moments.sections import Signal
-from gitbrain.output import entries, safe
-from gitbrain.records.entry import Entry
+from gitbrain.output import charts, data, entries, owed, safe
+from gitbrain.past.recaps import Recap
+from gitbrain.records.entry import Entry, Listed
+from gitbrain.records.kinds.goal import Goal
+from gitbrain.records.kinds.lead import Lead
+from gitbrain.records.kinds.measure import Reading
+from gitbrain.records.kinds.task import Task
 from gitbrain.tasks.reminders import NAG_AFTER
 
 _JSON_FIELDS = (
@@ -35,8 +39,13 @@ _JSON_FIELDS = (
 def as_text(brief: Brief, compact: bool = False) -> str:
     lines = [f"# Brief for [{brief.project}]" if brief.project else "# Brief (no project here)"]
     for section in brief.sections:
-        lines += [*[""] * (not compact), f"## {section.heading}"]
-        lines += (brief.lines.get(id(item)) or brief.lines.setdefault(id(item), _line(item)) for item in section.items)
+        if not compact:
+            lines.append("")
+        lines.append(f"## {section.heading}")
+        for item in section.items:
+            if id(item) not in brief.lines:
+                brief.lines[id(item)] = _line(item, section.name)
+            lines.append(brief.lines[id(item)])
         if section.omitted:
             lines.append(f"+{section.omitted} more: {section.command}")
     if unshown := brief.omitted - sum(section.omitted for section in brief.sections):
@@ -66,38 +75,35 @@ def as_json(brief: Brief) -> str:
     return safe.to_json({"project": brief.project, "sections": sections, "omitted": brief.omitted})
 
 
-def _line(item: Entry | Signal) -> str:
+def _line(item: Listed | Signal, section: str) -> str:
     if isinstance(item, Signal):
         return f"{item.text}: {item.command}" if item.command else f"- {safe.line(item.text)}"
-    if item.kind == "recap":
-        when = " ".join(filter(None, [dates.local_day(item.created), item.agent]))
-        return " | ".join(
-            filter(None, [f"[{item.project}] {safe.line(when)}: {safe.line(item.title)}", safe.line(item.body)])
-        )
-    if item.kind == "reading":
-        from gitbrain.output import charts
-
-        return f"{entries.headline(item)} | {safe.line(charts.standing(item))}"
-    if item.kind in ("task", "goal", "lead") and not hasattr(item, "conflicts"):
-        from gitbrain.output import owed
-
-        return " | ".join(filter(None, [owed.line(item), safe.line(item.body), _nag(item)]))
-    scope = f"scope {item.scope[:60]}" if item.scope else ""
-    return " | ".join(
-        filter(None, [entries.headline(item), *entries.cautions(item), safe.line(item.body), safe.line(scope)])
-    )
+    parts: list[str | None]
+    if isinstance(item, Recap):
+        when = " ".join(filter(None, [item.clock.day_of(item.created), item.agent]))
+        parts = [f"[{item.project}] {safe.line(when)}: {safe.line(item.title)}", safe.line(item.body)]
+    elif isinstance(item, Reading):
+        parts = [entries.headline(item), safe.line(charts.standing(item))]
+    elif isinstance(item, Task | Goal | Lead) and section != "conflicts":
+        parts = [owed.line(item), safe.line(item.body), _nag(item)]
+    else:
+        scope = item.of(Entry).scope
+        parts = [entries.headline(item), *entries.cautions(item), safe.line(item.body)]
+        parts.append(scope and safe.line(f"scope {scope[:60]}"))
+    return " | ".join(filter(None, parts))
 
 
-def _data(item: Entry | Signal) -> dict[str, Any]:
+def _data(item: Listed | Signal) -> dict[str, Any]:
     if isinstance(item, Signal):
         return item._asdict()
-    data = {name: getattr(item, name, None) for name in _JSON_FIELDS} | {"reminder": _nag(item)}
-    data |= {name: getattr(item, name, None) or None for name in ("drift", "collective")}
-    return {name: value for name, value in data.items() if value is not None}
+    fields = data.of(item)
+    shown = {name: fields.get(name) for name in _JSON_FIELDS} | {"reminder": _nag(item)}
+    shown |= {name: fields.get(name) or None for name in ("drift", "collective")}
+    return {name: value for name, value in shown.items() if value is not None}
 
 
-def _nag(task: Entry) -> str | None:
-    if getattr(task, "shown", 0) < NAG_AFTER:
+def _nag(task: Listed) -> str | None:
+    if not isinstance(task, Task) or task.showings < NAG_AFTER:
         return None
     commands = (f"gitbrain task {words.format(task.id)}" for words in ("keep {}", "snooze {} --until WHEN", "drop {}"))
-    return f"shown {task.shown} times with no response: {' or '.join(commands)}"
+    return f"shown {task.showings} times with no response: {' or '.join(commands)}"

@@ -66,7 +66,8 @@ def imported(report: dict[str, Any], dry_run: bool) -> Iterator[str]:
         yield "{superseded} superseded an earlier version; {retracted} retracted, as their sources say.".format(
             **report
         )
-        yield from [f"Retracted: {', '.join(report['retracted_ids'][:20])}"] * bool(report["retracted"])
+        if report["retracted"]:
+            yield f"Retracted: {', '.join(report['retracted_ids'][:20])}"
     if report["updated"]:
         yield f"{report['updated']} of those already there took in changes to their fields or status."
     if differing := report["differing"]:
@@ -80,6 +81,12 @@ def imported(report: dict[str, Any], dry_run: bool) -> Iterator[str]:
         ("untagged", "with no [project] tag. Tag them, and import again"),
         ("unreadable", "that cannot be read"),
     ):
-        yield from [f"Left out {len(report[key])} {heading}:"] * bool(report[key])
+        if report[key]:
+            yield f"Left out {len(report[key])} {heading}:"
         yield from (f"  > {safe.line(text)}" for text in report[key][:20])
     yield from entries.redaction_note(report["redacted"])
+
+
+def move_data(report: Report) -> dict[str, Any]:
+    fields = {name: value for name, value in report._asdict().items() if name != "entries"}
+    return fields | {"results": report.entries, "records": sum(report.counts.values())}

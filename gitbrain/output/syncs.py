@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from gitbrain.base.errors import counted
+from gitbrain.base.text import shorten
 from gitbrain.output import entries, safe
-from gitbrain.records.entry import Entry
-from gitbrain.records.record import shorten
+from gitbrain.records.results import Conflicted
 
 
 def report(data: dict[str, Any], dry_run: bool) -> Iterator[str]:
@@ -35,17 +35,18 @@ def report(data: dict[str, Any], dry_run: bool) -> Iterator[str]:
             )
 
 
-def conflicts(found: list[Entry], files: list[str], project: list[dict[str, Any]], compact: bool) -> Iterator[str]:
-    for entry in found:
+def conflicts(found: list[Conflicted], files: list[str], project: list[dict[str, Any]], compact: bool) -> Iterator[str]:
+    for entry, values in found:
         yield entries.headline(entry)
-        yield from entries.quoted(entry, (line for conflict in entry.conflicts for line in _both(conflict)))
+        yield from entries.quoted(entry, (line for conflict in values for line in _both(conflict)))
     if project:
         yield "This project's own entry (gitbrain resolve --project):"
         yield from (f"  > {safe.line(line)}" for conflict in project for line in _both(conflict))
     yield from (f"{safe.line(path)} is a second version of a file. Merge it by hand, then delete it." for path in files)
     if found and not compact:
         yield "To keep the current value: gitbrain resolve ID. To take the other, add --other."
-    yield from ["No conflicts."] * (not (found or files or project))
+    if not (found or files or project):
+        yield "No conflicts."
 
 
 def change(data: dict[str, Any]) -> Iterator[str]:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from gitbrain.base import dates
 from gitbrain.output import entries, safe
-from gitbrain.projects.view import Page
-from gitbrain.records.entry import Entry
+from gitbrain.records.kinds.memory import Memory
+from gitbrain.records.kinds.trait import Trait
+from gitbrain.records.kinds.utterance import Utterance
+from gitbrain.records.results import Page, Written
 
 if TYPE_CHECKING:
     from gitbrain.trust.review import Review
@@ -18,19 +19,20 @@ _DONE = {"confirm": "Confirmed", "object": "Objected to", "answer": "Answered an
 _DONE |= {"withdraw": "Withdrew the objection to", "feedback": "Noted for"}
 
 
-def outcome(entry: Entry, compact: bool) -> list[str]:
-    shown = entry.having(title="") if compact else entry
-    gone = [
-        safe.line(f"{ref} is gone, so it is no longer a ref. If it moved, add it with --ref.")
-        for ref in getattr(entry, "gone", ())
-    ]
-    return [f"{_DONE[entry.action]} {entries.headline(shown).rstrip()}", *gone, *entries.redaction_note(entry.redacted)]
+def outcome(written: Written, compact: bool) -> Iterator[str]:
+    shown = written.entry.reworded(title="") if compact else written.entry
+    yield f"{_DONE[written.action]} {entries.headline(shown).rstrip()}"
+    for ref in written.gone or ():
+        yield safe.line(f"{ref} is gone, so it is no longer a ref. If it moved, add it with --ref.")
+    yield from entries.redaction_note(written.redacted)
 
 
-def ladder(entry: Entry, compact: bool) -> Iterator[str]:
+def ladder(entry: Memory, compact: bool) -> Iterator[str]:
     yield entries.headline(entry)
-    lines = [f"rung: {entry.rung}", f"stated {dates.local_day(entry.created)} by {entry.author or 'nobody named'}"]
-    lines += [*map(_step, entry.steps), *[f"next, {entry.needs}"] * bool(entry.needs)]
+    lines = [f"rung: {entry.rung}", f"stated {entry.clock.day_of(entry.created)} by {entry.author or 'nobody named'}"]
+    lines += map(_step, entry.steps)
+    if entry.needs:
+        lines.append(f"next, {entry.needs}")
     yield from entries.quoted(entry, map(safe.line, lines))
     yield from entries.note_for([entry], compact)
 
@@ -40,30 +42,36 @@ def review(found: Review, compact: bool) -> Iterator[str]:
 
     for reason, group in groupby(found.suggestions, key=lambda suggestion: suggestion.reason):
         shown = list(group)
-        yield from [*[""] * (not compact and shown[0] is not found.suggestions[0]), f"## {REASONS[reason]}"]
+        if not compact and shown[0] is not found.suggestions[0]:
+            yield ""
+        yield f"## {REASONS[reason]}"
         for suggestion in shown:
             yield from (" | ".join([entries.headline(e), *entries.cautions(e)]) for e in suggestion.entries)
             commands = [*suggestion.commands, f"gitbrain review --dismiss {suggestion.id}"]
             yield from entries.quoted(max(suggestion.entries, key=lambda entry: entry.untrusted), commands)
         if more := found.totals[reason] - len(shown):
             yield f"+{more} more: raise -n"
-    yield from ["Nothing needs a decision."] * (not found.suggestions)
+    if not found.suggestions:
+        yield "Nothing needs a decision."
 
 
-def captured(entry: Entry, compact: bool) -> list[str]:
-    return [f"Captured [{entry.project}] {entry.id} as a {entry.sort}.", *entries.redaction_note(entry.redacted)]
+def captured(written: Written, compact: bool) -> list[str]:
+    entry = written.entry.of(Utterance)
+    return [f"Captured [{entry.project}] {entry.id} as a {entry.sort}.", *entries.redaction_note(written.redacted)]
 
 
-def utterances(page: Page, compact: bool) -> Iterator[str]:
-    yield from [f"{page.total - len(page.entries)} earlier not shown. Raise -n."] * (page.total > len(page.entries))
+def utterances(page: Page[Utterance], compact: bool) -> Iterator[str]:
+    if page.omitted:
+        yield f"{page.omitted} earlier not shown. Raise -n."
     for entry in page.entries:
-        yield entries.headline(entry.having(title=f"{entry.sort or 'unsorted'}, {dates.local_day(entry.created)}"))
+        yield entries.headline(entry.reworded(title=f"{entry.sort or 'unsorted'}, {entry.clock.day_of(entry.created)}"))
         yield from entries.quoted(entry, [entry.body])
         yield from (f"  became {entries.in_short(memory)}" for memory in entry.memories)
-    yield from ['Nothing captured yet: gitbrain capture "what the user said"'] * (not page.entries)
+    if not page.entries:
+        yield 'Nothing captured yet: gitbrain capture "what the user said"'
 
 
-def traits(found: list[Entry]) -> list[str]:
+def traits(found: list[Trait]) -> list[str]:
     lines = [
         f"{entries.headline(e)} | evidence: {safe.line('; '.join(e.evidence[-3:]))[:600] or 'none'}" for e in found
     ]

@@ -10,10 +10,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from gitbrain.base import dates, durable
+from gitbrain.base.text import digest
 from gitbrain.home.home import Home
 from gitbrain.projects import agents
 from gitbrain.projects.view import View
-from gitbrain.records.record import digest
 
 Event = dict[str, Any]
 NO_SESSION = "none"
@@ -32,7 +32,7 @@ def tree_key(view: View) -> str:
 
 
 def session_key(view: View) -> str:
-    return digest(view.home.caller.get("session") or f"{NO_SESSION} {tree_key(view)}")
+    return digest(view.context.caller.session or f"{NO_SESSION} {tree_key(view)}")
 
 
 def append(view: View, event: Event) -> None:

@@ -4,35 +4,53 @@ import os
 from collections.abc import Iterable, Iterator
 
 from gitbrain.base.errors import GitbrainError, Refused
-from gitbrain.cache.rows import Stored
+from gitbrain.base.text import shorten
 from gitbrain.past import logs
 from gitbrain.projects import paths
 from gitbrain.projects.view import View
-from gitbrain.records import kinds
-from gitbrain.records.entry import Entry, make_entry
-from gitbrain.records.record import Record, derived_id, shorten
+from gitbrain.records.entry import Entry, Shape, Standing
+from gitbrain.records.record import Record, derived_id
 
 _PROMPT_WIDTH = 300
 _REDACTED_WIDTH = 20_000
 _MOST_ASKED, _MOST_FILES = 10, 30
 
 
+class Recap(Entry):
+    """It is shown like a record, but lies in no brain."""
+
+    def __init__(self, key: str, events: list[logs.Event], standing: Standing) -> None:
+        asked = list(dict.fromkeys(str(event["asked"]) for event in reversed(events) if "asked" in event))[::-1]
+        edited = list(dict.fromkeys(str(name) for event in reversed(events) for name in event.get("edited", ())))
+        asked = asked if len(asked) <= _MOST_ASKED else [asked[0], *asked[1 - _MOST_ASKED :]]
+        lines = [f"Edited: {', '.join(edited[:_MOST_FILES])}"] if edited else []
+        lines += (f"Before that: {text}" for text in asked[-2::-1])
+        last = events[-1]
+        fields = {"id": derived_id(key), "title": asked[-1] if asked else "Files were edited", "created": last["at"]}
+        super().__init__(Record(fields, "\n".join(lines)), Shape("recap", {}, (), {}), standing)
+        self.session: str | None = last.get("session")
+        self.agent: str | None = last.get("agent")
+        self.asked, self.edited = asked, edited
+        self.moments = sorted({str(event["at"])[:10]: str(event["at"]) for event in events}.values())
+        """The last of each day on which it worked."""
+
+
 def note_prompt(view: View, prompt: str) -> None:
     if view.member and view.home.setting("recap-days"):
         # Redacted before it is cut, or half a secret would stay.
-        text = view.home.redactor().text(prompt[:_REDACTED_WIDTH].encode(errors="replace").decode())
+        text = view.context.redactor().text(prompt[:_REDACTED_WIDTH].encode(errors="replace").decode())
         asked = shorten(paths.without_outside(view.resolution.place.directory, text), _PROMPT_WIDTH)
-        logs.append(view, {"asked": asked, **view.home.caller})
+        logs.append(view, {"asked": asked, **view.context.caller.signature})
 
 
 def note_edits(view: View, edited: Iterable[str]) -> None:
     if view.member and view.home.setting("recap-days"):
         inside = (_in_project(view, path) for path in edited if path.isprintable())
-        if names := [view.home.redactor().text(name) for name in inside if name]:
-            logs.append(view, {"edited": names[:_MOST_FILES], **view.home.caller})
+        if names := [view.context.redactor().text(name) for name in inside if name]:
+            logs.append(view, {"edited": names[:_MOST_FILES], **view.context.caller.signature})
 
 
-def recaps(view: View, *, here_only: bool = False) -> Iterator[Entry]:
+def recaps(view: View, *, here_only: bool = False) -> Iterator[Recap]:
     """The latest first."""
     tree, here_only = logs.tree_key(view), here_only and view.has_files
     sessions: dict[str, list[logs.Log]] = {}
@@ -41,23 +59,15 @@ def recaps(view: View, *, here_only: bool = False) -> Iterator[Entry]:
             sessions.setdefault(log.session, []).append(log)
     for found in sorted(sessions.values(), key=lambda found: _modified(found[-1]), reverse=True):
         if events := [event for event in logs.events(found) if event.keys() & {"asked", "edited"}]:
-            yield _entry(view, found[0].session, events)
+            yield Recap(found[0].session, events, Standing(view.own[0].label, "live", view.clock))
 
 
-def find(view: View, id: str | None) -> Entry:
+def find(view: View, id: str | None) -> Recap:
     """By its id or its session's name. With neither, the last in this work tree."""
     for recap in recaps(view, here_only=not id):
         if not id or recap.id.startswith(id) or (recap.session or "").startswith(id):
             return recap
     raise GitbrainError("not-found", "There is no such recap.", "See `gitbrain recap`. Hooks write them.")
-
-
-def save(view: View, id: str | None) -> Entry:
-    """The one way for a prompt to enter a brain."""
-    from gitbrain.memory.remember import remember
-
-    recap = find(view, id)
-    return remember(view, recap.title, recap.body, type="episode", source=f"recap {recap.id}", imported="recap:")
 
 
 def _in_project(view: View, path: str) -> str | None:
@@ -70,24 +80,10 @@ def _in_project(view: View, path: str) -> str | None:
     while not os.path.isdir(folder):
         folder = os.path.dirname(folder)
     try:
-        return name if View(view.home, folder).resolution.place.directory == root else None
+        return name if view.at(folder).resolution.place.directory == root else None
     except Refused:
         return None
 
 
 def _modified(log: logs.Log) -> float:
     return os.path.getmtime(log.path) if os.path.exists(log.path) else 0
-
-
-def _entry(view: View, key: str, events: list[logs.Event]) -> Entry:
-    asked = list(dict.fromkeys(str(event["asked"]) for event in reversed(events) if "asked" in event))[::-1]
-    edited = list(dict.fromkeys(str(name) for event in reversed(events) for name in event.get("edited", ())))
-    asked = asked if len(asked) <= _MOST_ASKED else [asked[0], *asked[1 - _MOST_ASKED :]]
-    lines = [f"Edited: {', '.join(edited[:_MOST_FILES])}"] * bool(edited) + [f"Before that: {t}" for t in asked[-2::-1]]
-    last = events[-1]
-    fields = {"id": derived_id(key), "title": asked[-1] if asked else "Files were edited", "created": last["at"]}
-    stored = Stored(view.own[0], kinds.MEMORY.folder, Record(fields, "\n".join(lines)), "live", [], "")
-    entry = make_entry(stored, untrusted=False, with_path=False, origin=None)
-    about = {"session": last.get("session"), "agent": last.get("agent"), "asked": asked, "edited": edited}
-    about["moments"] = sorted({str(event["at"])[:10]: str(event["at"]) for event in events}.values())
-    return entry.having(kind="recap", type="recap", **about)

@@ -20,8 +20,8 @@ def get(view: View, key: str) -> str:
 
 def put(view: View, key: str, value: str) -> list[str]:
     """An empty value removes the key. Returns the kinds of secret that were kept out."""
-    from gitbrain.memory.drafts import check_text
     from gitbrain.projects.writer import settled_member
+    from gitbrain.records.record import check_text
 
     key = key.strip()
     check_text("text", [key, value])
@@ -33,7 +33,7 @@ def put(view: View, key: str, value: str) -> list[str]:
         raise Refused("too-large", message, "Store it with `gitbrain remember`, or set a key to nothing to remove it.")
     settled_member(view)
     logs.expire(view.home)
-    redactor = view.home.redactor()
+    redactor = view.context.redactor()
     ((key, value),) = redactor.value({key: value}).items()
     logs.append(view, {"key": key, "value": value})
     return sorted(redactor.found)

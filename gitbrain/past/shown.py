@@ -1,16 +1,18 @@
 """What hooks know of a session: what it has been shown since its context began."""
 
+from collections.abc import Sequence
+
 from gitbrain.past import logs
 from gitbrain.projects.view import View
-from gitbrain.records.entry import Entry
+from gitbrain.records.entry import Listed
 
 
-def begin(view: View, briefed: list[Entry]) -> None:
+def begin(view: View, briefed: Sequence[Listed]) -> None:
     if view.member:
         logs.append(view, {"began": True, "shown": [entry.id for entry in briefed]})
 
 
-def note_shown(view: View, entries: list[Entry]) -> None:
+def note_shown(view: View, entries: Sequence[Listed]) -> None:
     if view.member and entries:
         logs.append(view, {"shown": [entry.id for entry in entries]})
 

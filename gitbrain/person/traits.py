@@ -1,27 +1,26 @@
 """What has been seen of the user, each with its evidence. Shown only when asked for."""
 
 from gitbrain.base.errors import BadInput, GitbrainError
-from gitbrain.cache.filters import Filter
+from gitbrain.cache.filters import Filter, Order
 from gitbrain.cache.rows import Stored
 from gitbrain.home.brain import Area
-from gitbrain.memory.drafts import check_text
 from gitbrain.projects.view import View
-from gitbrain.records import kinds
-from gitbrain.records.entry import Entry
-from gitbrain.records.fields import clean_field
-from gitbrain.records.record import Record, new_record
+from gitbrain.projects.writer import write
+from gitbrain.records.kinds.trait import TRAIT, Trait, evidence_of
+from gitbrain.records.record import check_text, new_record
+from gitbrain.records.results import Written
 
 MAX_KEY, MAX_TEXT = 60, 2000
 
 
-def traits(view: View) -> list[Entry]:
-    """By key. One seen in this project stands in front of a global one. Each has `evidence`."""
-    found = _mine(view, Filter(kinds.TRAIT), view.areas)
+def traits(view: View) -> list[Trait]:
+    """By key. One seen in this project stands in front of a global one."""
+    found = _mine(view, Filter(TRAIT), view.areas)
     here = {stored.record.fields.get("trait") for stored in found if stored.area.is_project}
-    return [_entry(view, s) for s in found if s.area.is_project or s.record.fields.get("trait") not in here]
+    return [view.entry(s).of(Trait) for s in found if s.area.is_project or s.record.fields.get("trait") not in here]
 
 
-def observe(view: View, key: str, value: str, evidence: str) -> Entry:
+def observe(view: View, key: str, value: str, evidence: str) -> Written:
     """The same value gains evidence. Another supersedes it."""
     from gitbrain.projects.writer import in_project, settled_member
 
@@ -38,27 +37,27 @@ def observe(view: View, key: str, value: str, evidence: str) -> Entry:
     member = None if view.is_nowhere else settled_member(view)
     stays = member is not None and (member.project.private or not member.brain.is_shared)
     # One that was seen here before the project was shared would hide its own replacement.
-    stays = stays or bool(_mine(view, Filter(kinds.TRAIT, parent=key), view.own))
-    with in_project(view) if stays else view.write(to_global=True) as writer:
+    stays = stays or bool(_mine(view, Filter(TRAIT, parent=key), view.own))
+    with in_project(view) if stays else write(view, to_global=True) as writer:
         origin = {} if stays else writer.speak_as_project()
-        value = view.home.redactor().value(value, key)
+        value = view.context.redactor().value(value, key)
         draft = writer.redact(new_record({"title": f"{key} = {value}", "trait": key, **origin}, evidence))
-        present = _mine(view, Filter(kinds.TRAIT, parent=key), [writer.area])
+        present = _mine(view, Filter(TRAIT, parent=key), [writer.area])
         if len(present) != 1 or present[0].record.title != draft.title:
-            entry = writer.store(kinds.TRAIT, draft.updated(supersedes=[stored.record.id for stored in present]))
+            written = writer.store(TRAIT, draft.updated(supersedes=[stored.record.id for stored in present]))
         else:
             event = writer.event("observed", evidence=draft.body)
-            entry = writer.finish(
-                "add", writer.revise(present[0], lambda r: r if draft.body in _evidence(r) else r.with_event(event))
+            written = writer.finish(
+                "add", writer.revise(present[0], lambda r: r if draft.body in evidence_of(r) else r.with_event(event))
             )
-    return entry
+    return written
 
 
 def forget(view: View, key: str) -> tuple[str, list[str]]:
     """Remove every value that the key has had: this project's if it has any, and otherwise the global ones."""
     from gitbrain.projects.writer import in_project, in_shared
 
-    found = _mine(view, Filter(kinds.TRAIT, live_only=False, parent=_clean_key(key) or " "), view.areas)
+    found = _mine(view, Filter(TRAIT, live_only=False, parent=_clean_key(key) or " "), view.areas)
     if not found:
         raise GitbrainError("not-found", "No trait has that key.", "See `gitbrain whoami`.")
     found = [stored for stored in found if stored.area.is_project] or found
@@ -72,9 +71,7 @@ def forget(view: View, key: str) -> tuple[str, list[str]]:
 
 def _mine(view: View, wanted: Filter, areas: list[Area]) -> list[Stored]:
     """A brain that a team shares holds the teammates' traits too."""
-    found = view.ask(
-        lambda caches: [s for cache in caches for s in cache.select(*wanted.sql(), "parent, id")], areas, kinds.TRAIT
-    )
+    found = view.stored(wanted, areas, Order.BY_PARENT)
     names = view.home.own_names
     mine = (
         s for s in found if not s.area.is_project or s.record.fields.get("author", view.home.author).casefold() in names
@@ -82,14 +79,5 @@ def _mine(view: View, wanted: Filter, areas: list[Area]) -> list[Stored]:
     return sorted(mine, key=lambda stored: stored.record.fields.get("trait", ""))
 
 
-def _entry(view: View, stored: Stored) -> Entry:
-    entry = view.entry(stored)
-    return entry.having(value=entry.title.partition(" = ")[2], evidence=_evidence(stored.record))
-
-
-def _evidence(record: Record) -> list[str]:
-    return [text for text in (record.body, *(event.get("evidence") for event in record.events("observed"))) if text]
-
-
 def _clean_key(key: str) -> str:
-    return str(clean_field("trait", key.encode(errors="replace").decode()))
+    return str(TRAIT.clean("trait", key.encode(errors="replace").decode()))

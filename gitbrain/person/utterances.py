@@ -4,11 +4,11 @@ import re
 
 from gitbrain.base.errors import BadInput
 from gitbrain.cache.filters import Filter
-from gitbrain.memory.drafts import check_text
-from gitbrain.projects.view import Page, View
-from gitbrain.records import kinds
-from gitbrain.records.entry import Entry
-from gitbrain.records.record import clean_body, new_record
+from gitbrain.projects.view import View
+from gitbrain.projects.writer import write
+from gitbrain.records.kinds.utterance import SORTS, UTTERANCE, Utterance
+from gitbrain.records.record import check_text, clean_body, new_record
+from gitbrain.records.results import Page, Written
 
 _OPENING = r"(?:^|[.!?;\n]\s*)(?:please |and |but |ok,? |so )*"
 # The first sort with a matching pattern decides. What none matches is a request.
@@ -39,24 +39,22 @@ def sort_of(text: str) -> str:
     return next((sort for sort, patterns in _RULES.items() if re.search("|".join(patterns), plain)), "request")
 
 
-def capture(view: View, text: str, sort: str | None = None) -> Entry:
+def capture(view: View, text: str, sort: str | None = None) -> Written:
     check_text("text", text)
     if not text.strip():
         raise BadInput("empty", "There is no text to capture.", "Give it in quotes, or - to read standard input.")
-    if sort not in (None, *kinds.SORTS):
-        raise BadInput("bad-value", "That is no sort.", f"Give one of: {', '.join(kinds.SORTS)}.")
+    if sort not in (None, *SORTS):
+        raise BadInput("bad-value", "That is no sort.", f"Give one of: {', '.join(SORTS)}.")
     # A body loses the white space at its ends, and its carriage returns.
     draft = new_record({"sort": sort or sort_of(text), "exact": text if clean_body(text) != text else None}, text)
-    with view.write() as writer:
-        return writer.store(kinds.UTTERANCE, draft)
+    with write(view) as writer:
+        return writer.store(UTTERANCE, draft)
 
 
-def play_back(view: View, limit: int, sort: str | None = None) -> Page:
-    """The latest, oldest first. Each has `memories`: those that came of it."""
-    page = view.select(Filter(kinds.UTTERANCE, parent=sort or ""), limit, view.own)
-
-    def with_memories(entry: Entry) -> Entry:
-        came = view.select(Filter(live_only=False, parent=entry.id), 20, view.own).entries
-        return entry.having(memories=[memory.in_short() for memory in came])
-
-    return page._replace(entries=list(map(with_memories, reversed(page.entries))))
+def play_back(view: View, limit: int, sort: str | None = None) -> Page[Utterance]:
+    """The latest, oldest first."""
+    page = view.select(Filter(UTTERANCE, parent=sort or ""), limit, view.own).of(Utterance)
+    for utterance in page.entries:
+        came = view.select(Filter(live_only=False, parent=utterance.id), 20, view.own).entries
+        utterance.memories = [memory.in_short() for memory in came]
+    return page._replace(entries=page.entries[::-1])

@@ -10,8 +10,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.base import durable
+from gitbrain.base.text import digest
+from gitbrain.home.caller import Caller
 from gitbrain.home.home import Home
-from gitbrain.records.record import digest
 
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"ash")
 _KEPT_SECONDS = 7 * 86400
@@ -24,37 +25,48 @@ class Whereabouts(NamedTuple):
     """The id of the project where it began, if that is private."""
 
 
-def whereabouts(home: Home) -> Whereabouts | None:
-    """Of the caller's session."""
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        return Whereabouts(*json.loads(durable.read_bytes(_session_path(home)) or b""))
+def whereabouts(home: Home, session: str) -> Whereabouts | None:
+    with suppress(OSError, ValueError, TypeError):
+        return Whereabouts(*json.loads(durable.read_bytes(_session_path(home, session)) or b""))
     return None
 
 
-def note_whereabouts(home: Home, found: Whereabouts) -> None:
-    if "session" in home.caller and found != whereabouts(home):
-        durable.replace(_session_path(home), json.dumps(found).encode(), durable=False)
+def note_whereabouts(home: Home, session: str, found: Whereabouts) -> None:
+    if session and found != whereabouts(home, session):
+        durable.replace(_session_path(home, session), json.dumps(found).encode(), durable=False)
 
 
-def note_host(home: Home, *, is_asked_only: bool = False) -> None:
-    """Say which session the host process now has. With `is_asked_only`, only if its server has asked."""
-    if not is_asked_only or os.path.exists(_host_path(home)):
-        durable.replace(_host_path(home), json.dumps(home.caller).encode(), durable=False)
+def host_process(parent: int) -> int:
+    """The nearest process, from `parent` up, that is no shell. Some shells stay as a hook's parent, and some do not."""
+    with suppress(OSError):
+        while status := durable.read_bytes(f"/proc/{parent}/stat"):
+            name, _, rest = status.partition(b"(")[2].rpartition(b")")
+            if name not in _SHELLS:
+                break
+            parent = int(rest.split()[1])
+    return parent
 
 
-def ask_host(home: Home) -> None:
+def note_host(home: Home, host: int, caller: Caller, *, is_asked_only: bool = False) -> None:
+    """Say which session a host process now has. With `is_asked_only`, only if its server has asked."""
+    if not is_asked_only or os.path.exists(_host_path(home, host)):
+        durable.replace(_host_path(home, host), json.dumps(caller.signature).encode(), durable=False)
+
+
+def ask_host(home: Home, host: int) -> None:
     """For a server as it starts: have the hooks tell of new sessions, even while there is no project."""
-    if os.path.isdir(home.path) and not os.path.exists(_host_path(home)):
+    if os.path.isdir(home.path) and not os.path.exists(_host_path(home, host)):
         with suppress(OSError):
-            durable.replace(_host_path(home), b"{}", durable=False)
+            durable.replace(_host_path(home, host), b"{}", durable=False)
 
 
-def caller_of_host(home: Home, since: float) -> dict[str, str]:
-    """What the host process last told a hook. A note from before `since` is of an earlier process."""
+def as_host_last_said(home: Home, host: int, caller: Caller, since: float) -> Caller:
+    """The caller, as its host last named it to a hook. A note from before `since` is of an earlier process."""
     with suppress(OSError, ValueError):
-        if os.path.getmtime(path := _host_path(home)) >= since:
-            return dict(json.loads(durable.read_bytes(path) or b""))
-    return {}
+        if os.path.getmtime(path := _host_path(home, host)) >= since:
+            said = json.loads(durable.read_bytes(path) or b"")
+            return caller.named(said.get("agent", caller.agent), said.get("session", caller.session))
+    return caller
 
 
 def expire(home: Home) -> None:
@@ -68,17 +80,9 @@ def _folder(home: Home) -> str:
     return os.path.join(home.state, "agents")
 
 
-def _session_path(home: Home) -> str:
-    return os.path.join(_folder(home), f"session-{digest(home.caller['session'])}")
+def _session_path(home: Home, session: str) -> str:
+    return os.path.join(_folder(home), f"session-{digest(session)}")
 
 
-def _host_path(home: Home) -> str:
-    """The host is the nearest process above that is no shell: some shells stay, as a hook's parent, and some do not."""
-    process = os.getppid()
-    with suppress(OSError):
-        while status := durable.read_bytes(f"/proc/{process}/stat"):
-            name, _, rest = status.partition(b"(")[2].rpartition(b")")
-            if name not in _SHELLS:
-                break
-            process = int(rest.split()[1])
-    return os.path.join(_folder(home), f"process-{process}")
+def _host_path(home: Home, host: int) -> str:
+    return os.path.join(_folder(home), f"process-{host}")

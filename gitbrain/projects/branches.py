@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from gitbrain.base import dates, durable
+from gitbrain.base.text import digest
 from gitbrain.home.home import Home
 from gitbrain.projects.checkout import Checkout
-from gitbrain.records.record import digest
 
 _USUAL_MAINS = ("main", "master", "trunk")
 _MOST_COMMITS = "2000"

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
 from gitbrain.cache import scan
+from gitbrain.git.blobs import blob_id
 from gitbrain.git.objects import Git, author_of
 from gitbrain.home.brain import Area
 from gitbrain.merge.snapshot import Snapshot
@@ -137,9 +138,7 @@ def log(
         return (session is None or heading.is_of(session)) and (id is None or heading.only in (None, id))
 
     found = []
-    for change in changes(
-        view, wanted, dates.read_bound(since, view.home.date_order).moment if since else "", chosen=chosen
-    ):
+    for change in changes(view, wanted, view.clock.read_bound(since).moment if since else "", chosen=chosen):
         if records := [item for item in change.records if id in (None, item.record.id)]:
             others = change.unread + len(change.records) - len(records)
             found.append(change._replace(records=records, unread=0 if id else others, is_alone=not others))
@@ -285,7 +284,7 @@ def _parse(area: Area, key: str, path: str, content: bytes | None) -> Record | N
     try:
         record = recordfile.parse(content, area.kind_of(path) or area.kinds[0]).record
     except Unreadable:
-        return _stand_in(recordfile.written_id(content) or derived_id(key, path), scan.blob_id(content))
+        return _stand_in(recordfile.written_id(content) or derived_id(key, path), blob_id(content))
     return Record({"id": derived_id(key, path)} | record.fields, record.body)
 
 

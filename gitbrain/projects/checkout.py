@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError
+from gitbrain.base.text import digest
 from gitbrain.home.home import Home
-from gitbrain.records.record import digest
 
 
 class Checkout(NamedTuple):

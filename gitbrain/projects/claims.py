@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from gitbrain.base.errors import GitbrainError, Refused
-from gitbrain.home.brain import Brain
-from gitbrain.home.home import Home
-from gitbrain.home.index import EMPTY_INDEX, EMPTY_SHARED_INDEX, Project
+from gitbrain.base.text import digest
+from gitbrain.home.brain import Brain, new_own_brain, shared_brain
+from gitbrain.home.context import Context
+from gitbrain.home.index import EMPTY_INDEX, EMPTY_SHARED_INDEX, Index, Project
 from gitbrain.projects import roots
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.registry import Member, Registry
@@ -24,27 +25,26 @@ from gitbrain.projects.resolve import (
     survey,
     with_remote,
 )
-from gitbrain.records.record import digest, new_id
-from gitbrain.store.transaction import create_brain, transaction
+from gitbrain.records.record import new_id
 
 
 def init(
-    home: Home, directory: str, name: str | None, *, exact: bool, shared: bool, private: bool = False
+    context: Context, directory: str, name: str | None, *, exact: bool, shared: bool, private: bool = False
 ) -> tuple[Resolution, bool]:
     """Make a directory a project, and say whether that is new.
 
     With neither a name nor `exact`, a folder inside a checkout stands for the project around it.
     """
     name = None if name is None else checked_name(name, "--name")
-    site = survey(home, directory)
-    if home.path in ancestors(site.places[0].directory):
+    site = survey(context, directory)
+    if context.home.path in ancestors(site.places[0].directory):
         raise Refused("inside-home", "This directory is inside gitbrain's own home.", "Run init where you work.")
-    home.prepare()
-    with home.names_lock():
-        registry = Registry(home)
+    context.home.prepare()
+    with context.home.names_lock():
+        registry = Registry(context)
         place = site.places[0]
         if name is None and not exact and site.in_checkout:
-            found = resolve(home, directory)
+            found = resolve(context, directory)
             place, member = found.place, found.member
         else:
             member = owner(registry, place)
@@ -55,13 +55,15 @@ def init(
             member = None
         if member and shared and not member.brain.is_shared:
             message = f"Project {member.project.name} already has a brain of its own."
-            raise Refused("already-a-project", message, "To move it into the shared brain, run `gitbrain share`.")
+            raise Refused(
+                "already-a-project", message, "To move it into the shared brain, run `gitbrain share --apply`."
+            )
         created = member is None
         if member is None:
             requested = site.request and (site.request.origin != REQUEST_FILE or place == site.default_place)
             wanted = name or (site.default_name if requested else place.name)
             require_free(registry, place, wanted, chosen=bool(name or requested))
-            member = _create(home, registry, place, wanted, shared, private)
+            member = _create(context, registry, place, wanted, shared, private)
         if private and not member.project.private:
             member = update(member, "private", lambda project: project._replace(private=True))
         request = site.request
@@ -70,14 +72,14 @@ def init(
         return Resolution(registry, site, member, place), created
 
 
-def ensure_project(home: Home, directory: str) -> Resolution:
+def ensure_project(context: Context, directory: str) -> Resolution:
     """The directory's project, created or claimed as a first write needs."""
-    _require_possible(resolve(home, directory))
-    home.prepare()
-    with home.names_lock():
-        found = resolve(home, directory)
+    _require_possible(resolve(context, directory))
+    context.home.prepare()
+    with context.home.names_lock():
+        found = resolve(context, directory)
         _require_possible(found)
-        member = found.member or _create(home, Registry(home), found.place, found.site.default_name, shared=False)
+        member = found.member or _create(context, Registry(context), found.place, found.site.default_name, shared=False)
         return found._replace(member=_settle(member, found.place))
 
 
@@ -87,31 +89,31 @@ def is_settled(found: Resolution) -> bool:
     return _with_claim(found.member, found.place) == found.member.project
 
 
-def ensure_shared_brain(home: Home) -> None:
-    home.prepare()
-    if not home.shared.exists:
-        with home.names_lock():
-            if not home.shared.exists:
-                create_brain(home.shared, EMPTY_SHARED_INDEX, "shared")
+def ensure_shared_brain(context: Context) -> None:
+    context.home.prepare()
+    if not shared_brain(context).exists:
+        with context.home.names_lock():
+            if not shared_brain(context).exists:
+                _create_brain(shared_brain(context), EMPTY_SHARED_INDEX, "shared")
 
 
 def claim(
-    home: Home, directory: str, name: str | None, *, keep: bool, confirm: Callable[[str, str], None]
+    context: Context, directory: str, name: str | None, *, keep: bool, confirm: Callable[[str, str], None]
 ) -> Resolution:
     """Point an existing project at this directory, once `confirm` has put the question to a person."""
-    site = survey(home, directory)
-    member, place = _claim_target(Registry(home), site, name)
+    site = survey(context, directory)
+    member, place = _claim_target(Registry(context), site, name)
     fate = "Its other directories stay." if keep else "Its other directories on this machine lose it."
-    for holder in holders(Registry(home), place):
+    for holder in holders(Registry(context), place):
         if holder.project.id != member.project.id:
             fate += f" It stops being project {holder.project.name}, which `gitbrain absorb` can then take in."
     confirm(
         f"{place.directory} will read and write all of project {member.project.name}. {fate}",
         member.project.name,
     )
-    home.prepare()
-    with home.names_lock():
-        registry = Registry(home)
+    context.home.prepare()
+    with context.home.names_lock():
+        registry = Registry(context)
         member, place = _claim_target(registry, site, member.project.name)
         # Released first: a kill in between leaves the directory with no project, not with two.
         for holder in holders(registry, place):
@@ -131,6 +133,8 @@ def claim(
 
 def save(brain: Brain, project: Project, verb: str) -> Member:
     """Write a project's entry. Call with the names lock held."""
+    from gitbrain.store.transaction import transaction
+
     with transaction(brain) as opened:
         opened.write_index(brain.read_index().with_project(project))
         opened.commit(verb, project.name, project.id)
@@ -139,13 +143,13 @@ def save(brain: Brain, project: Project, verb: str) -> Member:
 
 def update(member: Member, verb: str, change: Callable[[Project], Project]) -> Member:
     """Change what a project says of itself, in its brain and on its card in the shared one."""
-    home = member.brain.home
-    with home.names_lock():
-        current = next(found for found in Registry(home).members if found.project.id == member.project.id)
+    context = member.brain.context
+    with context.home.names_lock():
+        current = next(found for found in Registry(context).members if found.project.id == member.project.id)
         project = change(current.project)
         # The card first: a kill in between leaves it private if either says so.
         if not current.brain.is_shared:
-            refresh_card(home, project, verb)
+            refresh_card(context, project, verb)
         return save(current.brain, project, verb)
 
 
@@ -158,12 +162,12 @@ def card_for(project: Project, present: Project | None) -> Project:
     return card._replace(**shown)
 
 
-def refresh_card(home: Home, project: Project, verb: str) -> None:
-    present = home.shared.read_index().project(project.id) if home.shared.exists else None
+def refresh_card(context: Context, project: Project, verb: str) -> None:
+    present = shared_brain(context).read_index().project(project.id) if shared_brain(context).exists else None
     if present or (project.description and not project.private):
-        ensure_shared_brain(home)
+        ensure_shared_brain(context)
         if (card := card_for(project, present)) != present:
-            save(home.shared, card, verb)
+            save(shared_brain(context), card, verb)
 
 
 def _require_possible(found: Resolution) -> None:
@@ -175,19 +179,25 @@ def _require_possible(found: Resolution) -> None:
         )
 
 
-def _create(home: Home, registry: Registry, place: Place, name: str, shared: bool, private: bool = False) -> Member:
+def _create(
+    context: Context, registry: Registry, place: Place, name: str, shared: bool, private: bool = False
+) -> Member:
     # Two machines work out the same id from the remote. A second project on that remote cannot have it.
     derived = id_for(place)
     is_free = derived not in registry.purged and all(derived not in member.project.ids for member in registry.members)
     project = Project(
-        derived if derived and is_free else new_id(), name, list(place.origins), {home.machine: [place.key]}, private
+        derived if derived and is_free else new_id(),
+        name,
+        list(place.origins),
+        {context.home.machine: [place.key]},
+        private,
     )
     if shared:
-        ensure_shared_brain(home)
-        member = save(home.shared, project, "init")
+        ensure_shared_brain(context)
+        member = save(shared_brain(context), project, "init")
     else:
-        member = Member(home.new_own_brain(name), project)
-        create_brain(member.brain, EMPTY_INDEX.with_project(project), name)
+        member = Member(new_own_brain(context, name), project)
+        _create_brain(member.brain, EMPTY_INDEX.with_project(project), name)
     if not place.remotes:
         roots.start_over(member, place.key, place.checkout)
     return member
@@ -228,3 +238,9 @@ def _claim_target(registry: Registry, site: Site, name: str | None) -> tuple[Mem
         raise GitbrainError("not-found", f"There is no project named {wanted}.", hint)
     same_remote = (place for place in site.places if set(place.remotes) & set(member.project.remotes))
     return member, next(same_remote, site.default_place)
+
+
+def _create_brain(brain: Brain, index: Index, label: str) -> None:
+    from gitbrain.store.transaction import create_brain
+
+    create_brain(brain, index, label)

@@ -7,14 +7,13 @@ from typing import NoReturn
 
 from gitbrain.base import durable
 from gitbrain.base.errors import BadInput, Refused
-from gitbrain.base.textfile import encode_like
+from gitbrain.base.text import digest, encode_like
 from gitbrain.git.program import ignores
 from gitbrain.home.index import Project
 from gitbrain.projects import claims
 from gitbrain.projects.checkout import ancestors, real_path
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import settled_member
-from gitbrain.records.record import digest
 
 
 def write(view: View, given: str, text: str, *, allow_outside: bool = False, allow_tracked: bool = False) -> str:
@@ -89,7 +88,7 @@ def _is_in_project(view: View, folders: list[str], existing: str) -> bool:
     """A project or checkout that lies within this one is not this one."""
     if view.resolution.place.directory not in folders:
         return False
-    return View(view.home, existing).or_nowhere().resolution.place.directory == view.resolution.place.directory
+    return view.at(existing).or_nowhere().resolution.place.directory == view.resolution.place.directory
 
 
 def _content_hash(path: str) -> str | None:

@@ -17,7 +17,7 @@ class Visit(View):
     has_files = False
 
     def __init__(self, start: View, project_id: str) -> None:
-        super().__init__(start.home, start.home.path)
+        super().__init__(start.context, start.home.path)
         self._project_id = project_id
 
     @cached_property
@@ -32,7 +32,7 @@ class Everything(View):
     """All projects as neighbours, each record marked as its own project would see it."""
 
     def __init__(self, start: View) -> None:
-        super().__init__(start.home, start.directory)
+        super().__init__(start.context, start.directory)
         self._start = start
         self._views: dict[str, View] = {}
 

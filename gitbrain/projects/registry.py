@@ -1,11 +1,12 @@
 """Every project that this home knows of."""
 
+import json
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
-from gitbrain.home.brain import Area, Brain, IndexUnreadable
-from gitbrain.home.home import Home
+from gitbrain.base import durable
+from gitbrain.home.brain import Area, Brain, IndexUnreadable, all_brains
+from gitbrain.home.context import Context
 from gitbrain.home.index import Index, Project
 
 
@@ -27,20 +28,16 @@ class Member(NamedTuple):
 
 
 class Registry:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, context: Context) -> None:
         self.members: list[Member] = []
         self.cards: list[Project] = []
         """The shared brain's entries for projects whose records are elsewhere."""
         self._unreadable: IndexUnreadable | None = None
         self._indexes: dict[Brain, Index] = {}
-        arriving = None
-        if os.path.exists(home.move_path):
-            from gitbrain.moves.move import recover
-
-            arriving = recover(home)
+        intent = durable.read_bytes(context.home.move_path)
+        arriving = json.loads(intent)[-1][0] if intent else None
         self.purged: set[str] = set()
-        for brain in home.brains():
-            brain.recover()
+        for brain in all_brains(context):
             try:
                 index = brain.read_index()
             except IndexUnreadable as error:
@@ -56,7 +53,7 @@ class Registry:
         # The first of two with one id counts: not the target of a move that is under way, nor a copy such as
         # own/api-backup. An own brain comes before the shared one, which only another machine can have joined.
         self.members.sort(
-            key=lambda m: (m.brain == arriving, m.brain.is_shared, m.brain.location != f"own/{m.project.name}")
+            key=lambda m: (m.brain.location == arriving, m.brain.is_shared, m.brain.location != f"own/{m.project.name}")
         )
 
     def require_complete(self) -> None:
@@ -91,12 +88,8 @@ class Registry:
 
 
 def _require_no_lost_project(brain: Brain, index: Index) -> None:
-    from gitbrain.git.objects import Git, GitDamaged
     from gitbrain.store import orphans
 
-    with suppress(GitDamaged), Git(brain.git_dir) as repository:
-        if len(orphans.with_lost_projects(brain, repository, index).projects) > len(index.projects):
-            message = "An index.yaml has lost a project whose records are still there, so claims cannot be checked."
-            raise IndexUnreadable(
-                "index-incomplete", message, "Run `gitbrain doctor --fix` to restore it from history."
-            )
+    if orphans.has_lost_project(brain, index):
+        message = "An index.yaml has lost a project whose records are still there, so claims cannot be checked."
+        raise IndexUnreadable("index-incomplete", message, "Run `gitbrain doctor --fix` to restore it from history.")

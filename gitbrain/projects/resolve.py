@@ -7,16 +7,18 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.base.text import digest
+from gitbrain.home.caller import PROJECT_VARIABLE, Caller
+from gitbrain.home.context import Context
 from gitbrain.home.home import Home
 from gitbrain.home.index import is_valid_name
 from gitbrain.projects import roots
 from gitbrain.projects.checkout import Checkout, ancestors, find_checkout, real_path
 from gitbrain.projects.registry import Member, Registry
 from gitbrain.records import layout
-from gitbrain.records.record import derived_id, digest
+from gitbrain.records.record import derived_id
 
 REQUEST_FILE = "brain.json"
-REQUEST_VARIABLE = "GITBRAIN_PROJECT"
 IGNORED = "ignored"
 NO_REMOTE = "none"
 """Stands among a project's remotes once a person has claimed it for a checkout that has none."""
@@ -80,6 +82,7 @@ class Resolution(NamedTuple):
     member: Member | None
     place: Place
     """The project's root, or where it would be."""
+    warning: str | None = None
 
 
 def holders(registry: Registry, place: Place) -> list[Member]:
@@ -106,9 +109,9 @@ def _fits_without_remote(member: Member, place: Place) -> bool:
     return is_possible and roots.is_same_history(member, place.key, place.checkout)
 
 
-def resolve(home: Home, directory: str) -> Resolution:
-    site = survey(home, directory)
-    registry = Registry(home)
+def resolve(context: Context, directory: str) -> Resolution:
+    site = survey(context, directory)
+    registry = Registry(context)
     request = site.request
     asked = registry.named(request.name) if request else None
     owners = []
@@ -127,9 +130,9 @@ def resolve(home: Home, directory: str) -> Resolution:
         found = owners[0][1]
         assert found.member
         if request and (
-            request.origin == REQUEST_VARIABLE or digest(request.name) not in found.member.project.declined
+            request.origin == PROJECT_VARIABLE or digest(request.name) not in found.member.project.declined
         ):
-            _reject_request(home, request, asked, found.member)
+            return found._replace(warning=_rejection(request, asked, found.member))
         return found
     if (checkout := site.default_place.checkout) and checkout.is_broken:
         hint = "If its repository has moved, run `git worktree repair` there. Or run `gitbrain init --name NAME` here."
@@ -154,22 +157,22 @@ def id_for(place: Place) -> str:
     return derived_id(place.remotes[0]) if place.remotes else ""
 
 
-def survey(home: Home, directory: str) -> Site:
+def survey(context: Context, directory: str) -> Site:
     directory = real_path(directory)
-    if not os.path.isdir(directory) and directory != home.path:
+    if not os.path.isdir(directory) and directory != context.home.path:
         raise BadInput("no-directory", f"{directory} is not a directory.", "Check the path.")
     # A brain is a checkout too, and so is a home folder with dotfiles in git. Neither is a project.
-    checkout = None if home.path in ancestors(directory) else find_checkout(home, directory)
+    checkout = None if context.home.path in ancestors(directory) else find_checkout(context.home, directory)
     places = list(_places_in(checkout, directory))
     if not places:
         checkout = None
         places = [Place(path, path_key(path), [], name_from(os.path.basename(path))) for path in ancestors(directory)]
     # A linked work tree counts as its repository.
     spellings = [directory, directory.replace(checkout.root, checkout.main_root, 1)] if checkout else [directory]
-    if directory != home.path and any(is_ignored(home, path) for path in spellings):
+    if directory != context.home.path and any(is_ignored(context.home, path) for path in spellings):
         hint = "To undo that, run `gitbrain ignore --off` in the directory that `gitbrain config get ignored` names."
         raise Refused(IGNORED, "This directory is ignored: gitbrain neither serves nor records it.", hint)
-    return Site(places, checkout is not None, _find_request(places if checkout else places[:1]))
+    return Site(places, checkout is not None, _find_request(context.caller, places if checkout else places[:1]))
 
 
 def _places_in(checkout: Checkout | None, directory: str) -> Iterator[Place]:
@@ -247,9 +250,9 @@ def path_key(path: str) -> str:
     return digest(os.path.normcase(path))
 
 
-def _find_request(places: list[Place]) -> Request | None:
-    if name := os.environ.get(REQUEST_VARIABLE):
-        return Request(checked_name(name, REQUEST_VARIABLE), REQUEST_VARIABLE, 0)
+def _find_request(caller: Caller, places: list[Place]) -> Request | None:
+    if name := caller.project:
+        return Request(checked_name(name, PROJECT_VARIABLE), PROJECT_VARIABLE, 0)
     for depth, place in enumerate(places):
         path = os.path.join(place.directory, REQUEST_FILE)
         if not os.path.isfile(path):
@@ -270,11 +273,12 @@ def _find_request(places: list[Place]) -> Request | None:
     return None
 
 
-def _reject_request(home: Home, request: Request, asked: Member | None, actual: Member) -> None:
+def _rejection(request: Request, asked: Member | None, actual: Member) -> str:
+    """Refuse the request, or where that is harmless, return a warning."""
     name = actual.project.name
     message = f"{request.origin} asks for project {request.name}, but this directory is project {name}."
-    if request.origin == REQUEST_VARIABLE:
-        raise Refused("name-claimed", message, f"Unset {REQUEST_VARIABLE}. " + _WAY_OUT.format(request.name))
+    if request.origin == PROJECT_VARIABLE:
+        raise Refused("name-claimed", message, f"Unset {PROJECT_VARIABLE}. " + _WAY_OUT.format(request.name))
     keep = f"To stay as it is, run `gitbrain init --name {name}`."
     if asked:
         raise Refused(
@@ -282,7 +286,7 @@ def _reject_request(home: Home, request: Request, asked: Member | None, actual: 
             message,
             f"{keep} To switch, run `gitbrain relabel {request.name} --claim` at a terminal.",
         )
-    home.warn(f"{message} {keep}")
+    return f"{message} {keep}"
 
 
 def _taken(name: str) -> Refused:

@@ -1,67 +1,61 @@
 """The one door out. A view knows the current project, and holds the wall around it."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
-from gitbrain.base import dates
+from gitbrain.base.dates import Clock
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.cache import pool
-from gitbrain.cache.filters import Filter
-from gitbrain.cache.rows import NEWEST_FIRST, Cache, Stored
-from gitbrain.home.brain import GLOBAL, OTHER_AUTHORS, Area, Brain
-from gitbrain.home.home import Home
+from gitbrain.cache.filters import Filter, Order
+from gitbrain.cache.questions import Cache
+from gitbrain.cache.rows import Stored
+from gitbrain.home.brain import OTHER_AUTHORS, Area, shared_brain
+from gitbrain.home.context import Context
 from gitbrain.home.index import is_valid_name
+from gitbrain.projects.anchors import Files
 from gitbrain.projects.branches import Branch, Merges, branch_of
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import Resolution, resolve
-from gitbrain.records import kinds, ladder, layout
-from gitbrain.records.entry import Entry, make_entry
+from gitbrain.records import layout
+from gitbrain.records.entry import Entry, Standing
 from gitbrain.records.fields import Event
+from gitbrain.records.kind import GLOBAL, Kind
+from gitbrain.records.kinds.memory import HELPED, MEMORY, WRONG, Memory, seat_of
+from gitbrain.records.kinds.note import NOTE
+from gitbrain.records.results import Page
 
-if TYPE_CHECKING:
-    from gitbrain.projects.anchors import Files
-    from gitbrain.projects.writer import Writer
-
-__all__ = ["BUNDLE", "EVERYTHING", "Area", "Page", "View", "printable_path"]
 T = TypeVar("T")
-EVERYTHING = 10**9
+
 BUNDLE = "bundle"
 _MAX_WARNINGS = 5
-
-
-class Page(NamedTuple):
-    entries: list[Entry]
-    total: int
-    """How many there are, shown or not."""
 
 
 class View:
     has_files = True
     """The project's own directory is at hand."""
 
-    def __init__(self, home: Home, directory: str, *, confirmed: bool = False) -> None:
-        self.home = home
+    def __init__(self, context: Context, directory: str, *, confirmed: bool = False) -> None:
+        self.context = context
+        self.home = context.home
+        self.shared = shared_brain(context)
         self.directory = directory
         self.confirmed = confirmed
         """The user said --yes: a private project may write where others read."""
-        self._checked: set[tuple[str, kinds.Kind | None]] = set()
+        self._checked: set[tuple[str, Kind | None]] = set()
         self._warned: set[tuple[Area, str, str]] = set()
+
+    @property
+    def clock(self) -> Clock:
+        return self.context.clock
 
     @cached_property
     def resolution(self) -> Resolution:
-        _check_news(self.home.shared)
-        found = resolve(self.home, self.directory)
-        return resolve(self.home, self.directory) if found.member and _check_news(found.member.brain) else found
+        return resolve(self.context, self.directory)
 
-    def or_nowhere(self, *, again: bool = False) -> View:
+    def or_nowhere(self) -> "View":
         """This view, or one with no project if the directory is refused: syncing must work from anywhere."""
-        if again:
-            self.look_again()
         try:
             self.resolution  # noqa: B018
         except Refused as refusal:
@@ -70,12 +64,17 @@ class View:
             return self.nowhere()
         return self
 
-    def nowhere(self) -> View:
-        return View(self.home, self.home.path)
+    def nowhere(self) -> "View":
+        return self.at(self.home.path)
 
-    def look_again(self) -> None:
+    def at(self, directory: str) -> "View":
+        """The same session's view from another directory."""
+        return View(self.context, directory)
+
+    def look_again(self) -> "View":
         """Forget which project this is, after something has changed the index."""
         vars(self).pop("resolution", None)
+        return self
 
     @property
     def member(self) -> Member | None:
@@ -102,7 +101,7 @@ class View:
     def common(self) -> list[Area]:
         """What every project reads."""
         self.resolution  # noqa: B018 - the indexes are checked before anything is served
-        return [self.home.shared.global_area()] if self.home.shared.exists else []
+        return [self.shared.global_area()] if self.shared.exists else []
 
     @property
     def areas(self) -> list[Area]:
@@ -110,7 +109,7 @@ class View:
 
     @property
     def inbox(self) -> list[Area]:
-        return [area for area in map(self.home.shared.notes_area, self.ids) if os.path.isdir(area.file(""))]
+        return [area for area in map(self.shared.notes_area, self.ids) if os.path.isdir(area.file(""))]
 
     @property
     def in_sight(self) -> list[Area]:
@@ -127,7 +126,7 @@ class View:
         keys = {area.key for area in areas}
         members = self.resolution.registry.members
         ids = tuple(id for member in members if member.project.id in keys for id in member.project.ids)
-        return wanted._replace(except_origins=ids) if ids and GLOBAL in keys and wanted.kind is kinds.MEMORY else wanted
+        return wanted._replace(except_origins=ids) if ids and GLOBAL in keys and wanted.kind is MEMORY else wanted
 
     def entry(self, stored: Stored) -> Entry:
         fields = stored.kind.known_in(stored.record)
@@ -140,17 +139,18 @@ class View:
         is_own = stored.area.key in self.ids
         origin = None if stored.area.is_project else self._origin_name(stored)
         with_path = is_own or (stored.area.key == GLOBAL and fields.get("origin") in (None, *self.ids))
-        entry = make_entry(stored, untrusted=not (is_own and by_me), with_path=with_path, origin=origin)
+        path = stored.area.file(stored.path) if with_path else None
+        successors = tuple(stored.superseded_by)
+        standing = Standing(
+            stored.area.label, stored.status, self.clock, not (is_own and by_me), successors, path, origin
+        )
+        entry = stored.kind.entry_for(stored.record, standing)
         entry.events = [shown for event in entry.events if (shown := self._event(event, stored))]
-        if stored.kind is kinds.MEMORY:
-            entry.drift = (
-                self.files.drift(entry.refs, entry.anchors) if is_own and entry.anchors and self.has_files else []
-            )
-            entry.other_branch = self._other_branch(stored) if is_own and entry.branch else None
-        if stored.kind is kinds.NOTE:
-            entry.project = origin or "unknown"
-            if entry.status == "live" and fields.get("expires", "~") <= dates.now():
-                entry.status = "expired"
+        if is_own and isinstance(entry, Memory):
+            if entry.anchors and self.has_files:
+                entry.drift = self.files.drift(entry.refs, entry.anchors)
+            if entry.branch:
+                entry.other_branch = self._other_branch(stored)
         return entry
 
     @property
@@ -160,8 +160,6 @@ class View:
 
     @cached_property
     def files(self) -> Files:
-        from gitbrain.projects.anchors import Files
-
         return Files(self.home, self.resolution.place.directory)
 
     @cached_property
@@ -181,68 +179,92 @@ class View:
         return Merges(self.home, checkout, self.branch) if checkout and self.has_files else None
 
     def holds_seat(self, seat: str, record_id: str) -> bool:
-        return any(seat == ladder.seat_of(id, record_id) for id in self.ids)
+        return any(seat == seat_of(id, record_id) for id in self.ids)
 
-    def ask(
-        self, question: Callable[[list[Cache]], T], areas: list[Area] | None = None, only: kinds.Kind | None = None
-    ) -> T:
+    def ask(self, question: Callable[[list[Cache]], T], areas: list[Area] | None = None, only: Kind | None = None) -> T:
         """Put a question to the areas in sight, as their files now are. It may be `only` about one kind."""
         areas = self.areas if areas is None else areas
         self._warn_of_problems(areas, only)
         return pool.consult(areas, question, only=only)
 
+    def gather(
+        self, question: Callable[[Cache], Iterable[T]], areas: list[Area] | None = None, only: Kind | None = None
+    ) -> list[T]:
+        """Put a question to each area in turn, and join the answers."""
+        return self.ask(lambda caches: [found for cache in caches for found in question(cache)], areas, only)
+
+    def stored(self, wanted: Filter, areas: list[Area] | None = None, order: Order = Order.OLDEST) -> list[Stored]:
+        """All that match, as they lie in their files."""
+        return self.gather(lambda cache: cache.find(wanted, order), areas, _only(wanted))
+
+    def count(self, wanted: Filter, areas: list[Area] | None = None) -> int:
+        return sum(self.gather(lambda cache: [cache.how_many(wanted)], areas, _only(wanted)))
+
+    def with_id(self, id: str, areas: list[Area]) -> list[Stored]:
+        """By a whole id, as the caches have it. The files are not scanned, so that a write stays quick."""
+        return pool.consult(areas, lambda caches: [s for cache in caches for s in cache.with_id(id)], refresh=False)
+
     def select(
-        self,
-        wanted: Filter,
-        limit: int,
-        areas: list[Area] | None = None,
-        order: str = NEWEST_FIRST,
-        skipped: int = 0,
-    ) -> Page:
+        self, wanted: Filter, limit: int, areas: list[Area] | None = None, order: Order = Order.NEWEST, skipped: int = 0
+    ) -> Page[Entry]:
         """The first records in that order, area by area."""
         areas = self.areas if areas is None else areas
+        wanted = self.once_each(wanted, areas)
 
-        def question(caches: list[Cache]) -> Page:
+        def question(caches: list[Cache]) -> Page[Entry]:
             entries: list[Entry] = []
             total = 0
-            for opened in caches:
-                where, parameters = self.once_each(wanted, areas).within(opened.area).sql()
-                count, passed = opened.count(where, parameters), max(0, skipped - total)
+            for cache in caches:
+                count, passed = cache.how_many(wanted), max(0, skipped - total)
                 # Asked for more than there are, SQLite would look through all the other records for them.
                 most = max(0, min(limit - len(entries), count - passed))
-                entries += map(self.entry, opened.select(where, parameters, order, most, passed))
+                entries += map(self.entry, cache.find(wanted, order, most, passed))
                 total += count
             return Page(entries, total)
 
-        return self.ask(question, areas, None if wanted.kind is kinds.MEMORY else wanted.kind)
+        return self.ask(question, areas, _only(wanted))
 
-    def newest(self, wanted: Filter, skipped: int, limit: int, areas: list[Area]) -> Page:
+    def newest(self, wanted: Filter, skipped: int, limit: int, areas: list[Area]) -> Page[Entry]:
         """A page of the areas' records, mixed by their dates."""
+        wanted = self.once_each(wanted, areas)
 
-        def question(caches: list[Cache]) -> Page:
-            rows, total = [], 0
-            for place, opened in enumerate(caches):
-                where, parameters = self.once_each(wanted, areas).within(opened.area).sql()
-                sql = f"SELECT created, modified, n, {place} FROM records WHERE {where} ORDER BY 1 DESC, 2 DESC, 3 DESC"
-                rows += opened.db.execute(f"{sql} LIMIT {skipped + limit}", parameters).fetchall()
-                total += opened.count(where, parameters)
+        def question(caches: list[Cache]) -> Page[Entry]:
+            rows = [(*row, n) for n, cache in enumerate(caches) for row in cache.newest_rows(wanted, skipped + limit)]
             chosen = sorted(rows, reverse=True)[skipped : skipped + limit]
-            return Page([self.entry(s) for *_, n, place in chosen for s in caches[place].select("n = ?", [n])], total)
+            entries = [self.entry(caches[n].at(row)) for _, _, row, n in chosen]
+            return Page(entries, sum(cache.how_many(wanted) for cache in caches))
 
         return self.ask(question, areas)
 
-    def get(self, id_or_prefix: str, kind: kinds.Kind | None = None, *, all_projects: bool = False) -> Entry:
+    def sent_notes(self) -> list[Stored]:
+        """This project's own words, though they lie in other projects' inboxes."""
+        wanted = Filter(NOTE, live_only=False, origins=self.ids)
+        return self.stored(wanted, self.shared.notes_areas()) if self.ids else []
+
+    def look_ahead(self, areas: list[Area]) -> None:
+        """Start to scan their files, where the session may do so in another process."""
+        if areas:
+            pool.pool_of(areas[0]).scanner.look_ahead(areas)
+
+    def scan_again(self, area: Area, *, from_scratch: bool = False) -> None:
+        """Have the next question look at the area's files, or `from_scratch`, read them all."""
+        if from_scratch:
+            pool.erase(area)
+        else:
+            pool.close(area)
+
+    def get(self, id_or_prefix: str, kind: Kind | None = None, *, all_projects: bool = False) -> Entry:
         self._warn_of_problems(self.in_sight)
         found = self._find(id_or_prefix, self.in_sight, refresh=True)
         if all_projects and not found:
             found = self._find(id_or_prefix, self.neighbours, refresh=True)
         found = found or self._explain_absence(id_or_prefix, kind)
         if len(found) > 1:
-            self.home.warn(f"{len(found)} files have the id {found[0].record.id}. Run `gitbrain doctor --fix`.")
+            self.context.warn(f"{len(found)} files have the id {found[0].record.id}. Run `gitbrain doctor --fix`.")
         first = min(found, key=lambda s: (layout.is_named_by_hand(s.path, s.record), len(s.path)))
         return self.entry(_of_kind(first, kind))
 
-    def locate(self, id_or_prefix: str, kind: kinds.Kind | None = kinds.MEMORY) -> Stored:
+    def locate(self, id_or_prefix: str, kind: Kind | None = MEMORY) -> Stored:
         """Find a record to change. The project is scanned only if the cache proves wrong about it."""
         found = self._find(id_or_prefix, self.in_sight, refresh=False)
         if len(found) != 1 or not found[0].is_current():
@@ -252,25 +274,12 @@ class View:
             raise GitbrainError("duplicate-id", message, "Run `gitbrain doctor --fix` to give each its own.")
         return _of_kind(found[0], kind)
 
-    def write(self, *, to_global: bool = False) -> AbstractContextManager[Writer]:
-        from gitbrain.projects import writer
-
-        return writer.in_shared(self, self.home.shared.global_area()) if to_global else writer.in_project(self)
-
-    def write_beside(self, stored: Stored) -> AbstractContextManager[Writer]:
-        """Write to the area that holds a record, if the record is this project's to change."""
-        from gitbrain.projects import writer
-
-        if stored.kind is kinds.MEMORY:
-            self.require_owner(stored)
-        return writer.in_project(self) if stored.area.is_project else writer.in_shared(self, stored.area)
-
     def require_owner(self, stored: Stored) -> None:
         if not stored.area.is_project and stored.record.fields.get("origin") not in (None, *self.ids):
             more = " If it cannot be reached, store what is right with `remember --global`."
             raise _not_yours(stored.record.id, self._origin_name(stored) or "PROJECT", more)
 
-    def problems(self, areas: list[Area], only: kinds.Kind | None = None) -> list[tuple[Area, str, str]]:
+    def problems(self, areas: list[Area], only: Kind | None = None) -> list[tuple[Area, str, str]]:
         """The files that cannot be served as they are, and why. Another project's are its own affair."""
         in_sight = self.in_sight
 
@@ -282,7 +291,7 @@ class View:
 
     def _event(self, event: Event, stored: Stored) -> Any:
         """Another project's feedback is its own affair. Its words, and another author's, are untrusted."""
-        is_vote = event.get("kind") in (ladder.HELPED, ladder.WRONG)
+        is_vote = event.get("kind") in (HELPED, WRONG)
         if is_vote and stored.area.key not in self.ids and not self.holds_seat(event.get("seat", ""), stored.record.id):
             return None
         is_foreign = "by" in event and event["by"].casefold() not in self.home.own_names
@@ -293,9 +302,7 @@ class View:
         name, links = stored.record.fields["branch"], stored.record.fields.get("supersedes", [])[:3]
         if not self.is_on_other_branch(name, stored.record.fields["created"]):
             return None
-        older = pool.consult(
-            [stored.area], lambda caches: [s for id in links for s in caches[0].select("id = ?", [id])], refresh=False
-        )
+        older = [found for id in links for found in self.with_id(id, [stored.area])]
         # Without their own branches, which could lead back here.
         bare = (s._replace(record=s.record.updated(branch=None)) for s in older)
         return {"name": name, "superseded": [self.entry(s).in_short() for s in bare]}
@@ -312,15 +319,15 @@ class View:
         written = fields.get("origin_name", "")
         return name or (written if is_valid_name(written) else "unknown")
 
-    def _warn_of_problems(self, areas: list[Area], only: kinds.Kind | None = None) -> None:
+    def _warn_of_problems(self, areas: list[Area], only: Kind | None = None) -> None:
         unchecked = [area for area in areas if self._checked.isdisjoint([(area.key, None), (area.key, only)])]
         self._checked.update((area.key, only) for area in unchecked)
         problems = [found for found in self.problems(unchecked, only) if found not in self._warned] if unchecked else []
         self._warned.update(problems)
         for area, path, problem in problems[:_MAX_WARNINGS]:
-            self.home.warn(f"{printable_path(area, path)} {problem}.")
+            self.context.warn(f"{printable_path(area, path)} {problem}.")
         if len(problems) > _MAX_WARNINGS:
-            self.home.warn(f"{len(problems) - _MAX_WARNINGS} more files need attention. Run `gitbrain doctor`.")
+            self.context.warn(f"{len(problems) - _MAX_WARNINGS} more files need attention. Run `gitbrain doctor`.")
 
     def _find(self, id_or_prefix: str, areas: list[Area], refresh: bool) -> list[Stored]:
         """The files of the one record meant. The project's own copy comes before a global one."""
@@ -328,11 +335,8 @@ class View:
         in_sight = self.in_sight
 
         def question(caches: list[Cache]) -> list[Stored]:
-            found: list[Stored] = []
-            for opened in caches:
-                only = "" if opened.area in in_sight else f" AND +kind = '{kinds.MEMORY.folder}'"
-                found += opened.select("id >= ? AND id < ?" + only, [prefix, prefix + "\x7f"], "id", 10)
-            return found
+            # Of another project, only the memories can be read.
+            return [s for c in caches for s in c.with_id_prefix(prefix, None if c.area in in_sight else MEMORY)]
 
         found = pool.consult(areas, question, refresh=refresh)
         found = [stored for stored in found if stored.record.id == prefix] or found
@@ -342,29 +346,22 @@ class View:
             raise BadInput("ambiguous-id", message, "Give more of the id.")
         return [stored for stored in found if len(ids) == 1 and stored.area == found[0].area]
 
-    def _explain_absence(self, id_or_prefix: str, kind: kinds.Kind | None) -> NoReturn:
+    def _explain_absence(self, id_or_prefix: str, kind: Kind | None) -> NoReturn:
         self._warn_of_problems(self.in_sight)  # It may be in a file that cannot be read.
         wanted = _clean_id(id_or_prefix)
-        for area in pool.consult(
-            self.neighbours, lambda caches: [c.area for c in caches if c.count("id = ?", [wanted])]
-        ):
+        for area in pool.consult(self.neighbours, lambda caches: [c.area for c in caches if c.with_id(wanted)]):
             raise _not_yours(wanted, area.label, " To read a memory, add --all-projects to show.")
-        hint = f"Find its id with `gitbrain {(kind or kinds.MEMORY).listed_by}`."
+        hint = f"Find its id with `gitbrain {(kind or MEMORY).listed_by}`."
         raise GitbrainError("not-found", f"Record {wanted} was not found.", hint)
 
 
-def _check_news(brain: Brain) -> bool:
-    brain.tell_kept()
-    if not brain.has_news:
-        return False
-    from gitbrain.moves import arrivals
-
-    arrivals.check_quietly(brain)
-    return True
+def _only(wanted: Filter) -> Kind | None:
+    """Memories are most of the files, so a scan of them alone would save nothing."""
+    return None if wanted.kind is MEMORY else wanted.kind
 
 
 def printable_path(area: Area, path: str) -> str:
-    return area.file(area.brain.home.redactor().text(path))
+    return area.file(area.brain.context.redactor().text(path))
 
 
 def _not_yours(id: str, owner: str, more: str = "") -> Refused:
@@ -372,7 +369,7 @@ def _not_yours(id: str, owner: str, more: str = "") -> Refused:
     return Refused("other-project", f"{id} belongs to project {owner}.", hint)
 
 
-def _of_kind(stored: Stored, kind: kinds.Kind | None) -> Stored:
+def _of_kind(stored: Stored, kind: Kind | None) -> Stored:
     if kind and stored.kind is not kind:
         message = f"{stored.record.id} is of kind {stored.kind.noun}, and this command takes kind {kind.noun}."
         raise BadInput("wrong-kind", message, f"See `gitbrain {stored.kind.command} --help`.")

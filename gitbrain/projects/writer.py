@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitbrain.base import dates
 from gitbrain.base.errors import GitbrainError, Refused, counted
 from gitbrain.cache import pool
-from gitbrain.cache.rows import Cache, Stored
-from gitbrain.home.brain import Area
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.questions import Cache
+from gitbrain.cache.rows import Stored
+from gitbrain.home.brain import Area, Brain
 from gitbrain.home.index import Project
 from gitbrain.projects import agents, claims
 from gitbrain.projects.registry import Member
-from gitbrain.records import layout, recordfile
-from gitbrain.records.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.records import layout
 from gitbrain.records.fields import Event
-from gitbrain.records.kinds import Kind
+from gitbrain.records.kind import Kind
+from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.record import Record, new_id, new_record
-from gitbrain.store.transaction import Transaction, transaction
+from gitbrain.records.results import Written
 
 if TYPE_CHECKING:
-    from gitbrain.projects.view import View
+    from gitbrain.store.transaction import Transaction
 
 T = TypeVar("T")
 
@@ -32,6 +35,7 @@ T = TypeVar("T")
 class Writer:
     def __init__(self, view: View, area: Area, opened: Transaction) -> None:
         self.area = area
+        self.clock = view.clock
         self._view = view
         self._transaction = opened
 
@@ -39,16 +43,19 @@ class Writer:
         """Ask the area's cache. By default the files are not scanned, so that a write stays quick."""
         return pool.consult([self.area], lambda caches: question(caches[0]), refresh=refresh)
 
-    def select(self, where: str, parameters: Sequence[Any], *, refresh: bool = False) -> list[Stored]:
-        return self.ask(lambda opened: list(opened.select(where, parameters, "created, id")), refresh=refresh)
+    def with_id(self, id: str) -> list[Stored]:
+        return self.ask(lambda cache: cache.with_id(id))
+
+    def find(self, wanted: Filter, *, refresh: bool = False) -> list[Stored]:
+        return self.ask(lambda cache: list(cache.find(wanted)), refresh=refresh)
 
     def signed(self, record: Record) -> Record:
         """A new record, redacted, with an id, a date and an author where it has none."""
         home = self._view.home
         id = new_id()
-        while "id" not in record.fields and self.select("id = ?", [id]):
+        while "id" not in record.fields and self.with_id(id):
             id = new_id()
-        signature = {"id": id, "created": dates.now(), "author": home.author, **home.caller}
+        signature = {"id": id, "created": dates.now(), "author": home.author, **self._view.context.caller.signature}
         return self.redact(new_record(signature | record.fields, record.body))
 
     def speak_as_project(self) -> dict[str, str]:
@@ -67,7 +74,14 @@ class Writer:
 
     def event(self, kind: str, **details: Any) -> Event:
         home = self._view.home
-        event = {"id": new_id(), "kind": kind, "at": dates.now(), "by": home.author, **home.caller, **details}
+        event = {
+            "id": new_id(),
+            "kind": kind,
+            "at": dates.now(),
+            "by": home.author,
+            **self._view.context.caller.signature,
+            **details,
+        }
         return {name: str(value) for name, value in event.items() if value}
 
     def redact(self, record: Record) -> Record:
@@ -76,7 +90,7 @@ class Writer:
     def pin(self, ids: Iterable[str]) -> None:
         """Before a link to these records is stored: one with no id in its file would lose the link with its name."""
         for id in ids:
-            for stored in self.select("id = ?", [id]):
+            for stored in self.with_id(id):
                 if layout.is_named_by_hand(stored.path, stored.record):
                     self._transaction.pin(self.area, stored.path)
 
@@ -84,7 +98,7 @@ class Writer:
         self.pin(record.fields.get("supersedes", ()))
         return self._transaction.add(self.area, kind, record)
 
-    def store(self, kind: Kind, draft: Record) -> Entry:
+    def store(self, kind: Kind, draft: Record) -> Written:
         """Sign, add and commit a new record."""
         record = self.signed(draft)
         self.add(kind, record)
@@ -114,8 +128,7 @@ class Writer:
         """Bring a removed or broken file back, saying `record`."""
         if not replacing and os.path.lexists(self.area.file(path)):
             path = f"{path[:-3]}-{record.id}.md"
-        content = recordfile.revise(content, record, self.area.kind_of(path) or self.area.kinds[0])
-        self._transaction.write(f"{self.area.folder}/{path}", content)
+        self._transaction.rewrite(self.area, path, content, record)
 
     def is_purged(self, id: str) -> bool:
         return f"{self.area.key}/{id}" in self._tombstones
@@ -141,15 +154,17 @@ class Writer:
         by_hand = record.events("retracted")
         return record.updated(status=None, events=[e for e in record.fields.get("events", ()) if e not in by_hand])
 
-    def finish(self, verb: str, record: Record) -> Entry:
+    def finish(self, verb: str, record: Record) -> Written:
         return self.finish_all(verb, [record])[0]
 
-    def finish_all(self, verb: str, records: list[Record]) -> list[Entry]:
+    def finish_all(self, verb: str, records: list[Record]) -> list[Written]:
         """Commit, and return the records as a read would."""
         detail = f"{records[0].id} {records[0].title}" if len(records) == 1 else counted(len(records), "record")
         action = verb if self.commit(verb, detail) else "none"
-        found = (self.select("id = ?", [r.id]) or self.select("id = ?", [r.id], refresh=True) for r in records)
-        return [self._view.entry(files[0]).having(action=action, redacted=self.redacted) for files in found]
+        return [Written(self._view.entry(self._just_written(record.id)), action, self.redacted) for record in records]
+
+    def _just_written(self, id: str) -> Stored:
+        return (self.with_id(id) or self.ask(lambda cache: cache.with_id(id), refresh=True))[0]
 
     @property
     def redacted(self) -> list[str]:
@@ -159,6 +174,17 @@ class Writer:
 def changed_meanwhile(stored: Stored) -> GitbrainError:
     message = f"Record {stored.record.id} was changed by someone else meanwhile."
     return GitbrainError("changed-meanwhile", message, "Look at it again, then repeat your change.")
+
+
+def write(view: View, *, to_global: bool = False) -> AbstractContextManager[Writer]:
+    return in_shared(view, view.shared.global_area()) if to_global else in_project(view)
+
+
+def write_beside(view: View, stored: Stored) -> AbstractContextManager[Writer]:
+    """Write to the area that holds a record, if the record is this project's to change."""
+    if stored.kind is MEMORY:
+        view.require_owner(stored)
+    return in_project(view) if stored.area.is_project else in_shared(view, stored.area)
 
 
 @contextmanager
@@ -171,14 +197,12 @@ def in_project(view: View) -> Iterator[Writer]:
             # The project may have been moved or claimed away while this command waited for the lock.
             is_moving = os.path.exists(home.move_path)
             if not is_moving and member.brain.exists:
-                with transaction(member.brain) as opened:
+                with _transaction(member.brain) as opened:
                     if member.brain.read_index().project(member.project.id) == member.project:
                         yield Writer(view, member.area, opened)
                         return
         if is_moving:
-            from gitbrain.moves.move import finish
-
-            finish(home)
+            view.context.finish_move(view.context)
         view.look_again()
 
 
@@ -193,15 +217,15 @@ def in_shared(view: View, area: Area, *, discloses: bool = True) -> Iterator[Wri
         )
     if discloses and not view.confirmed:
         _require_no_stray(view)
-    claims.ensure_shared_brain(view.home)
-    with transaction(view.home.shared) as opened:
-        view.home.shared.read_index()
+    claims.ensure_shared_brain(view.context)
+    with _transaction(view.shared) as opened:
+        view.shared.read_index()
         yield Writer(view, area, opened)
 
 
 def _require_no_stray(view: View) -> None:
     """An agent's shell keeps its directory, so a command meant for its own project may run in another."""
-    began = agents.whereabouts(view.home)
+    began = agents.whereabouts(view.home, view.context.caller.session)
     if began and began.private_project not in (None, *view.ids):
         raise Refused(
             "private-session",
@@ -212,6 +236,15 @@ def _require_no_stray(view: View) -> None:
 
 def settled_member(view: View) -> Member:
     """The directory's project, created or claimed if this is its first write."""
+    if not view.confirmed:
+        _require_no_stray(view)
     if view.has_files and not claims.is_settled(view.resolution):
-        view.resolution = claims.ensure_project(view.home, view.directory)
+        view.resolution = claims.ensure_project(view.context, view.directory)
     return view.require_member()
+
+
+def _transaction(brain: Brain) -> AbstractContextManager[Transaction]:
+    """Loaded only now: dulwich and YAML take longer to load than a whole read takes."""
+    from gitbrain.store.transaction import transaction
+
+    return transaction(brain)

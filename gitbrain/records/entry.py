@@ -1,78 +1,110 @@
-"""A record as a reader gets it. Its attributes are the fields of the JSON output."""
+"""Records as a reader gets them. Each kind's module adds what is particular to it."""
 
-from types import SimpleNamespace
-from typing import Any
+import copy
+from typing import Any, NamedTuple, Self, TypeVar
 
-from gitbrain.cache.rows import Stored
-from gitbrain.records import kinds
-from gitbrain.records.fields import Event
+from gitbrain.base.dates import Clock
+from gitbrain.records.fields import Fields
+from gitbrain.records.record import Record
+
+E = TypeVar("E")
 
 
-class Entry(SimpleNamespace):
-    id: str
+class Standing(NamedTuple):
+    """What a record cannot say of itself: where it lies, and what it is to this reader."""
+
     project: str
-    title: str
-    body: str
     status: str
-    untrusted: bool
-    """It comes from outside the reader's project, or from another author."""
-    path: str | None
-    kind: str
-    type: str
-    scope: str | None
-    tags: list[str]
-    created: str
-    author: str | None
-    origin: str | None
-    """The name of the project that published or sent it."""
-    why: str | None
-    source: str | None
-    confidence: str | float | None
-    refs: list[str]
-    supersedes: list[str]
-    superseded_by: list[str]
-    repeats: int
-    rung: str
-    """This and the next three are a memory's alone."""
-    collective: bool
-    drift: list[dict[str, str]]
-    """Each ref whose file has changed or gone."""
-    other_branch: dict[str, Any] | None
-    """Where it was written on another branch: its `name`, and what it `superseded`."""
-    events: list[Event]
-    extra: dict[str, Any]
-    """Header fields that gitbrain does not know."""
+    clock: Clock
+    untrusted: bool = False
+    superseded_by: tuple[str, ...] = ()
+    path: str | None = None
+    origin: str | None = None
 
-    def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "path" or value}
 
-    def in_short(self, **more: Any) -> dict[str, Any]:
+class Shape(NamedTuple):
+    """A record's fields, sorted by what its kind knows of them."""
+
+    noun: str
+    own: Fields
+    """The kind's own fields, with None for those that are not set."""
+    shown: tuple[str, ...]
+    """Which of those `show` prints."""
+    extra: Fields
+    """Header fields that the kind does not know."""
+
+
+class Listed:
+    """Anything that has a line in a list. The attributes that are set on it are the fields of the JSON output."""
+
+    def __init__(self, id: str, kind: str, title: str, body: str, standing: Standing) -> None:
+        self.id = id
+        self.project = standing.project
+        self.title = title
+        self.body = body
+        self.status = standing.status
+        self.untrusted = standing.untrusted
+        """It comes from outside the reader's project, or from another author."""
+        self.path = standing.path
+        self.kind = kind
+        self.origin = standing.origin
+        """The name of the project that published or sent it."""
+        self.why: str | None = None
+        self._clock = standing.clock
+
+    @property
+    def clock(self) -> Clock:
+        """The reader's."""
+        return self._clock
+
+    def in_short(self) -> dict[str, Any]:
         """For where one record speaks of another."""
-        return {name: getattr(self, name) for name in ("id", "project", "title", "status", "untrusted")} | more
+        short = {"id": self.id, "project": self.project, "title": self.title}
+        return short | {"status": self.status, "untrusted": self.untrusted}
 
-    def having(self, **more: Any) -> "Entry":
-        return Entry(**vars(self) | more)
+    def reworded(self, *, title: str | None = None, body: str | None = None) -> Self:
+        """A copy with other text, for showing less of it."""
+        other = copy.copy(self)
+        other.title = self.title if title is None else title
+        other.body = self.body if body is None else body
+        return other
+
+    def of(self, expected: type[E]) -> E:
+        """This, as the class that the caller knows it to have."""
+        assert isinstance(self, expected)
+        return self
 
 
-def make_entry(stored: Stored, *, untrusted: bool, with_path: bool, origin: str | None) -> Entry:
-    record, fields, kind = stored.record, stored.record.fields, stored.kind
-    entry = Entry(
-        id=record.id,
-        project=stored.area.label,
-        title=record.title,
-        body=record.body,
-        status=stored.status,
-        untrusted=untrusted,
-        path=stored.area.file(stored.path) if with_path else None,
-        kind=kind.noun,
-        type=fields.get("type", kinds.DEFAULT_TYPE if kind is kinds.MEMORY else kind.noun),
-        origin=origin,
-        **{name: fields.get(name) for name in ("scope", "created", "author", "why", "source", "confidence")},
-        **{name: fields.get(name) for name in kind.own_fields if not name.startswith("origin")},
-        **{name: fields.get(name, []) for name in ("tags", "refs", "supersedes", "events")},
-        superseded_by=stored.superseded_by,
-        repeats=len(record.events("repeated")),
-        extra={name: value for name, value in fields.items() if name not in kind.fields},
-    )
-    vars(entry).update(kind.derived(record))
-    return entry
+class Entry(Listed):
+    def __init__(self, record: Record, shape: Shape, standing: Standing) -> None:
+        super().__init__(record.id, shape.noun, record.title, record.body, standing)
+        fields = record.fields
+        self.type: str = fields.get("type", shape.noun)
+        self.scope: str | None = fields.get("scope")
+        self.created: str = fields["created"]
+        self.author: str | None = fields.get("author")
+        self.why = fields.get("why")
+        self.source: str | None = fields.get("source")
+        self.confidence: str | float | None = fields.get("confidence")
+        self.tags: list[str] = fields.get("tags", [])
+        self.refs: list[str] = fields.get("refs", [])
+        self.supersedes: list[str] = fields.get("supersedes", [])
+        self.events: list[dict[str, Any]] = fields.get("events", [])
+        self.superseded_by = list(standing.superseded_by)
+        self.repeats = len(record.events("repeated"))
+        self.extra = shape.extra
+        self._shape = shape
+        self._derive(record)
+
+    @property
+    def own(self) -> Fields:
+        """The fields that only its kind has."""
+        return self._shape.own
+
+    @property
+    def details(self) -> Fields:
+        """Those of them that a person is shown."""
+        return {name: self.own[name] for name in self._shape.shown}
+
+    def _derive(self, record: Record) -> None:
+        """For a kind's class: set its own attributes."""

@@ -3,26 +3,31 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
+from datetime import datetime
 from typing import Any
 
 from gitbrain.base import dates
 from gitbrain.base.errors import Unreadable
+from gitbrain.records import numbers
 
 Fields = dict[str, Any]
 Event = dict[str, str]
 
-RULES = ("must", "never", "prefer", "avoid")
+Reader = Callable[[Any], Any]
+"""Gives a value its field's type, from any of the forms that people type. Raises Unreadable."""
+
+EMPTY: tuple[Any, ...] = (None, "", [], {})
 _ALIASES = {"tag": "tags", "ref": "refs", "when": "due"}
 
 
-def clean_field(name: str, value: Any) -> Any:
-    """Give a value its field's type, accepting the forms that people type."""
-    convert = FIELD_TYPES.get(name)
-    if convert is None or value in EMPTY:
+def clean_field(name: str, value: Any, types: Mapping[str, Reader] | None = None) -> Any:
+    """Give a value its field's type. By default only the fields that every kind has are known."""
+    read = (types or COMMON).get(name)
+    if read is None or value in EMPTY:
         return value
     try:
-        return convert(value)
+        return read(value)
     except Unreadable as error:
         raise Unreadable(f"{name}: {error}") from None
 
@@ -42,7 +47,7 @@ def field_name(key: str, known: Container[str]) -> str:
     return name if name in known or name == "status" else key
 
 
-def read_fields(data: dict[str, Any], known: Container[str]) -> tuple[Fields, list[str]]:
+def read_fields(data: dict[str, Any], known: Mapping[str, Reader]) -> tuple[Fields, list[str]]:
     """Type a header's values. Also returns what was wrong with those that had to be left out."""
     fields: Fields = {}
     flaws = []
@@ -54,7 +59,7 @@ def read_fields(data: dict[str, Any], known: Container[str]) -> tuple[Fields, li
         seen.add(name)
         try:
             if name in known:
-                value = clean_field(name, "null" if value is None and name == "title" else value)
+                value = clean_field(name, "null" if value is None and name == "title" else value, known)
         except Unreadable as error:
             # Without its events a retracted record would look live, and the next event would replace them.
             if name in ("id", "events", "supersedes"):
@@ -66,45 +71,44 @@ def read_fields(data: dict[str, Any], known: Container[str]) -> tuple[Fields, li
     return fields, flaws
 
 
-def _text(value: Any) -> str:
+def read_text(value: Any) -> str:
     if isinstance(value, list | dict):
         raise Unreadable("expected text, found a list or mapping (put the text in quotes)")
     return value.strip() if isinstance(value, str) else json.dumps(value)
 
 
-def _id(value: Any) -> str:
-    text = _text(value).lower()
+def read_id(value: Any) -> str:
+    text = read_text(value).lower()
     if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,63}", text):
         raise Unreadable(f"{text[:40]!r} is not an id (up to 64 letters, digits and hyphens)")
     return text
 
 
-def _word(value: Any) -> str:
-    return "-".join(_text(value).lower().split())
+def read_word(value: Any) -> str:
+    return "-".join(read_text(value).lower().split())
 
 
-def _exact(value: Any) -> str:
-    return value if isinstance(value, str) else _text(value)
+def one_of(*words: str) -> Reader:
+    def read(value: Any) -> str:
+        if (word := read_word(value)) not in words:
+            raise Unreadable(f"expected one of {', '.join(words)}")
+        return word
 
-
-def _rule(value: Any) -> str:
-    if (word := _word(value)) not in RULES:
-        raise Unreadable(f"expected one of {', '.join(RULES)}")
-    return word
+    return read
 
 
 def _scope(value: Any) -> str:
-    return ":".join(filter(None, (_word(part) for part in _text(value).split(":"))))
+    return ":".join(filter(None, (read_word(part) for part in read_text(value).split(":"))))
 
 
 def _confidence(value: Any) -> str | float:
-    word = _word(value)
+    word = read_word(value)
     return float(word) if re.fullmatch(r"[01]?\.[0-9]{1,9}|[01]", word) else word
 
 
-def _list_of(convert: Callable[[Any], str], separators: str = "") -> Callable[[Any], list[str]]:
+def list_of(convert: Callable[[Any], str], separators: str = "") -> Callable[[Any], list[str]]:
     def read(value: Any) -> list[str]:
-        items = [_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+        items = [read_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
         if separators:
             items = [part for item in items for part in re.split(separators, item)]
         return list(dict.fromkeys(filter(None, (convert(item) for item in items if item.strip()))))
@@ -115,93 +119,57 @@ def _list_of(convert: Callable[[Any], str], separators: str = "") -> Callable[[A
 def _events(value: Any) -> list[Event]:
     if not isinstance(value, list) or not all(isinstance(event, dict) for event in value):
         raise Unreadable("expected a list of mappings")
-    return [{key: _text(item) for key, item in event.items() if item not in EMPTY} for event in value]
+    return [{key: read_text(item) for key, item in event.items() if item not in EMPTY} for event in value]
 
 
-def _moment(value: Any) -> str:
-    return dates.read_stored(_text(value))
+def read_moment(value: Any) -> str:
+    return dates.read_stored(read_text(value))
 
 
-def _due(value: Any) -> str:
+def read_due(value: Any) -> str:
     """Kept as written: a time with no offset is on the local clock."""
-    return dates.read_written(_text(value)).isoformat(timespec="seconds")
+    return dates.read_written(read_text(value)).isoformat(timespec="seconds")
 
 
-def _repeat(value: Any) -> str:
-    from gitbrain.base import repeats
-
-    if repeat := repeats.read(_text(value)):
-        return str(repeat)
-    raise Unreadable("expected a schedule such as: every monday 9am")
+def has_no_offset(due: str | None) -> bool:
+    return due is not None and datetime.fromisoformat(due).tzinfo is None
 
 
-def _zone(value: Any) -> str:
-    from zoneinfo import ZoneInfo
-
-    try:
-        return ZoneInfo(_text(value)).key
-    except (LookupError, ValueError, OSError):
-        raise Unreadable("expected a time zone such as Europe/Berlin") from None
+def read_number(value: Any) -> float:
+    return numbers.plain(numbers.read_number(read_text(value)))
 
 
-def _number(value: Any) -> float:
-    from gitbrain.records import numbers
-
-    return numbers.plain(numbers.read_number(_text(value)))
-
-
-def _step(value: Any) -> int:
-    if not re.fullmatch("[0-9]{1,9}", _text(value)):
+def read_count(value: Any) -> int:
+    if not re.fullmatch("[0-9]{1,9}", read_text(value)):
         raise Unreadable("expected a whole number")
     return int(value)
 
 
-EMPTY: tuple[Any, ...] = (None, "", [], {})
-FIELD_TYPES: dict[str, Callable[[Any], Any]] = {
-    "id": _id,
-    "title": _text,
-    "type": _word,
-    "rule": _rule,
-    "sort": _word,
-    "trait": _word,
-    "category": _word,
-    "scope": _scope,
-    "tags": _list_of(lambda tag: tag.strip().lstrip("#"), r"[,;]|\s(?=#)"),
-    "owner": _word,
-    "due": _due,
-    "repeat": _repeat,
-    "zone": _zone,
-    "goal": _id,
-    "step": _step,
-    "stage": _word,
-    "tier": _text,
-    "contact": _text,
-    "next": _text,
-    "measure": _word,
-    "unit": _text,
-    "high": _number,
-    "low": _number,
-    "better": _word,
-    "created": _moment,
-    "author": lambda value: ", ".join(_list_of(_text)(value)),
-    "agent": _text,
-    "session": _text,
-    "origin": _text,
-    "origin_name": _text,
-    "copy_of": _text,
-    "standard": _id,
-    "expires": _moment,
-    "why": _text,
-    "source": _text,
-    "imported": _text,
-    "confidence": _confidence,
-    "refs": _list_of(_text),
-    "anchors": _list_of(_text),
-    "branch": _text,
-    "prompted_by": _id,
-    "exact": _exact,
-    "sealed": _text,
-    "supersedes": _list_of(_id, r"[,;\s]"),
-    "events": _events,
-}
-TIME_FIELDS = frozenset(name for name, convert in FIELD_TYPES.items() if convert is _moment)
+def with_common(
+    first: Mapping[str, Reader] | None = None, last: Mapping[str, Reader] | None = None
+) -> dict[str, Reader]:
+    """A kind's fields, in the order of a header: its own that say what a record is go `first`, and its links `last`."""
+    return {
+        "id": read_id,
+        "title": read_text,
+        "type": read_word,
+        "scope": _scope,
+        "tags": list_of(lambda tag: tag.strip().lstrip("#"), r"[,;]|\s(?=#)"),
+        **(first or {}),
+        "created": read_moment,
+        "author": lambda value: ", ".join(list_of(read_text)(value)),
+        "agent": read_text,
+        "session": read_text,
+        "why": read_text,
+        "source": read_text,
+        "confidence": _confidence,
+        "refs": list_of(read_text),
+        **(last or {}),
+        "supersedes": list_of(read_id, r"[,;\s]"),
+        "events": _events,
+    }
+
+
+COMMON = with_common()
+ORIGIN: dict[str, Reader] = {"origin": read_text, "origin_name": read_text}
+"""The id and name of the project behind a record that lies outside it."""

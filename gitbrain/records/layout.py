@@ -5,9 +5,9 @@ import re
 from itertools import count
 
 from gitbrain.base import durable
-from gitbrain.cache.terms import fold
-from gitbrain.records import kinds
-from gitbrain.records.kinds import Kind
+from gitbrain.base.text import fold
+from gitbrain.records.catalog import BY_AREA
+from gitbrain.records.kind import Kind
 from gitbrain.records.record import Record
 
 INDEX_FILE = "index.yaml"
@@ -45,7 +45,7 @@ def kind_folder(path: str) -> str:
 def kind_at(path: str) -> Kind | None:
     """The kind of record at a path in a brain, if one can be there."""
     top = path.partition("/")[0]
-    return kind_within(kinds.BY_AREA.get(top, ()), path[len(area_folder(path)) + 1 :])
+    return kind_within(BY_AREA.get(top, ()), path[len(area_folder(path)) + 1 :])
 
 
 def kind_within(possible: tuple[Kind, ...], path: str) -> Kind | None:

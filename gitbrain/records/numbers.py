@@ -1,14 +1,9 @@
-"""Numbers as people type them, and the readings that a measure's record holds."""
+"""Numbers as people type them."""
 
 import math
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 
-from gitbrain.base import dates
 from gitbrain.base.errors import Unreadable
-from gitbrain.records.fields import Event
-from gitbrain.records.record import Record, derived_id
 
 
 def read_number(text: str) -> float:
@@ -29,28 +24,3 @@ def read_number(text: str) -> float:
 def plain(number: float) -> float | int:
     """20, not 20.0."""
     return int(number) if number == int(number) and abs(number) <= 2**53 else number
-
-
-def readings(record: Record) -> Iterator[tuple[str, str, float, Event]]:
-    """The id, date and value of each reading that stands and can be read."""
-    undone = record.undone
-    for event in record.events("reading"):
-        with suppress(Unreadable):
-            if (reading := _read(event))[0] not in undone:
-                yield reading
-
-
-def flaws(record: Record) -> Iterator[str]:
-    for event in record.events("reading"):
-        try:
-            _read(event)
-        except Unreadable as error:
-            yield f"a reading is left out: {error}"
-
-
-def _read(event: Event) -> tuple[str, str, float, Event]:
-    id = event.get("id") or derived_id(repr(sorted(event.items())))
-    written = event.get("date") or event.get("at", "")
-    # A date with no time stays one, and is that day in every time zone.
-    date = dates.read_stored(written)[: 20 if ":" in written else 10]
-    return id, date, read_number(event.get("value", "")), event

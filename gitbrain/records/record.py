@@ -2,12 +2,12 @@
 
 import os
 import re
-from _blake2 import blake2b  # hashlib's own, without the 4 ms that hashlib spends loading OpenSSL
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gitbrain.base.errors import Refused
-from gitbrain.records.fields import EMPTY, FIELD_TYPES, Event, Fields, clean_field
+from gitbrain.base.errors import BadInput, Refused
+from gitbrain.base.text import digest, shorten
+from gitbrain.records.fields import EMPTY, Event, Fields, clean_field
 
 MAX_BYTES = 1_000_000
 MAX_FILE_BYTES = MAX_BYTES + 10_000
@@ -70,9 +70,8 @@ class Record(NamedTuple):
 
 
 def new_record(fields: Mapping[str, Any], body: str) -> Record:
-    """Build a record from loose values, with the known fields first and in their usual order."""
-    ordered = {name: fields[name] for name in FIELD_TYPES if name in fields} | dict(fields)
-    cleaned = {name: clean_field(name, value) for name, value in ordered.items()}
+    """Build a record from loose values. Its kind's own fields get their types when it is stored."""
+    cleaned = {name: clean_field(name, value) for name, value in fields.items()}
     return Record({name: value for name, value in cleaned.items() if value not in EMPTY}, clean_body(body))
 
 
@@ -89,25 +88,29 @@ def is_generated_id(text: str) -> bool:
     return re.fullmatch("[a-z][a-z0-9]{7}", text) is not None
 
 
-def digest(text: str) -> str:
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
-
-
-def shorten(text: str, width: int) -> str:
-    """The text on one line, cut at a word if it is too wide."""
-    line = " ".join(text[: width * 8].split())
-    if len(line) <= width and len(text) <= width * 8:
-        return line
-    cut = line[: width - 1]
-    return (cut.rpartition(" ")[0] if " " in cut[width // 2 :] else cut) + "…"
-
-
 def too_large(what: str) -> Refused:
     return Refused(
         "too-large",
         f"{what} is over the limit of 1 MB for a record.",
         "Store a summary, and point to the whole with --ref.",
     )
+
+
+def check_text(name: str, value: Any) -> None:
+    for text in value if isinstance(value, list) else [value]:
+        try:
+            size = len(str(text).encode())
+        except UnicodeEncodeError:
+            raise BadInput("bad-text", f"The {name} is not valid UTF-8.", "Convert it and try again.") from None
+        if size > MAX_BYTES:
+            raise too_large(f"The {name}")
+
+
+def check_reason(why: str, hint: str) -> str:
+    check_text("reason", why)
+    if not why.strip():
+        raise BadInput("empty", "This needs a reason.", hint)
+    return why.strip()
 
 
 def clean_body(text: str) -> str:

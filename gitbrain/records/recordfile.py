@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gitbrain.base.errors import Unreadable
-from gitbrain.base.textfile import encode_like
+from gitbrain.base.text import encode_like
 from gitbrain.records import yamltext
-from gitbrain.records.fields import TIME_FIELDS, field_name, read_fields
-from gitbrain.records.kinds import MEMORY, Kind
+from gitbrain.records.fields import field_name, read_fields, read_moment
+from gitbrain.records.header import Parts, split
+from gitbrain.records.kind import Kind
+from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.record import MAX_BYTES, MAX_FILE_BYTES, Record, clean_body
 from gitbrain.records.redact.redactor import Redactor
 
@@ -23,14 +25,6 @@ class Parsed(NamedTuple):
     """Fields that could not be read, and were left out."""
 
 
-class _Parts(NamedTuple):
-    opening: str
-    header: str
-    closing: str
-    body: str
-    data: dict[str, Any]
-
-
 def decode(content: bytes) -> str:
     if len(content) > MAX_FILE_BYTES:
         raise Unreadable("it is over the limit of 1 MB")
@@ -38,48 +32,69 @@ def decode(content: bytes) -> str:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Unreadable("it is not UTF-8 text (save it again as UTF-8)") from None
+    return _with_plain_line_ends(text)
+
+
+def _with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def load_settings(content: bytes) -> dict[str, Any]:
+    """A file that is all YAML, such as index.yaml."""
+    return yamltext.load_mapping(decode(content))
+
+
+def revise_settings(content: bytes, data: dict[str, Any]) -> bytes:
+    return encode_like(content, _splice(decode(content), data))
+
+
+def _splice(text: str, data: dict[str, Any]) -> str:
+    from gitbrain.records.splice import splice
+
+    return splice(text, data)
+
+
 def parse(content: bytes, kind: Kind = MEMORY, redactor: Redactor | None = None) -> Parsed:
-    parts = _split(decode(content))
+    parts, data = _load(decode(content))
     redactor = redactor or Redactor()
     for comment in re.findall(_COMMENT, parts.header):
         redactor.text(comment)
-    fields, flaws = read_fields(redactor.value(parts.data), kind.fields)
+    fields, flaws = read_fields(redactor.value(data), kind.fields)
     record = Record(fields, redactor.text(clean_body(parts.body)))
     return Parsed(record, redactor.found, [*flaws, *kind.flaws(record)])
 
 
 def written_id(content: bytes, key: str = "id") -> str | None:
     """An id in the header, found without parsing, so that a broken header still gives it."""
-    header = re.match(rb"(?s)(?:\xef\xbb\xbf)?\s*---+[ \t]*[\r\n](.*?)(?:[\r\n]---|\Z)", content)
-    found = header and re.search(
-        rb"""(?im)(?:^|\r)%s:(?:[ \t]|\xc2\xa0)+["']?([a-z0-9][\w.-]*)""" % key.encode(), header[1]
-    )
-    return found[1].decode().lower() if found else None
+    parts = split(_with_plain_line_ends(content.decode("utf-8-sig", "replace")))
+    found = parts and re.search(rf"""(?ima)^{key}:[ \t\xa0]+["']?([a-z0-9][\w.-]*)""", parts.header)
+    return found[1].lower() if found else None
 
 
-def render(record: Record) -> bytes:
-    header = yamltext.dump({name: _for_yaml(name, value) for name, value in record.fields.items()})
+def render(record: Record, kind: Kind = MEMORY) -> bytes:
+    header = yamltext.dump({name: _for_yaml(kind, name, value) for name, value in record.fields.items()})
     if any(isinstance(value, list | dict) for value in record.fields.values()):
         yamltext.check_bounds(header, yamltext.MAX_VALUES)
-    return f"---\n{header}---\n{record.body}{chr(10) if record.body else ''}".encode()
+    return f"---\n{header}---\n{_as_lines(record.body)}".encode()
+
+
+def _as_lines(body: str) -> str:
+    return body + "\n" if body else ""
 
 
 def revise(content: bytes, new: Record, kind: Kind = MEMORY) -> bytes:
     """Make the file say `new`. Comments, key order, spelling and all that is unchanged stay as they are."""
-    parts = _split(decode(content))
-    old, _ = read_fields(parts.data, kind.fields)
-    keys = {field_name(key, kind.fields): key for key in parts.data}
-    data = dict(parts.data)
+    parts, written = _load(decode(content))
+    old, _ = read_fields(written, kind.fields)
+    keys = {field_name(key, kind.fields): key for key in written}
+    data = dict(written)
     for name in old.keys() - new.fields.keys():
         del data[keys[name]]
     for name, value in new.fields.items():
         if value != old.get(name):
-            data[keys.get(name, name)] = _for_yaml(name, value)
-    body = parts.body if clean_body(parts.body) == new.body else new.body + "\n" * bool(new.body)
-    return encode_like(content, _join(parts, data, body))
+            data[keys.get(name, name)] = _for_yaml(kind, name, value)
+    body = parts.body if clean_body(parts.body) == new.body else _as_lines(new.body)
+    return encode_like(content, _join(parts, written, data, body))
 
 
 def is_full(content: bytes) -> bool:
@@ -89,7 +104,7 @@ def is_full(content: bytes) -> bool:
     try:
         # A value takes at least one byte, so a small header needs no counting.
         if len(content) > yamltext.MAX_VALUES:
-            yamltext.check_bounds(yamltext.mended(_split(decode(content)).header), yamltext.MAX_VALUES)
+            yamltext.check_bounds(yamltext.mended(_load(decode(content))[0].header), yamltext.MAX_VALUES)
     except Unreadable:
         return True
     return False
@@ -99,21 +114,20 @@ def scrub(content: bytes, redactor: Redactor) -> bytes:
     """The file with its secrets redacted, whether or not its header parses."""
     text = decode(content)
     try:
-        parts = _split(text)
+        parts, written = _load(text)
     except Unreadable:
         clean = redactor.text(text)
     else:
-        data = redactor.value(parts.data)
-        clean = _join(parts, data, redactor.text(parts.body), redactor.text)
+        clean = _join(parts, written, redactor.value(written), redactor.text(parts.body), redactor.text)
     return content if clean == text else encode_like(content, clean)
 
 
-def _join(parts: _Parts, data: dict[str, Any], body: str, on_comment: Callable[[str], str] = str) -> str:
+def _join(
+    parts: Parts, written: dict[str, Any], data: dict[str, Any], body: str, on_comment: Callable[[str], str] = str
+) -> str:
     header = parts.header
-    if data != parts.data:
-        from gitbrain.records.splice import splice
-
-        header = splice(yamltext.mended(header), data)
+    if data != written:
+        header = _splice(yamltext.mended(header), data)
     header = re.sub(_COMMENT, lambda comment: on_comment(comment[0]), header)
     if not parts.opening:
         return f"---\n{header}---\n{body}" if header else body
@@ -121,32 +135,26 @@ def _join(parts: _Parts, data: dict[str, Any], body: str, on_comment: Callable[[
     return parts.opening + header + closing + body
 
 
-def _split(text: str) -> _Parts:
-    plain = _Parts("", "", "", text, {})
-    opening = re.match(r"\s*-{3,}[ \t]*\n", text)
-    if not opening:
-        return plain
-    start = opening.end()
-    # A page may open with a rule. It is a header gone wrong only if its first line tries to be a field.
-    first_line = re.search(r"(?m)^[ \t]*[^\s#].*", text[start:])
-    meant_as_header = first_line and re.match(r"""[ \t]*(?:["']?[\w-]+["']?[ \t]*:|\{)""", first_line[0])
-    closing = yamltext.HANDLER.FM_BOUNDARY.search(text, start)
+def _load(text: str) -> tuple[Parts, dict[str, Any]]:
+    """The file's parts, and what its header says."""
+    plain = Parts("", "", "", text)
+    parts = split(text)
+    if parts is None:
+        return plain, {}
     try:
-        if not closing:
+        if not parts.closing:
             raise Unreadable("its header has no closing --- line")
-        header = text[start : closing.start()]
         # Leading blank lines make the parser's line numbers those of the file.
-        data = yamltext.load_mapping("\n" * opening[0].count("\n") + yamltext.mended(header))
+        data = yamltext.load_mapping("\n" * parts.opening.count("\n") + yamltext.mended(parts.header))
     except Unreadable:
-        if meant_as_header:
+        # A page may open with a rule. It is a header gone wrong only if its first line tries to be a field.
+        first_line = re.search(r"(?m)^[ \t]*[^\s#].*", parts.header)
+        if first_line and re.match(r"""[ \t]*(?:["']?[\w-]+["']?[ \t]*:|\{)""", first_line[0]):
             raise
-        return plain
-    if not data and header.strip():
-        return plain
-    body_start = closing.end() + 1
-    return _Parts(opening[0], header, text[closing.start() : body_start], text[body_start:], data)
+        return plain, {}
+    return (plain, {}) if not data and parts.header.strip() else (parts, data)
 
 
-def _for_yaml(name: str, value: Any) -> Any:
-    is_moment = name in TIME_FIELDS and re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", str(value))
+def _for_yaml(kind: Kind, name: str, value: Any) -> Any:
+    is_moment = kind.fields.get(name) is read_moment and re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", str(value))
     return yamltext.Moment(value) if is_moment else value

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 import yaml
-from frontmatter.default_handlers import YAMLHandler
 
 from gitbrain.base.errors import Unreadable
+from gitbrain.records.header import HANDLER
 from gitbrain.records.record import MAX_FILE_BYTES
 
 MAX_DEPTH = 20
@@ -27,14 +27,6 @@ _MAYBE_JSON = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})
 
 class Moment(str):
     """A time to write without quotes, so that other tools see a date."""
-
-
-class _Handler(YAMLHandler):
-    # The default also swallows the blank lines that follow.
-    FM_BOUNDARY = re.compile(r"^-{3,}[ \t]*$", re.MULTILINE)
-
-
-HANDLER = _Handler()
 
 
 class _Loader(yaml.CBaseLoader):

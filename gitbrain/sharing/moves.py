@@ -3,17 +3,15 @@
 import os
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, counted
-from gitbrain.cache import pool, scan
-from gitbrain.cache.rows import Cache
+from gitbrain.cache.filters import Order
 from gitbrain.doctor.examine import examine_project
-from gitbrain.git.program import is_installed, merge_bases
-from gitbrain.home.brain import Area, Brain
+from gitbrain.home.brain import Brain, all_brains, new_own_brain, own_brain
 from gitbrain.home.index import EMPTY_INDEX, Project
-from gitbrain.moves.move import Move, carry_out, files_in, locked, plan_joining
+from gitbrain.moves.move import Move, carry_out, files_in, last_synced, locked, plan_joining, statuses_in
 from gitbrain.projects import claims
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import NO_REMOTE, checked_name
@@ -36,23 +34,20 @@ class Report(NamedTuple):
     set_aside: str | None = None
     findings: int = 0
 
-    def to_json(self) -> dict[str, Any]:
-        data = self._asdict() | {"results": [entry.to_json() for entry in self.entries]}
-        del data["entries"]
-        return data | {"records": sum(self.counts.values())}
-
 
 def share(view: View, *, off: bool, apply: bool) -> Report:
     def plan() -> Move | None:
         member = view.require_member()
         if member.brain.is_shared != off:
             return None
-        home, project = view.home, member.project
+        project = member.project
         if off:
             return Move(
-                "unshare", member, Member(home.new_own_brain(project.name), project._replace(former=[], synced=""))
+                "unshare",
+                member,
+                Member(new_own_brain(view.context, project.name), project._replace(former=[], synced="")),
             )
-        index = home.shared.read_index() if home.shared.exists else EMPTY_INDEX
+        index = view.shared.read_index() if view.shared.exists else EMPTY_INDEX
         index.with_project(project)  # Refuses a name that another machine's project has there.
         marker = index.project(project.id)
         former = [name for name in (marker.former if marker else ()) if name != project.name]
@@ -60,8 +55,8 @@ def share(view: View, *, off: bool, apply: bool) -> Report:
             claimed = {m: [*dict.fromkeys([*keys, *project.claims.get(m, ())])] for m, keys in marker.claims.items()}
             project = marker._replace(claims=project.claims | claimed, private=project.private or marker.private)
         else:
-            project = project._replace(synced=_last_synced(member.brain))
-        return Move("share", member, Member(home.shared, project._replace(former=former)))
+            project = project._replace(synced=last_synced(member.brain))
+        return Move("share", member, Member(view.shared, project._replace(former=former)))
 
     if view.member is None and not off:
         raise Refused(
@@ -81,10 +76,10 @@ def share(view: View, *, off: bool, apply: bool) -> Report:
         notes.append("It stops syncing with its own remote, and so with any team that uses that.")
     if apply:
         return _apply(view, plan, notes)
-    entries = view.ask(lambda caches: list(map(view.entry, caches[0].select("1", [], "kind, created, id"))), view.own)
+    entries = list(map(view.entry, view.gather(lambda cache: cache.everything(Order.BY_KIND), view.own)))
     listed = {entry.path for entry in entries}
     others = [path for path in files_in(member.area) if member.area.file(path) not in listed]
-    return _report(move, _statuses(member.area), notes)._replace(entries=entries, other_files=others)
+    return _report(move, statuses_in(member.area), notes)._replace(entries=entries, other_files=others)
 
 
 def relabel(view: View, new_name: str) -> Report:
@@ -108,7 +103,7 @@ def relabel(view: View, new_name: str) -> Report:
     if plan() is None:
         return Report("none", name, name, view.member.brain.path, {}, [], [], ["It has that name already."])
     report = _apply(view, plan, [])
-    brain, named = view.require_member().brain, view.home.own_brain(name)
+    brain, named = view.require_member().brain, own_brain(view.context, name)
     # The folder's name is only a convenience, so a kill before this loses nothing.
     with view.home.names_lock(), brain.lock(), suppress(OSError):
         if not brain.is_shared and not os.path.lexists(named.path):
@@ -146,7 +141,7 @@ def absorb(
         notes.append(
             f"It is private and {mine.name} is not: all that it has stored, and will store, stops being private."
         )
-    report = _report(move, _statuses(move.source.area), notes)
+    report = _report(move, statuses_in(move.source.area), notes)
     if confirm is None:
         return report
     records = counted(sum(report.counts.values()), "record")
@@ -156,18 +151,14 @@ def absorb(
     return _apply(view, plan, notes)
 
 
-def _last_synced(brain: Brain) -> str:
-    """Another machine that shares its copy later can tell by this which side changed a record."""
-    tip = brain.ref(f"remotes/origin/{brain.branch}")
-    return "".join(merge_bases(brain.git_dir, "HEAD", tip)[:1]) if tip and is_installed() else ""
-
-
 def _find_source(view: View, source: str, which: str | None, at_terminal: bool) -> Member:
-    home, registry = view.home, view.resolution.registry
+    context, registry = view.context, view.resolution.registry
     path = os.path.realpath(os.path.join(view.directory, os.path.expanduser(source)))
     candidates = [member for member in registry.members if member.project.name == source.lower()]
     if not candidates and os.path.isfile(os.path.join(path, "index.yaml")):
-        brain = next((brain for brain in home.brains() if os.path.realpath(brain.path) == path), Brain(home, path))
+        brain = next(
+            (brain for brain in all_brains(context) if os.path.realpath(brain.path) == path), Brain(context, path)
+        )
         candidates = [Member(brain, project) for project in brain.read_index().projects if not project.away]
     candidates = [member for member in candidates if which in (None, member.project.name)]
     # Without a person, a private project looks like no project.
@@ -205,13 +196,13 @@ def _apply(view: View, plan: Callable[[], Move | None], notes: list[str]) -> Rep
         if move is None:
             raise GitbrainError("changed-meanwhile", "Another command has just done this.", "See `gitbrain stats`.")
         if move.target.brain.is_shared:
-            claims.ensure_shared_brain(home)
+            claims.ensure_shared_brain(view.context)
         with locked(move):
-            before = _statuses(move.source.area)
+            before = statuses_in(move.source.area)
             is_inhabited = move.merges or os.path.isdir(move.target.area.file(""))
             expected = _after_absorbing(move, before) if is_inhabited else before
             set_aside = carry_out(move)
-            after = _statuses(move.target.area)
+            after = statuses_in(move.target.area)
     view.look_again()
     if lost := [id for id, status in expected.items() if id not in after or status not in (None, after[id])]:
         raise GitbrainError(
@@ -221,7 +212,7 @@ def _apply(view: View, plan: Callable[[], Move | None], notes: list[str]) -> Rep
         )
     findings = [finding for finding in examine_project(view) if finding.level == "problem"]
     for finding in findings:
-        home.warn(f"{finding.message} {finding.hint}")
+        view.context.warn(f"{finding.message} {finding.hint}")
     return _report(move, before, notes)._replace(applied=True, set_aside=set_aside, findings=len(findings))
 
 
@@ -235,19 +226,24 @@ def _after_absorbing(move: Move, before: dict[str, str | None]) -> dict[str, str
     }
 
 
-def _statuses(area: Area) -> dict[str, str | None]:
-    def question(caches: list[Cache]) -> dict[str, str | None]:
-        return dict(caches[0].db.execute("SELECT id, status FROM records"))
-
-    if not os.path.isabs(area.brain.location):
-        return pool.consult([area], question)
-    with closing(Cache(area, in_memory=True)) as outside:
-        outside.refresh(scan.folder_stamps([area])[0])
-        return question([outside])
-
-
 def _report(move: Move, statuses: dict[str, str | None], notes: list[str]) -> Report:
     counts = dict(Counter(map(str, statuses.values())).most_common())
     return Report(
         move.verb, move.target.project.name, move.source.project.name, move.target.brain.path, counts, [], [], notes
     )
+
+
+def resolve_project(view: View, *, take_other: bool) -> list[dict[str, Any]]:
+    """Settle the conflicts in the project's own name and description, and return them."""
+    settled = view.require_member().project.in_conflict
+    others = dict(view.require_member().project.conflicts) if take_other else {}
+    name = others.pop("name", None)
+
+    def change(project: Project) -> Project:
+        return project._replace(conflicts={}, description=project.description | others)
+
+    claims.update(view.require_member(), "resolve", change)
+    view.look_again()
+    if name:
+        relabel(view, name)
+    return settled

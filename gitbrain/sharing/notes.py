@@ -7,15 +7,16 @@ from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cache.filters import Filter
 from gitbrain.home.index import Project, is_valid_id
 from gitbrain.memory.drafts import draft_from_text
-from gitbrain.projects.view import Page, View
-from gitbrain.records import kinds
+from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
+from gitbrain.records.kinds.note import NOTE
+from gitbrain.records.results import Page, Written
 from gitbrain.sharing import directory
 
 MAX_DAYS = 36_500
 
 
-def send(view: View, to: str, text: str, expires_in_days: int | None = None) -> Entry:
+def send(view: View, to: str, text: str, expires_in_days: int | None = None) -> Written:
     from gitbrain.projects.writer import in_shared, settled_member
 
     if expires_in_days is not None and not 0 < expires_in_days <= MAX_DAYS:
@@ -25,23 +26,23 @@ def send(view: View, to: str, text: str, expires_in_days: int | None = None) -> 
     name = to.strip().strip("[]").lower()
     recipient_id, name, known = _recipient(view, name)
     settled_member(view)
-    with in_shared(view, view.home.shared.notes_area(recipient_id)._replace(label=name)) as writer:
+    with in_shared(view, view.shared.notes_area(recipient_id)._replace(label=name)) as writer:
         if known:
             writer.introduce(known)
         record = writer.signed(draft.updated(**writer.speak_as_project()))
-        writer.add(kinds.NOTE, record)
-        return writer.finish("send", record).having(to=name)
+        writer.add(NOTE, record)
+        return writer.finish("send", record)._replace(to=name)
 
 
-def inbox(view: View, limit: int, *, include_done: bool = False, skipped: int = 0) -> Page:
-    wanted = Filter(kinds.NOTE, live_only=False) if include_done else Filter(kinds.NOTE, due_after=dates.now())
+def inbox(view: View, limit: int, *, include_done: bool = False, skipped: int = 0) -> Page[Entry]:
+    wanted = Filter(NOTE, live_only=False) if include_done else Filter(NOTE, due_after=dates.now())
     return view.select(wanted, limit, view.inbox, skipped=skipped)
 
 
-def acknowledge(view: View, id: str) -> Entry:
+def acknowledge(view: View, id: str) -> Written:
     from gitbrain.projects.writer import in_shared
 
-    stored = view.locate(id, kinds.NOTE)
+    stored = view.locate(id, NOTE)
     with in_shared(view, stored.area, discloses=False) as writer:
         event = writer.event("acknowledged")
         record = writer.revise(stored, lambda note: note if note.events("acknowledged") else note.with_event(event))
@@ -50,8 +51,7 @@ def acknowledge(view: View, id: str) -> Entry:
 
 def _recipient(view: View, name: str) -> tuple[str, str, Project | None]:
     """The id to deliver to, the name to say so under, and the project if that name is its own and no secret."""
-    latest = "n IN (SELECT max(n) FROM records GROUP BY origin) OR id = ?"
-    received = view.ask(lambda caches: [s for c in caches for s in c.select(latest, [name])], view.inbox)
+    received = view.gather(lambda cache: [*cache.latest_of_each_origin(), *cache.with_id(name)], view.inbox)
     senders = {s.record.id: (s.record.fields.get("origin", ""), view.entry(s).project) for s in received}
     senders = {id: sender for id, sender in senders.items() if is_valid_id(sender[0])}
     if name in senders:

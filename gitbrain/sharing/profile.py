@@ -3,15 +3,15 @@
 from typing import Any
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
-from gitbrain.cache import pool
-from gitbrain.cache.filters import Filter
+from gitbrain.cache.filters import EVERYTHING, Filter
 from gitbrain.memory import lessons
-from gitbrain.memory.drafts import check_text
 from gitbrain.projects import claims
-from gitbrain.projects.view import EVERYTHING, View
-from gitbrain.projects.writer import settled_member
-from gitbrain.records import kinds
-from gitbrain.records.entry import Entry
+from gitbrain.projects.view import View
+from gitbrain.projects.writer import settled_member, write
+from gitbrain.records.catalog import BY_AREA
+from gitbrain.records.entry import Entry, Listed
+from gitbrain.records.kind import GLOBAL
+from gitbrain.records.record import check_text
 
 MAX_DESCRIPTION = 500
 _BY_ARCHIVE = {"cause": "archive"}
@@ -27,7 +27,7 @@ def describe(view: View, **given: str | None) -> list[str]:
         check_text(key, text)
         if len(text) > MAX_DESCRIPTION:
             raise BadInput("too-long", f"--{key} is over {MAX_DESCRIPTION} characters.", "A sentence or two will do.")
-    redactor = view.home.redactor()
+    redactor = view.context.redactor()
     changes = redactor.value(changes)
 
     def merged(description: dict[str, str]) -> dict[str, str]:
@@ -65,8 +65,7 @@ def archive(view: View, *, apply: bool, publish: bool) -> list[Entry]:
         for copy in lessons.copies(view, live_only=False)
         if not any(event.get("why") == _UNARCHIVED for event in copy.record.events("retracted"))
     }
-    where, parameters = Filter(types=("pattern",)).sql()
-    live = view.ask(lambda caches: list(caches[0].select(where, parameters, "created, id")), view.own)
+    live = view.stored(Filter(types=("pattern",)), view.own)
     patterns = [stored for stored in live if publish and stored.record.id not in published]
     if apply and publish and not view.confirmed and (member.project.private or not member.brain.is_shared):
         raise Refused(
@@ -77,14 +76,14 @@ def archive(view: View, *, apply: bool, publish: bool) -> list[Entry]:
     if apply:
         # Published first: after a kill, running it again finishes the job.
         if patterns:
-            with view.write(to_global=True) as writer:
+            with write(view, to_global=True) as writer:
                 copies = lessons.put_copies(view, writer, patterns, "its project was archived", **_BY_ARCHIVE)
                 writer.finish_all("publish", copies)
         claims.update(member, "archive", lambda project: project._replace(archived=True))
     return list(map(view.entry, patterns))
 
 
-def unarchive(view: View) -> list[Entry]:
+def unarchive(view: View) -> list[Listed]:
     """Returns the copies that were withdrawn: those that archiving, and nothing since, published."""
     member = view.require_member()
     if not member.project.archived:
@@ -98,18 +97,17 @@ def unarchive(view: View) -> list[Entry]:
     ]
     withdrawn = lessons.withdraw(view, doomed, discloses=False)
     claims.update(member, "unarchive", lambda project: project._replace(archived=False))
-    return withdrawn
+    return [written.entry for written in withdrawn]
 
 
 def spoken(view: View) -> list[Entry]:
     """What the project has put where others read."""
     said = [
         entry
-        for kind in kinds.IN_GLOBAL
+        for kind in BY_AREA[GLOBAL]
         for entry in view.select(Filter(kind, origins=view.ids), EVERYTHING, view.common).entries
     ]
-    # Its own words, though they lie in other projects' inboxes.
-    where, parameters = Filter(kinds.NOTE, live_only=False, origins=view.ids).sql()
-    inboxes = view.home.shared.notes_areas()
-    sent = pool.consult(inboxes, lambda caches: [stored for c in caches for stored in c.select(where, parameters)])
-    return said + [view.entry(stored).having(status="live", events=[]) for stored in sent]
+    for note in map(view.entry, view.sent_notes()):
+        note.status, note.events = "live", []  # What its recipient did with it is the recipient's affair.
+        said.append(note)
+    return said

@@ -19,6 +19,7 @@ from gitbrain.base import durable, locks
 from gitbrain.base.errors import GitbrainError
 from gitbrain.base.progress import untracked
 from gitbrain.cache import pool, scan
+from gitbrain.git.blobs import blob_on_disk
 from gitbrain.git.index import update
 from gitbrain.git.objects import Git
 from gitbrain.home.brain import SEEN, UNSENT, Area, Brain, IndexUnreadable
@@ -43,7 +44,7 @@ def apply(
     with durable.syncing([change.staged for change in changes.values() if change.staged]):
         git.save((intent, brain.journal_path))
     git.move_head(old, new)
-    brain.home.written.add(brain)
+    brain.context.written.add(brain.path)
     try:
         _finish(brain, git, changes)
         # What gitbrain wrote itself needs no checking. What a merge brought does.
@@ -52,7 +53,7 @@ def apply(
         if brain.mark(UNSENT) is None:
             brain.set_mark(UNSENT)
     except locks.GitRunning:
-        brain.home.warn("Git is at work in the brain. The next command brings git's own index up to date.")
+        brain.context.warn("Git is at work in the brain. The next command brings git's own index up to date.")
     except OSError as error:
         raise GitbrainError(
             "unfinished",
@@ -102,7 +103,7 @@ def _finish(brain: Brain, git: Git, changes: Mapping[str, Change]) -> None:
     edited_since = set()
     emptied = set()
     for number, (path, change) in enumerate(changes.items()):
-        found = scan.blob_on_disk(brain.file(path))
+        found = blob_on_disk(brain.file(path))
         if found == change.committed:
             if found is None:
                 emptied.add(path.rpartition("/")[0])
@@ -140,7 +141,7 @@ def _update_cache(area: Area, changes: Mapping[str, Change], edited_since: set[s
     new = [path for path in paths if changes[prefix + path].fields]
 
     def new_files() -> Iterator[scan.File]:
-        track = area.brain.home.track if len(new) > 1000 else untracked
+        track = area.brain.context.track if len(new) > 1000 else untracked
         for path in track(new, len(new), "Indexing"):
             _, blob, _, fields = changes[prefix + path]
             if blob and fields and (file := scan.inspect(area, path, just_written=(blob, marshal.loads(fields)))):

@@ -3,10 +3,16 @@
 from contextlib import suppress
 
 from gitbrain.base.errors import GitbrainError
-from gitbrain.git.objects import Git
+from gitbrain.git.objects import Git, GitDamaged
 from gitbrain.home.brain import Brain
 from gitbrain.home.index import Index
 from gitbrain.merge.snapshot import Snapshot
+
+
+def has_lost_project(brain: Brain, index: Index) -> bool:
+    with suppress(GitDamaged), Git(brain.git_dir) as git:
+        return len(with_lost_projects(brain, git, index).projects) > len(index.projects)
+    return False
 
 
 def with_lost_projects(brain: Brain, git: Git, index: Index) -> Index:

@@ -1,6 +1,7 @@
 """What differs between a brain's files and its last commit."""
 
-from gitbrain.cache import pool, scan
+from gitbrain.cache import pool
+from gitbrain.git.blobs import blob_on_disk
 from gitbrain.git.objects import Git
 from gitbrain.home.brain import Area, Brain
 from gitbrain.records import layout
@@ -10,7 +11,7 @@ def uncommitted(brain: Brain, git: Git, areas: list[Area] | None = None) -> list
     """Records and brain files that were added, changed or removed by hand, in all areas or in some."""
     head = git.head
     own_files = (layout.INDEX_FILE, *layout.SKELETON)
-    changed = [path for path in own_files if scan.blob_on_disk(brain.file(path)) != git.blob_at(head, path)]
+    changed = [path for path in own_files if blob_on_disk(brain.file(path)) != git.blob_at(head, path)]
     for area in brain.areas() if areas is None else areas:
         prefix = area.folder + "/"
         on_disk = pool.consult([area], lambda caches: caches[0].blobs())

@@ -8,13 +8,16 @@ from pathlib import Path
 
 from gitbrain.base import durable, locks, resources
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, Unreadable, counted
+from gitbrain.base.text import shorten
 from gitbrain.cache import pool, scan
+from gitbrain.git.blobs import blob_id, blob_on_disk, read_content
 from gitbrain.git.objects import Git, create
 from gitbrain.home.brain import Area, Brain
 from gitbrain.home.index import Index
 from gitbrain.records import layout, recordfile, yamltext
-from gitbrain.records.kinds import MEMORY, Kind
-from gitbrain.records.record import MAX_BYTES, MAX_FILE_BYTES, Record, shorten, too_large
+from gitbrain.records.kind import Kind
+from gitbrain.records.kinds.memory import MEMORY
+from gitbrain.records.record import MAX_BYTES, MAX_FILE_BYTES, Record, too_large
 from gitbrain.records.redact import ALLOW_MARK
 from gitbrain.store import journal, orphans, removals
 from gitbrain.store.journal import Change
@@ -27,7 +30,7 @@ class Transaction:
         self.brain = brain
         self.git = repository
         self.head = repository.head
-        self.redactor = brain.home.redactor()
+        self.redactor = brain.context.redactor()
         self._changes: dict[str, Change] = {}
         self._hand_edits: dict[str, str | None] = {}
         self.missing: removals.Removed = {}
@@ -48,9 +51,9 @@ class Transaction:
 
     def add(self, area: Area, kind: Kind, record: Record) -> str:
         """Store a new record, and return its path within the area."""
-        record = self.redact(record)
+        record = kind.typed(self.redact(record))
         with _valid_text():
-            content = recordfile.render(record)
+            content = recordfile.render(record, kind)
         if len(content) > MAX_BYTES:
             raise too_large("The record")
         folder = self._placer.folder_for(area.file(kind.folder), record.fields["created"][:7])
@@ -69,14 +72,14 @@ class Transaction:
         with _readable(area.file(path)):
             if content is None:
                 raise Unreadable("it was just removed")
-            written = recordfile.parse(content, kind, self.brain.home.redactor())
-            seen = scan.describe(path, os.lstat(area.file(path)))._replace(blob=scan.blob_id(content))
+            written = recordfile.parse(content, kind, self.brain.context.redactor())
+            seen = scan.describe(path, os.lstat(area.file(path)))._replace(blob=blob_id(content))
             implied = {} if written.record.fields.keys() >= scan.IMPLIED else scan.implied_fields(area, seen)
             before = Record(implied | written.record.fields, written.record.body)
-            after = self.redact(change(before))
+            after = kind.typed(self.redact(change(before)))
             if after != before:
                 # One that is committed already may be changed, and loses its secret by that.
-                if written.secrets and scan.blob_id(content) != self.git.blob_at(self.head, f"{area.folder}/{path}"):
+                if written.secrets and blob_id(content) != self.git.blob_at(self.head, f"{area.folder}/{path}"):
                     raise Refused(
                         "holds-secret",
                         f"{area.file(path)} holds what looks like a secret, so it cannot be committed.",
@@ -111,7 +114,7 @@ class Transaction:
 
     def drop(self, path: str) -> None:
         """Remove a file whose content is safe elsewhere."""
-        self._changes[path] = Change(scan.blob_on_disk(self.brain.file(path)), None)
+        self._changes[path] = Change(blob_on_disk(self.brain.file(path)), None)
 
     def read(self, path: str) -> bytes | None:
         """A file's content, with this transaction's changes."""
@@ -119,7 +122,7 @@ class Transaction:
             staged = self._changes[path].staged
             return Path(staged).read_bytes() if staged else None
         with _readable(self.brain.file(path)), suppress(FileNotFoundError, NotADirectoryError):
-            return scan.read_content(self.brain.file(path), os.lstat(self.brain.file(path)))
+            return read_content(self.brain.file(path), os.lstat(self.brain.file(path)))
         return None
 
     def index(self) -> Index:
@@ -138,10 +141,8 @@ class Transaction:
     def commit_index(self, parent: str, index: Index, subject: str) -> str:
         """Build a commit that changes only the index, for `advance`."""
         content = index.spliced_into(self.git.read_blob(str(self.git.blob_at(parent, layout.INDEX_FILE))))
-        self.git.add_blob(scan.blob_id(content), content)
-        return self.git.commit(
-            parent, {layout.INDEX_FILE: scan.blob_id(content)}, subject + "\n", self.brain.home.author
-        )
+        self.git.add_blob(blob_id(content), content)
+        return self.git.commit(parent, {layout.INDEX_FILE: blob_id(content)}, subject + "\n", self.brain.home.author)
 
     def advance(self, commit: str, *, discarding: bool = False) -> None:
         """Move to a commit that was made elsewhere. Only a purge may discard a file that is not committed."""
@@ -149,7 +150,7 @@ class Transaction:
         for path, (old, new) in self.git.differences(
             self.head and self.git.tree_of(self.head), self.git.tree_of(commit)
         ):
-            on_disk = scan.blob_on_disk(self.brain.file(path))
+            on_disk = blob_on_disk(self.brain.file(path))
             if self._is_behind_link(path) or (on_disk not in (old, new, None) and not (discarding and new is None)):
                 raise Refused(
                     "uncommitted",
@@ -190,10 +191,14 @@ class Transaction:
     def put_back(self, removed: removals.Removed) -> None:
         """Bring back files from history. Another file that has taken one's place stays too."""
         for path, blob in removed.items():
-            if self.read(path) and scan.blob_on_disk(self.brain.file(path)) != blob:
+            if self.read(path) and blob_on_disk(self.brain.file(path)) != blob:
                 path = layout.conflict_path(path, blob)
             if not self._is_behind_link(path):
-                self._changes[path] = Change(scan.blob_on_disk(self.brain.file(path)), blob)
+                self._changes[path] = Change(blob_on_disk(self.brain.file(path)), blob)
+
+    def rewrite(self, area: Area, path: str, content: bytes, record: Record) -> None:
+        """Write a file that is `content`, changed to say `record`."""
+        self.write(f"{area.folder}/{path}", recordfile.revise(content, record, area.kind_of(path) or MEMORY))
 
     def restore_lost_projects(self) -> bool:
         """Put back the entries that index.yaml has lost. Returns whether there were any."""
@@ -216,7 +221,7 @@ class Transaction:
     def commit(self, verb: str, label: str, detail: str = "") -> bool:
         """Commit the hand edits, then the changes. Returns whether there were any changes."""
         self._keep_hand_edit(layout.INDEX_FILE)
-        home = self.brain.home
+        home, context = self.brain.home, self.brain.context
         tip = self.head
         if self._hand_edits:
             subject = f"hand-edit [{label}] {counted(len(self._hand_edits), 'file')}\n"
@@ -224,7 +229,9 @@ class Transaction:
         blobs = {path: c.committed for path, c in self._changes.items() if c.committed != self.git.blob_at(tip, path)}
         if blobs:
             subject = f"{verb} [{label}] {self.redactor.text(detail)}"
-            trailers = "".join(f"{key.title()}: {home.redactor().text(v)}\n" for key, v in home.caller.items())
+            trailers = "".join(
+                f"{key.title()}: {context.redactor().text(v)}\n" for key, v in context.caller.signature.items()
+            )
             printable = "".join(filter(str.isprintable, shorten(subject, 100)))
             tip = self.git.commit(tip, blobs, f"{printable}\n\n{trailers}".rstrip() + "\n", home.author)
         changes = {path: Change(blob, blob) for path, blob in self._hand_edits.items()} | self._changes
@@ -246,7 +253,7 @@ class Transaction:
         self._staged += 1
         staged = os.path.join(self.git.scratch, f"file-{self._staged}")
         durable.write_new(staged, content)
-        blob = scan.blob_id(content)
+        blob = blob_id(content)
         self.git.add_blob(blob, staged)
         self._changes[path] = Change(on_disk, blob, staged, fields)
 
@@ -262,18 +269,18 @@ class Transaction:
         if path in self._changes:
             return self._changes[path].on_disk
         content = self.read(path)
-        on_disk = None if content is None else scan.blob_id(content)
+        on_disk = None if content is None else blob_id(content)
         committed = self.git.blob_at(self.head, path)
         if on_disk != committed and path not in self._hand_edits:
             blob = None
             if content is not None:
                 with _readable(self.brain.file(path)):
                     clean = (
-                        recordfile.scrub(content, self.brain.home.redactor())
+                        recordfile.scrub(content, self.brain.context.redactor())
                         if path.lower().endswith(".md")
                         else content
                     )
-                blob = scan.blob_id(clean)
+                blob = blob_id(clean)
                 self.git.add_blob(blob, clean)
             if blob != committed:
                 self._hand_edits[path] = blob
@@ -296,7 +303,7 @@ def transaction(brain: Brain) -> Iterator[Transaction]:
 
 def create_brain(brain: Brain, index: Index, label: str, states: Iterable[Mapping[str, bytes]] = ()) -> None:
     """Make a brain, whole or not at all, with a commit for each state of its records. Hold the names lock."""
-    draft = Brain(brain.home, "state/new-brain")
+    draft = Brain(brain.context, "state/new-brain")
     durable.remove_tree(draft.path)
     os.makedirs(draft.path)
     create(draft.path)
@@ -310,7 +317,7 @@ def create_brain(brain: Brain, index: Index, label: str, states: Iterable[Mappin
             for path in previous.keys() - files.keys():
                 opened.drop(path)
             for path, content in files.items() - previous.items():
-                opened._put(path, content, scan.blob_on_disk(draft.file(path)))
+                opened._put(path, content, blob_on_disk(draft.file(path)))
             opened.commit("follow", label, "records from the shared brain")
             previous = files
     parent = os.path.dirname(brain.path)

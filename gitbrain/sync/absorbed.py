@@ -4,18 +4,20 @@ Its brain is set aside with its remote, and still syncs. That remote is never to
 """
 
 from gitbrain.base.errors import GitbrainError, Refused
-from gitbrain.cache import pool
 from gitbrain.git.objects import Git
-from gitbrain.home.brain import Brain
+from gitbrain.home.brain import Brain, set_aside_brains
 from gitbrain.moves import joins, move
 from gitbrain.projects.registry import Member
+from gitbrain.store import unwalled
 from gitbrain.store.transaction import transaction
 
 
 def feeders(brain: Brain) -> list[tuple[Brain, str]]:
     """The set-aside brains that this brain's projects absorbed, each with its absorber's id."""
     owners = {id: project.id for project in brain.read_index().projects if not project.away for id in project.absorbed}
-    marked = (aside for aside in brain.home.set_aside() if owners and aside.has_remote and move.collected(aside))
+    marked = (
+        aside for aside in set_aside_brains(brain.context) if owners and aside.has_remote and move.collected(aside)
+    )
     return [(aside, owners[p.id]) for aside in marked for p in aside.read_index().projects if p.id in owners]
 
 
@@ -39,5 +41,5 @@ def collect(aside: Brain, brain: Brain, absorber_id: str) -> None:
         in_common = {path: noted.blobs[path] for path in changed & noted.blobs.keys()}
         joins.plan(source, target, sorted(changed & now.keys()), in_common).stage(opened)
         opened.commit("follow", target.label, f"records from {source.label}")
-    pool.close(target)
+    unwalled.look_again(target)
     move.note_collected(source)

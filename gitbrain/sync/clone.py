@@ -5,8 +5,8 @@ import os
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError, Refused
 from gitbrain.git.objects import create
-from gitbrain.home.brain import SEEN, UNSENT, Brain
-from gitbrain.home.home import Home
+from gitbrain.home.brain import SEEN, UNSENT, Brain, new_own_brain, shared_brain
+from gitbrain.home.context import Context
 from gitbrain.home.index import Index
 from gitbrain.merge import incoming
 from gitbrain.merge.snapshot import Snapshot
@@ -18,11 +18,10 @@ from gitbrain.sync import exchange, remotes
 from gitbrain.sync.network import Link
 
 
-def clone(home: Home, url: str, options: exchange.Options) -> tuple[Brain, exchange.Outcome]:
+def clone(context: Context, url: str, options: exchange.Options) -> tuple[Brain, exchange.Outcome]:
     """A brain that is here already gets the remote, and is merged with it. Nothing is pushed."""
-    home.prepare()
-    home.is_syncing = True
-    draft = Brain(home, "state/cloning")
+    context.home.prepare()
+    draft = Brain(context, "state/cloning")
     with draft.sync_lock():
         durable.remove_tree(draft.path)
         os.makedirs(draft.path)
@@ -44,7 +43,8 @@ def _clone(draft: Brain, url: str, options: exchange.Options) -> tuple[Brain, ex
             raise GitbrainError("not-a-brain", "That repository holds no brain on its branch main.", hint)
         incoming.check_paths(opened.git, None, opened.git.tree_of(tip))
         with home.names_lock():
-            brain = _place_for(home, snapshot.index)
+            brain = _place_for(draft.context, snapshot.index)
+            draft.context.synced.add(brain.path)
             if is_new := not brain.exists:
                 remotes.require_unused(brain, url)
                 came = exchange.flow(opened.git, None, tip)
@@ -64,13 +64,13 @@ def _clone(draft: Brain, url: str, options: exchange.Options) -> tuple[Brain, ex
     return brain, exchange.Outcome(url, 0, came, {})
 
 
-def _place_for(home: Home, index: Index) -> Brain:
+def _place_for(context: Context, index: Index) -> Brain:
     if index.is_shared:
-        return home.shared
+        return shared_brain(context)
     if len(index.projects) != 1:
         raise incoming.wrong_remote("is neither a shared brain nor one project's", "Check the URL.")
     (project,) = index.projects
-    registry = Registry(home)
+    registry = Registry(context)
     registry.require_complete()
     for member in registry.members:
         if member.project.id == project.id and not member.brain.is_shared:
@@ -78,4 +78,4 @@ def _place_for(home: Home, index: Index) -> Brain:
     if any(member.project.name == project.name and member.project.id != project.id for member in registry.members):
         hint = f"In this machine's {project.name}, run `gitbrain relabel {project.name}-2`, then clone again."
         raise Refused("name-clash", f"A different project here is already named {project.name}.", hint)
-    return home.new_own_brain(project.name)
+    return new_own_brain(context, project.name)

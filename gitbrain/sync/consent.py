@@ -4,11 +4,12 @@ import json
 from collections.abc import Callable
 
 from gitbrain.base.errors import Refused
-from gitbrain.cache import pool
 from gitbrain.git.objects import Git, incomplete_clone, is_partial
-from gitbrain.home.brain import AWAITING, GLOBAL, Brain
+from gitbrain.home.brain import AWAITING, Brain
 from gitbrain.home.index import is_valid_id
+from gitbrain.records.kind import GLOBAL
 from gitbrain.records.record import derived_id
+from gitbrain.store import unwalled
 
 
 class Waiting(Refused):
@@ -27,7 +28,7 @@ def require_consent(brain: Brain, tombstones: set[str]) -> None:
     if brain.mark(AWAITING) != listed:
         brain.set_mark(AWAITING, listed)
         drop_caches(brain, tombstones)
-    if not with_copies(brain.home.agreed_to_purge) >= tombstones:
+    if not with_copies(brain.context.agreed_to_purge) >= tombstones:
         raise Waiting(
             "purge-waiting",
             "Another machine purged records. They are hidden here, and sync waits: erasing cannot be undone.",
@@ -45,7 +46,7 @@ def ask_consent(brain: Brain, confirm: Callable[[str, str], None]) -> None:
     named += (f"all of project {project.name}" for project in brain.read_index().projects if project.id in tombstones)
     consequence = f"This removes them here too, from all history. Until then their files are in {brain.path}."
     confirm(f"Another machine purged {', '.join(named)}. {consequence}", "purge")
-    brain.home.agreed_to_purge |= tombstones
+    brain.context.agreed_to_purge |= tombstones
 
 
 def stop_waiting(brain: Brain) -> None:
@@ -61,10 +62,10 @@ def drop_caches(brain: Brain, tombstones: set[str]) -> None:
     for key in keys:
         # Named by key, since the area itself may be gone.
         for name in (key, f"notes-{key}") if key in tombstones else (key,):
-            pool.erase(brain.global_area()._replace(key=name))
+            unwalled.erase(brain.global_area()._replace(key=name))
     for area in brain.areas():
         if is_project and not area.is_project:
-            pool.erase(area)
+            unwalled.erase(area)
     if is_project:
         brain.home.parsed.forget()
 

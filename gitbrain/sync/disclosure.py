@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gitbrain.base.errors import Refused
+from gitbrain.base.text import digest
 from gitbrain.git.objects import Git
 from gitbrain.git.program import new_files
 from gitbrain.home.brain import Brain
@@ -13,7 +14,6 @@ from gitbrain.projects import claims
 from gitbrain.projects.checkout import normalise_remote
 from gitbrain.projects.registry import Registry
 from gitbrain.records import layout
-from gitbrain.records.record import digest
 from gitbrain.sync.remotes import shown
 
 
@@ -75,5 +75,5 @@ def _is_private(brain: Brain, entry: Project) -> bool:
     """The entry that an absorbed project leaves behind is always marked private, so its absorber decides."""
     if not (entry.private and entry.away):
         return entry.private
-    absorbers = (member.project for member in Registry(brain.home).members if entry.id in member.project.absorbed)
+    absorbers = (member.project for member in Registry(brain.context).members if entry.id in member.project.absorbed)
     return next((absorber.private for absorber in absorbers), True)

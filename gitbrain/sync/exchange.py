@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
 
 def sync(brain: Brain, options: Options) -> list[Outcome]:
     """One outcome for each remote, or one with no URL."""
-    brain.home.is_syncing = True
+    brain.context.synced.add(brain.path)
     try:
         collected = {} if options.dry_run else _collect_from_absorbed(brain, options)
         with brain.sync_lock():
@@ -214,7 +214,7 @@ class _Exchange:
         brain, url, options = self._brain, self._link.url, self._options
         while private := disclosure.unagreed(brain, url, theirs, merged):
             if options.dry_run:
-                brain.home.warn("That would send a private project, so sync will first ask, at a terminal.")
+                brain.context.warn("That would send a private project, so sync will first ask, at a terminal.")
                 break
             disclosure.require_agreement(brain, url, private, options.confirm)
             merged = str(brain.head)

@@ -38,8 +38,9 @@ def plan_merge(brain: Brain, git: Git, head: str, tips: dict[str, str], decision
         incoming.check(mine, other, is_related=bool(bases))
 
     ours, theirs = head, fetched
-    news = other.index.purged - mine.index.purged
-    if tombstones := mine.index.purged | other.index.purged:
+    # This machine has the remote's commit already, and may since have repaired its index.
+    news = set() if bases == [fetched] else other.index.purged - mine.index.purged
+    if tombstones := mine.index.purged | news:
         rewriter = Rewriter(git, tombstones)
         ours = rewriter.newer_history(head, commits_between(git.git_dir, fetched, head))
         theirs = rewriter.newer_history(fetched, commits_between(git.git_dir, head, fetched))

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from gitbrain.base.errors import GitbrainError, counted
-from gitbrain.home.brain import GLOBAL, SYNC_FAILED, Brain
+from gitbrain.home.brain import SYNC_FAILED, Brain, all_brains
 from gitbrain.home.index import Project
 from gitbrain.projects.view import View
+from gitbrain.records.kind import GLOBAL
 from gitbrain.sync import disclosure, exchange, remotes
 
 Report = dict[str, Any]
@@ -16,7 +17,7 @@ def brains_in_use(view: View, every: bool) -> list[Brain]:
     # A project that another machine absorbed may still have its brain here, with changes to send.
     absorbed = [m.brain for m in view.resolution.registry.members if m.project.id in view.ids[1:]]
     mine = [*absorbed, view.member.brain] if not every and view.member else []
-    return view.home.brains() if every else [b for b in dict.fromkeys([*mine, view.home.shared]) if b.exists]
+    return all_brains(view.context) if every else [b for b in dict.fromkeys([*mine, view.shared]) if b.exists]
 
 
 def sync(
@@ -30,7 +31,7 @@ def sync(
 
         def announce(brain: Brain, url: str, notices: list[str] = notices) -> None:
             notices.append(_first_push(view, brain, url, confirm is not None))
-            view.home.warn(notices[-1])
+            view.context.warn(notices[-1])
 
         name = name_of(view, brain, confirm is not None)
         try:
@@ -49,7 +50,7 @@ def sync(
                 reports.append(report | (failure.to_json() if failure else {}))
             failures += filter(None, [failure])
     for later in failures[1:]:
-        view.home.warn(f"Also: {later.message} {later.hint}")
+        view.context.warn(f"Also: {later.message} {later.hint}")
     return reports, next(iter(failures), None)
 
 

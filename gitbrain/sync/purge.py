@@ -10,21 +10,24 @@ from typing import NamedTuple
 
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError, counted
-from gitbrain.cache import pool
 from gitbrain.cache.filters import Filter
+from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
-from gitbrain.home.brain import GLOBAL, PRUNE, PURGE_UNSENT, Area, Brain
-from gitbrain.home.home import Home
+from gitbrain.home.brain import PRUNE, PURGE_UNSENT, Area, Brain, all_brains, new_own_brain, set_aside_brains
+from gitbrain.home.context import Context
 from gitbrain.memory import lessons
 from gitbrain.merge.rewrite import Rewriter
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.moves.move import collected, files_in
 from gitbrain.projects import changes
 from gitbrain.projects.view import View
-from gitbrain.records import kinds
+from gitbrain.projects.writer import write_beside
 from gitbrain.records.entry import Entry
+from gitbrain.records.kind import GLOBAL
+from gitbrain.records.kinds.standard import STANDARD
 from gitbrain.records.record import derived_id
-from gitbrain.store import packs, status
+from gitbrain.sharing.profile import spoken
+from gitbrain.store import packs, status, unwalled
 from gitbrain.store.transaction import transaction
 from gitbrain.sync import lineage
 from gitbrain.sync.consent import (
@@ -59,8 +62,7 @@ def plan_record(view: View, id: str) -> Plan:
     copies = [
         copy for copy in lessons.copies(view, live_only=False) if copy.record.fields["copy_of"] == stored.record.id
     ]
-    rules = Filter(kinds.STANDARD, live_only=False, origins=view.ids).sql()
-    standards = view.ask(lambda caches: [found for c in caches for found in c.select(*rules)], view.common)
+    standards = view.stored(Filter(STANDARD, live_only=False, origins=view.ids), view.common)
     copies += (standard for standard in standards if standard.record.fields.get("copy_of") == stored.record.id)
     # Before it was absorbed, it lay under another project's id.
     keys = view.ids if stored.area.is_project else [stored.area.key]
@@ -71,7 +73,7 @@ def plan_record(view: View, id: str) -> Plan:
 
 
 def _ids_in(area: Area) -> set[str]:
-    return pool.consult([area], lambda caches: {id for (id,) in caches[0].db.execute("SELECT id FROM records")})
+    return {outline.id for outline in unwalled.ask(area, Cache.outlines)}
 
 
 def _find(view: View, id: str) -> Stored:
@@ -88,25 +90,23 @@ def _find(view: View, id: str) -> Stored:
 
 
 def plan_project(view: View) -> Plan:
-    from gitbrain.sharing.profile import spoken
-
-    own = view.ask(lambda caches: [s for c in caches for s in c.select("1", [], "created, id")], view.own + view.inbox)
+    own = view.gather(Cache.everything, view.own + view.inbox)
     return Plan(view.require_member().project.name, [*map(view.entry, own), *spoken(view)], set(view.ids), [], True)
 
 
 def purge(view: View, plan: Plan) -> list[Brain]:
     """Returns the brains whose remotes must now be told."""
-    home = view.home
-    home.is_syncing = True
-    home.agreed_to_purge |= plan.tombstones
-    mine = view.member.brain if view.member else home.shared
+    context = view.context
+    context.agreed_to_purge |= plan.tombstones
+    mine = view.member.brain if view.member else view.shared
     # The project's own brain last, so that after a kill the id is still there to be purged again.
-    brains = [brain for brain in dict.fromkeys([home.shared, mine]) if brain.exists]
+    brains = [brain for brain in dict.fromkeys([view.shared, mine]) if brain.exists]
+    context.synced.update(brain.path for brain in brains)
     for brain in brains:
         require_purgeable(brain)
     for stored in plan.records[:1]:
         _keep_superseded_down(view, stored)
-    _clear_leftovers(home, plan.tombstones)
+    _clear_leftovers(context, plan.tombstones)
     changed = [brain for brain in brains if _purge_brain(brain, plan.tombstones)]
     changed = list(filter(None, map(retire_if_empty, changed)))
     view.look_again()
@@ -119,12 +119,12 @@ def spread(source: Brain, confirm: Callable[[str, str], None] | None) -> None:
     A project can lie in two: in the shared one and, after a move on one machine, in its own on another.
     What an absorbed project's brain held lies with its absorber too.
     """
-    home = source.home
+    context = source.context
     stones = source.read_index().purged
-    for other in home.brains() if stones else ():
+    for other in all_brains(context) if stones else ():
         named = _named_in(other, source, stones) - other.read_index().purged
         # One answer covers a record wherever it lies.
-        home.agreed_to_purge |= _named_in(other, source, stones & home.agreed_to_purge)
+        context.agreed_to_purge |= _named_in(other, source, stones & context.agreed_to_purge)
         if named and (named <= other.awaited or _holds(other, named)):
             try:
                 require_consent(other, named)
@@ -133,7 +133,7 @@ def spread(source: Brain, confirm: Callable[[str, str], None] | None) -> None:
                     raise
                 ask_consent(other, confirm)
                 require_consent(other, named)
-            _clear_leftovers(home, named)
+            _clear_leftovers(context, named)
             _purge_brain(other, named)
             stop_waiting(other)
             retire_if_empty(other)
@@ -146,7 +146,7 @@ def retire_if_empty(brain: Brain) -> Brain | None:
     if not brain.has_remote:
         durable.remove_tree(brain.path)
         return None
-    husk = brain if brain.location.startswith("own/purged") else brain.home.new_own_brain("purged")
+    husk = brain if brain.location.startswith("own/purged") else new_own_brain(brain.context, "purged")
     os.rename(brain.path, husk.path)
     return husk
 
@@ -168,7 +168,7 @@ def _named_in(other: Brain, source: Brain, stones: set[str]) -> set[str]:
 def _holds(brain: Brain, tombstones: set[str]) -> bool:
     def holds_any(area: Area) -> bool:
         ids = [stone.partition("/")[2] for stone in tombstones if stone.startswith(area.key + "/")]
-        return bool(ids) and pool.consult([area], lambda caches: any(caches[0].count("id = ?", [id]) for id in ids))
+        return bool(ids) and unwalled.ask(area, lambda cache: any(map(cache.with_id, ids)))
 
     return any(area.key in tombstones or holds_any(area) for area in brain.areas())
 
@@ -176,7 +176,7 @@ def _holds(brain: Brain, tombstones: set[str]) -> bool:
 def clear_the_way(brain: Brain, tombstones: set[str]) -> None:
     """Call before a brain moves to its rewritten history."""
     brain.set_mark(PRUNE)
-    _clear_leftovers(brain.home, tombstones, sparing=brain)
+    _clear_leftovers(brain.context, tombstones, sparing=brain)
     drop_caches(brain, tombstones)
 
 
@@ -190,7 +190,7 @@ def _purge_brain(brain: Brain, tombstones: set[str], *, commit_hand_edits: bool 
             assert opened.head
             commits = git.ancestry(opened.head)
             rewritten = Rewriter(git, tombstones).history(
-                opened.head, brain.home.track(commits, len(commits), "Purging")
+                opened.head, brain.context.track(commits, len(commits), "Purging")
             )
             uncommitted = _remove_uncommitted(brain, tombstones)
             if rewritten == opened.head:
@@ -227,8 +227,9 @@ def _remove_uncommitted(brain: Brain, tombstones: set[str]) -> bool:
     return removed
 
 
-def _clear_leftovers(home: Home, tombstones: set[str], sparing: Brain | None = None) -> None:
-    for aside in home.set_aside():
+def _clear_leftovers(context: Context, tombstones: set[str], sparing: Brain | None = None) -> None:
+    home = context.home
+    for aside in set_aside_brains(context):
         path = aside.path
         if aside == sparing:
             continue
@@ -236,7 +237,7 @@ def _clear_leftovers(home: Home, tombstones: set[str], sparing: Brain | None = N
             ids = {id for project in aside.read_index().projects for id in project.ids} if aside.exists else set()
             still_syncs = collected(aside) and not ids & tombstones
             if aside.has_remote and not still_syncs and ids & {stone.partition("/")[0] for stone in tombstones}:
-                home.warn(f"{path} once synced with a remote of its own. The purge does not reach that remote.")
+                context.warn(f"{path} once synced with a remote of its own. The purge does not reach that remote.")
             if aside.exists and any(project.id in tombstones for project in aside.read_index().projects):
                 durable.remove_tree(path)
                 continue
@@ -244,7 +245,7 @@ def _clear_leftovers(home: Home, tombstones: set[str], sparing: Brain | None = N
                 _purge_brain(aside, tombstones, commit_hand_edits=False)
                 continue
         if os.path.isdir(path):
-            home.warn(f"{path} cannot be read, so it was not purged. Delete it if it may hold a copy.")
+            context.warn(f"{path} cannot be read, so it was not purged. Delete it if it may hold a copy.")
     for stone in tombstones:
         if "/" not in stone:
             shutil.rmtree(home.sessions_path(stone), ignore_errors=True)
@@ -257,8 +258,8 @@ def _keep_superseded_down(view: View, stored: Stored) -> None:
     """With its correction gone, an old fact would come back to life."""
     if stored.record.fields.get("supersedes"):
         view.confirmed = True
-        with view.write_beside(stored) as writer:
-            older = [s for id in stored.record.fields["supersedes"] for s in writer.select("id = ?", [id])]
+        with write_beside(view, stored) as writer:
+            older = [s for id in stored.record.fields["supersedes"] for s in writer.with_id(id)]
             ended = partial(writer.retracted, why="superseded by a record that was purged")
             if records := [writer.revise(old, ended) for old in older if old.superseded_by == [stored.record.id]]:
                 writer.finish_all("retract", records)

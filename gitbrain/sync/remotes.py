@@ -8,7 +8,7 @@ from dulwich.config import ConfigFile
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.git.objects import editing_config
-from gitbrain.home.brain import SYNC_FAILED, Brain
+from gitbrain.home.brain import SYNC_FAILED, Brain, all_brains
 from gitbrain.projects import claims
 from gitbrain.projects.checkout import normalise_remote
 from gitbrain.projects.view import View
@@ -49,8 +49,8 @@ def chosen_brain(view: View, shared: bool, *, create: bool = False) -> Brain:
     if not shared and (view.member or create):
         return settled_member(view).brain if create else view.require_member().brain
     if create:
-        claims.ensure_shared_brain(view.home)
-    return view.home.shared
+        claims.ensure_shared_brain(view.context)
+    return view.shared
 
 
 def add(brain: Brain, url: str, *, also: bool = False) -> str:
@@ -71,7 +71,7 @@ def add(brain: Brain, url: str, *, also: bool = False) -> str:
 
 
 def require_unused(brain: Brain, url: str) -> None:
-    if any(other != brain and _name_of(other, url) for other in brain.home.brains()):
+    if any(other != brain and _name_of(other, url) for other in all_brains(brain.context)):
         hint = "Give each brain a repository of its own, or one's records would reach the other's readers."
         raise Refused("remote-in-use", "Another brain here already syncs with that repository.", hint)
 

@@ -5,8 +5,8 @@ import os
 from gitbrain.base.errors import Refused
 from gitbrain.git.objects import Git
 from gitbrain.git.program import output
-from gitbrain.home.brain import Brain
-from gitbrain.home.home import Home
+from gitbrain.home.brain import Brain, all_brains
+from gitbrain.home.context import Context
 from gitbrain.merge import incoming, trees
 from gitbrain.merge.rewrite import Rewriter
 from gitbrain.merge.snapshot import Snapshot
@@ -14,10 +14,9 @@ from gitbrain.records import layout
 from gitbrain.store import journal, removals
 
 
-def merge_into_work_tree(work_tree: str, bases: list[str], theirs: str) -> None:
-    home = Home()
+def merge_into_work_tree(context: Context, work_tree: str, bases: list[str], theirs: str) -> None:
     path = os.path.realpath(work_tree)
-    brain = next((brain for brain in home.brains() if os.path.realpath(brain.path) == path), Brain(home, path))
+    brain = next((brain for brain in all_brains(context) if os.path.realpath(brain.path) == path), Brain(context, path))
     with brain.lock(), Git(brain.git_dir) as git:
         journal.replay(brain)
         journal.clear_scratch(git)

@@ -5,9 +5,9 @@ import os
 from contextlib import suppress
 
 from gitbrain.base import durable
+from gitbrain.base.text import digest
 from gitbrain.projects.view import View
-from gitbrain.records.entry import Entry
-from gitbrain.records.record import digest
+from gitbrain.records.kinds.task import Task
 
 NAG_AFTER = 3
 _CAPACITY = 1000
@@ -19,7 +19,7 @@ def load(view: View) -> dict[str, int]:
     return {}
 
 
-def key(task: Entry) -> str:
+def key(task: Task) -> str:
     """Any change to the task is a response, and starts the count again."""
     return digest(json.dumps([task.id, task.title, task.body, task.due, task.events]))
 

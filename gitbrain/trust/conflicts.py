@@ -4,24 +4,24 @@ from contextlib import suppress
 from typing import Any
 
 from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
-from gitbrain.cache.rows import Cache, Stored
-from gitbrain.home.index import Project
+from gitbrain.cache.questions import Cache
+from gitbrain.cache.rows import Stored
 from gitbrain.projects.view import View, printable_path
-from gitbrain.records.entry import Entry
+from gitbrain.projects.writer import write_beside
+from gitbrain.records.conflicts import BODY, overruled_value
 from gitbrain.records.record import Record
+from gitbrain.records.results import Conflicted, Written
 from gitbrain.trust import rivals
 
-_IN_CONFLICT = "n IN (SELECT n FROM conflicts)"
 
-
-def in_records(view: View) -> list[Entry]:
-    """Each has `conflicts`: the field, its current value and the other one."""
-    found = view.ask(lambda caches: [s for cache in caches for s in cache.select(_IN_CONFLICT, [])], view.in_sight)
-    entries = [view.entry(stored).having(conflicts=_values(stored.record)) for stored in found]
+def in_records(view: View) -> list[Conflicted]:
+    stored = view.gather(Cache.in_conflict, view.in_sight)
+    found = [Conflicted(view.entry(one), _values(one.record)) for one in stored]
     for latest, other in (map(view.entry, pair) for pair in rivals.pairs(view)):
         both = {"field": rivals.FIELD, "current": latest.title, "other": f"{other.id} {other.title}", "id": other.id}
-        entries.append(latest.having(conflicts=[both], untrusted=latest.untrusted or other.untrusted))
-    return entries
+        latest.untrusted |= other.untrusted
+        found.append(Conflicted(latest, [both]))
+    return found
 
 
 def in_files(view: View) -> list[str]:
@@ -34,17 +34,11 @@ def in_files(view: View) -> list[str]:
 
 
 def in_project(view: View) -> list[dict[str, Any]]:
-    if view.member is None:
-        return []
-    project = view.member.project
-    current = {"name": project.name, **project.description}
-    return [{"field": name, "current": current.get(name), "other": other} for name, other in project.conflicts.items()]
+    return view.member.project.in_conflict if view.member else []
 
 
-def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entry:
+def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Written:
     """`field` narrows it to one field, or to one rival correction by its id."""
-    from gitbrain.merge.records import BODY, overruled_value
-
     stored = view.locate(id, None)
     others = rivals.of(view, stored.record.id) if field or not stored.record.events("conflict") else []
     if chosen := [other for other in others if field in (None, rivals.FIELD, other.record.id)]:
@@ -52,7 +46,7 @@ def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entr
             raise BadInput("ambiguous-value", "There are several other corrections.", "Resolve the one to keep, by id.")
         kept = chosen[0] if take_other else stored
         return rivals.settle(view, kept, [one for one in (stored, *others) if one is not kept])
-    with view.write_beside(stored) as writer:
+    with write_beside(view, stored) as writer:
 
         def settle(record: Record) -> Record:
             events = [event for event in record.events("conflict") if field in (None, event.get("field"))]
@@ -73,24 +67,6 @@ def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Entr
         return writer.finish("resolve", writer.revise(stored, settle))
 
 
-def resolve_project(view: View, *, take_other: bool) -> list[dict[str, Any]]:
-    from gitbrain.projects import claims
-    from gitbrain.sharing import moves
-
-    settled = in_project(view)
-    others = dict(view.require_member().project.conflicts) if take_other else {}
-    name = others.pop("name", None)
-
-    def change(project: Project) -> Project:
-        return project._replace(conflicts={}, description=project.description | others)
-
-    claims.update(view.require_member(), "resolve", change)
-    view.look_again()
-    if name:
-        moves.relabel(view, name)
-    return settled
-
-
 def _with_value(stored: Stored, record: Record, name: str, value: Any) -> Record:
     """The value as it was typed, where the field is not this kind's or the value does not fit it."""
     if name in stored.kind.fields:
@@ -100,8 +76,6 @@ def _with_value(stored: Stored, record: Record, name: str, value: Any) -> Record
 
 
 def _values(record: Record) -> list[dict[str, Any]]:
-    from gitbrain.merge.records import BODY, overruled_value
-
     if "sealed" in record.fields:
         return [{"field": "sealed", "current": "(a secret)", "other": "(a secret)"}]
     current = record.fields | {BODY: record.body}

@@ -1,30 +1,35 @@
 """What deserves a decision, each with its command. Nothing here changes a memory."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitbrain.base import dates
 from gitbrain.base.errors import GitbrainError
+from gitbrain.base.text import shorten
 from gitbrain.cache import terms
 from gitbrain.cache.filters import Filter
-from gitbrain.cache.rows import Cache, Stored
+from gitbrain.cache.questions import Cache, Outline
+from gitbrain.cache.rows import Stored
 from gitbrain.memory import lessons
-from gitbrain.moments.gate import subject_of
+from gitbrain.memory.subject import subject_of
 from gitbrain.projects.view import View
-from gitbrain.records import kinds, ladder
+from gitbrain.projects.writer import write
 from gitbrain.records.entry import Entry
-from gitbrain.records.record import derived_id, new_record, shorten
+from gitbrain.records.kinds.dismissal import DISMISSAL
+from gitbrain.records.kinds.memory import DISPUTED, HELPED, MEMORY, STATED, rung_of, votes
+from gitbrain.records.kinds.utterance import UTTERANCE
+from gitbrain.records.record import derived_id, new_record
+from gitbrain.records.results import Written
 from gitbrain.trust.likeness import alike, packed
 
 UNUSED_DAYS = 180
 _DUPLICATE_FROM, _SAME_CORRECTION_FROM = 0.8, 0.5
 _STANDING_TYPES = ("constraint", "directive", "schema", "episode")
-_OLDEST_FIRST = "created, records.modified, id"
+_SCOLDING = terms.gist("never always told said wrong")
 _COMPLAINTS = terms.gist("failing broken error working file revert same")
 _QUICKLY_SEARCHED = 1000
 REASONS = {
@@ -76,7 +81,7 @@ def review(view: View, limit: int, skipped: int = 0, *, may_lag: bool = False) -
     return Review(suggestions, {reason: total for reason, total in totals.items() if total})
 
 
-def dismiss(view: View, id: str) -> Entry:
+def dismiss(view: View, id: str) -> Written:
     """A record, so that it stays away on every machine."""
     meant = [found for found in _undismissed(view) if id.strip() and found.id.startswith(id.strip().lower())]
     if len(meant) != 1:
@@ -84,34 +89,24 @@ def dismiss(view: View, id: str) -> Entry:
             "not-found", "No one suggestion has that id.", "A suggestion has an id of its own, in `gitbrain review`."
         )
     title = f"Dismissed: {meant[0].reason} {' '.join(meant[0].ids[:2])}"
-    with view.write() as writer:
-        return writer.store(kinds.DISMISSAL, new_record({"id": meant[0].id, "title": title}, ""))
+    with write(view) as writer:
+        return writer.store(DISMISSAL, new_record({"id": meant[0].id, "title": title}, ""))
 
 
 def _undismissed(view: View, may_lag: bool = False) -> list[_Found]:
-    said = _all(view, Filter(kinds.UTTERANCE, parent="correction"))
-    dismissed = {stored.record.id for stored in _all(view, Filter(kinds.DISMISSAL))}
+    said = view.stored(Filter(UTTERANCE, parent="correction"), view.own)
+    dismissed = {stored.record.id for stored in view.stored(Filter(DISMISSAL), view.own)}
     found = [*_disputed(view), *_drifted(view), *_corrections(view, said), *_duplicates(view, may_lag)]
     found += [*_worth_publishing(view), *_unused(view)]
     return [one for one in found if one.id not in dismissed] if dismissed else found
 
 
-def _all(view: View, wanted: Filter, more: str = "") -> list[Stored]:
-    where, parameters = wanted.sql()
-    return view.ask(
-        lambda caches: [s for c in caches for s in c.select(f"{where} {more}", parameters, _OLDEST_FIRST)], view.own
-    )
-
-
-def _columns(view: View, columns: str, wanted: Filter) -> list[Any]:
-    where, parameters = wanted.sql()
-    sql = f"SELECT {columns} FROM records WHERE {where} ORDER BY {_OLDEST_FIRST}"
-    return view.ask(lambda caches: [row for cache in caches for row in cache.remembered(sql, *parameters)], view.own)
+def _outlines(view: View, wanted: Filter) -> list[Outline]:
+    return view.gather(lambda cache: cache.outlines(wanted), view.own)
 
 
 def _disputed(view: View) -> Iterator[_Found]:
-    wanted = Filter(rungs=(ladder.DISPUTED,)).sql()
-    for stored in view.ask(lambda caches: [s for cache in caches for s in cache.select(*wanted, "created, id")]):
+    for stored in view.stored(Filter(rungs=(DISPUTED,))):
         record = stored.record
         commands = [f"gitbrain object {record.id} --answer TEXT"]
         if stored.area.is_project or record.fields.get("origin") in (None, *view.ids):
@@ -120,10 +115,8 @@ def _disputed(view: View) -> Iterator[_Found]:
 
 
 def _drifted(view: View) -> Iterator[_Found]:
-    header = "(SELECT json_extract(CAST(json AS TEXT), '$[0].refs', '$[0].anchors') FROM contents WHERE n = records.n)"
-    for id, fields in _columns(view, f"id, {header}", Filter(about=".")) if view.has_files else ():
-        refs, anchors = json.loads(fields)
-        if anchors and view.files.drift(refs, anchors):
+    for id, refs, anchors in view.gather(Cache.anchored, view.own) if view.has_files else ():
+        if view.files.drift(refs, anchors):
             commands = [f"gitbrain confirm {id} --evidence TEXT", f"gitbrain remember TEXT --supersedes {id}"]
             yield _Found("drifted", [id], commands, str(sorted(anchors)))
 
@@ -131,14 +124,9 @@ def _drifted(view: View) -> Iterator[_Found]:
 def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
     if len(corrections) < 2:
         return
-    heeded = view.ask(
-        lambda c: {id for (id,) in c[0].db.execute("SELECT parent FROM records WHERE parent > ''")}, view.own
-    )
+    heeded = set(view.gather(lambda cache: cache.parents(MEMORY), view.own))
     first = list(range(len(corrections)))
-    gists = [
-        terms.gist(subject_of(stored.record.body)) - {"never", "alway", "told", "said", "wrong"}
-        for stored in corrections
-    ]
+    gists = [gist - _SCOLDING for gist in terms.gists(subject_of(stored.record.body) for stored in corrections)]
     for earlier, later in alike(
         [packed(words if words - _COMPLAINTS else ()) for words in gists], _SAME_CORRECTION_FROM
     ):
@@ -164,7 +152,8 @@ def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
 
 def _duplicates(view: View, may_lag: bool) -> Iterator[_Found]:
     wanted = Filter(except_types=("episode",))
-    present, key = set(_columns(view, "id, fingerprint", wanted)), "".join(view.ids[:1])
+    present = {(outline.id, outline.fingerprint) for outline in _outlines(view, wanted)}
+    key = "".join([view.home.path, *view.ids[:1]])
     may_lag = may_lag and len(present) > _QUICKLY_SEARCHED
     if key not in _last_search or not (may_lag or present <= _last_search[key][0]):
         _last_search[key] = present, view.ask(partial(_alike_pairs, wanted), view.own)
@@ -176,12 +165,13 @@ def _duplicates(view: View, may_lag: bool) -> Iterator[_Found]:
 
 def _alike_pairs(wanted: Filter, caches: list[Cache]) -> list[tuple[str, str]]:
     ids, settings, titles, texts = [], [], [], []
-    for record in (stored.record for cache in caches for stored in cache.select(*wanted.sql(), _OLDEST_FIRST)):
+    for record in (stored.record for cache in caches for stored in cache.find(wanted)):
         ids.append(record.id)
         settings.append((record.fields.get("scope"), record.fields.get("rule")))
-        titles.append(packed(words if len(words := terms.gist(record.title)) > 1 else ()))
+        titles.append(record.title)
         texts.append(packed(set(f"{record.title} {record.body[:1000]}".casefold().split()) - terms.STOP_WORDS))
-    pairs = sorted({*alike(titles, _DUPLICATE_FROM), *alike(texts, _DUPLICATE_FROM)})
+    gists = [packed(words if len(words) > 1 else ()) for words in terms.gists(titles)]
+    pairs = sorted({*alike(gists, _DUPLICATE_FROM), *alike(texts, _DUPLICATE_FROM)})
     return [(ids[old], ids[new]) for old, new in pairs if settings[old] == settings[new] and ids[old] != ids[new]]
 
 
@@ -190,18 +180,19 @@ def _worth_publishing(view: View) -> Iterator[_Found]:
         return
     published = {copy.record.fields["copy_of"] for copy in lessons.copies(view, live_only=False)}
     # Only one that has had an event can have risen or helped.
-    for stored in _all(view, Filter(types=("pattern",)), "AND (rung IS NOT NULL OR n IN (SELECT n FROM votes))"):
+    for stored in view.stored(Filter(types=("pattern",), with_events=True), view.own):
         if (record := stored.record).id not in published:
-            rung, has_helped = ladder.rung_of(record), any(v["kind"] == ladder.HELPED for v in ladder.votes(record))
-            if rung != ladder.DISPUTED and (rung != ladder.STATED or has_helped):
+            rung, has_helped = rung_of(record), any(v["kind"] == HELPED for v in votes(record))
+            if rung != DISPUTED and (rung != STATED or has_helped):
                 yield _Found("publish", [record.id], [f"gitbrain publish {record.id} --why TEXT"])
 
 
 def _unused(view: View) -> Iterator[_Found]:
     """A rule is obeyed without a word, so silence says nothing of it."""
     long_ago = dates.stamp(datetime.now(UTC) - timedelta(days=UNUSED_DAYS))
-    for id, affirmed in _columns(view, "id, affirmed", Filter(except_types=_STANDING_TYPES)):
-        if affirmed < long_ago:
+    for outline in _outlines(view, Filter(except_types=_STANDING_TYPES)):
+        if outline.affirmed < long_ago:
+            id = outline.id
             yield _Found(
                 "unused", [id], [f"gitbrain confirm {id} --evidence TEXT", f"gitbrain retract {id} --why TEXT"]
             )

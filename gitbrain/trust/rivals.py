@@ -2,20 +2,19 @@
 
 from functools import partial
 
-from gitbrain.cache.rows import Cache, Stored
+from gitbrain.cache.questions import Cache
+from gitbrain.cache.rows import Stored
 from gitbrain.projects.view import View
-from gitbrain.records.entry import Entry
+from gitbrain.projects.writer import write_beside
 from gitbrain.records.record import Record
+from gitbrain.records.results import Written
 
 FIELD = "correction"
-_LIVE_CORRECTIONS = """SELECT old, n FROM supersessions CROSS JOIN records USING(n)
-    WHERE old IN (SELECT old FROM supersessions GROUP BY old HAVING count(*) > 1) AND +status = 'live' AND +origin = ''
-    ORDER BY created DESC, id"""
 
 
 def pairs(view: View) -> list[tuple[Stored, Stored]]:
     """The latest correction of a memory, with each of its rivals."""
-    return view.ask(lambda caches: [pair for cache in caches for pair in _pairs(cache)])
+    return [pair for pair in view.gather(Cache.rival_corrections) if _clash(*pair)]
 
 
 def of(view: View, id: str) -> list[Stored]:
@@ -26,7 +25,7 @@ def of(view: View, id: str) -> list[Stored]:
     return [stored for its_id, stored in involved.items() if its_id != id]
 
 
-def settle(view: View, kept: Stored, ended: list[Stored]) -> Entry:
+def settle(view: View, kept: Stored, ended: list[Stored]) -> Written:
     """The correction that stands supersedes its rivals."""
     from gitbrain.memory import lessons
 
@@ -35,21 +34,12 @@ def settle(view: View, kept: Stored, ended: list[Stored]) -> Entry:
             supersedes=[id for id in dict.fromkeys([*record.fields.get("supersedes", ()), *add]) if id != drop]
         )
 
-    with view.write_beside(kept) as writer:
+    with write_beside(view, kept) as writer:
         for rival in ended:
             if kept.record.id in rival.record.fields["supersedes"]:
                 writer.revise(rival, partial(linked, add=[], drop=kept.record.id))
-        entry = writer.finish("settle", writer.revise(kept, partial(linked, add=[one.record.id for one in ended])))
-    return lessons.follow_up(view, entry.having(action="resolve"))
-
-
-def _pairs(cache: Cache) -> list[tuple[Stored, Stored]]:
-    corrections: dict[str, list[int]] = {}
-    for old, n in cache.remembered(_LIVE_CORRECTIONS):
-        corrections.setdefault(old, []).append(n)
-    rows = dict.fromkeys((latest, other) for latest, *others in corrections.values() for other in others)
-    found = ((*cache.select("n = ?", [latest]), *cache.select("n = ?", [other])) for latest, other in rows)
-    return [(pair[0], pair[1]) for pair in found if len(pair) == 2 and _clash(*pair)]
+        written = writer.finish("settle", writer.revise(kept, partial(linked, add=[one.record.id for one in ended])))
+    return lessons.follow_up(view, written._replace(action="resolve"))
 
 
 def _clash(one: Stored, other: Stored) -> bool:

@@ -5,10 +5,22 @@ from typing import Any
 
 from gitbrain.base import dates
 from gitbrain.base.errors import Unreadable, counted
-from gitbrain.cache.rows import Cache
+from gitbrain.cache.questions import Cache
 from gitbrain.projects.view import View
-from gitbrain.records import kinds, ladder
 from gitbrain.records.entry import Entry
+from gitbrain.records.kinds.memory import (
+    DISPUTED,
+    EVIDENCED,
+    HELPED,
+    MEMORY,
+    REPEATED,
+    STATED,
+    VOICES_FOR_LAW,
+    Memory,
+    confirmations,
+    seat_of,
+    witnesses,
+)
 from gitbrain.records.record import Record
 
 HALF_LIFE_DAYS = 30
@@ -19,49 +31,47 @@ _ON_THE_LADDER = ("repeated", "confirmed", "objected", "answered", "withdrawn")
 
 def show(view: View, id: str, *, all_projects: bool = False) -> Entry:
     entry = view.get(id, all_projects=all_projects)
-    has_helped = any(event.get("kind") == ladder.HELPED for event in entry.events)
-    return entry.having(related=_related(view, entry.id)) if has_helped and entry.kind == "memory" else entry
+    has_helped = any(event.get("kind") == HELPED for event in entry.events)
+    if has_helped and isinstance(entry, Memory):
+        entry.related = _related(view, entry.id)
+    return entry
 
 
-def climb(view: View, entry: Entry) -> Entry:
-    """Adds `steps`, the events behind its rung, and `needs`, for the next."""
+def climb(view: View, entry: Memory) -> Memory:
+    """Sets its `steps` and `needs`."""
     fields = {"title": entry.title, "events": entry.events} | ({"rule": entry.rule} if entry.rule else {})
     record = Record(fields, entry.body)
-    counting, undone = ladder.confirmations(record), record.undone
+    counting, undone = confirmations(record), record.undone
     members = [*view.resolution.registry.neighbours(), *filter(None, [view.member])]
-    names = {ladder.seat_of(id, entry.id): member.project.name for member in members for id in member.project.ids}
-    steps = [
+    names = {seat_of(id, entry.id): member.project.name for member in members for id in member.project.ids}
+    entry.steps = [
         event
         | {"stands": event.get("id") not in undone and (event["kind"] != "confirmed" or event in counting)}
         | ({"project": names.get(event["seat"])} if "seat" in event else {})
         for event in entry.events
         if event.get("kind") in _ON_THE_LADDER
     ]
-    return entry.having(steps=steps, needs=_needs(entry, ladder.witnesses(counting)))
+    entry.needs = _needs(entry, witnesses(counting))
+    return entry
 
 
-def ladder_of(view: View, id: str) -> Entry:
-    return climb(view, view.get(id, kinds.MEMORY))
+def ladder_of(view: View, id: str) -> Memory:
+    return climb(view, view.get(id, MEMORY).of(Memory))
 
 
-def _needs(entry: Entry, witnesses: int) -> str | None:
+def _needs(entry: Memory, witnesses: int) -> str | None:
     confirm = f"gitbrain confirm {entry.id} --evidence TEXT"
     return {
-        ladder.STATED: f"repeated: another session says it too. Or evidenced: {confirm}",
-        ladder.REPEATED: f"evidenced: {confirm}",
-        ladder.EVIDENCED: f"law: {counted(ladder.VOICES_FOR_LAW - witnesses, 'more session')} with new evidence",
-        ladder.DISPUTED: f"each objection closed: gitbrain object {entry.id} --answer TEXT, or --withdraw",
+        STATED: f"repeated: another session says it too. Or evidenced: {confirm}",
+        REPEATED: f"evidenced: {confirm}",
+        EVIDENCED: f"law: {counted(VOICES_FOR_LAW - witnesses, 'more session')} with new evidence",
+        DISPUTED: f"each objection closed: gitbrain object {entry.id} --answer TEXT, or --withdraw",
     }.get(entry.rung)
 
 
 def _related(view: View, id: str) -> list[dict[str, Any]]:
-    sql = "SELECT id, seat, voice, at FROM votes JOIN records USING(n) WHERE weight > 0 AND status = 'live'"
-
-    def question(caches: list[Cache]) -> list[tuple[str, str, str]]:
-        rows = (row for cache in caches for row in cache.db.execute(sql))
-        return [(id, voice, at) for id, seat, voice, at in rows if not seat or view.holds_seat(seat, id)]
-
-    helped = view.ask(question)
+    cast = view.gather(Cache.helpful_votes)
+    helped = [(other, voice, at) for other, seat, voice, at in cast if not seat or view.holds_seat(seat, other)]
     voices = {voice for other, voice, _ in helped if other == id}
     strengths: dict[str, float] = {}
     for other, voice, at in helped:
@@ -69,7 +79,7 @@ def _related(view: View, id: str) -> list[dict[str, Any]]:
             strengths[other] = strengths.get(other, 0) + _freshness(at)
     best = sorted(strengths, key=lambda other: (-round(strengths[other], 2), other))[:_MOST_RELATED]
     return [
-        view.get(other).in_short(strength=round(strengths[other], 2))
+        view.get(other).in_short() | {"strength": round(strengths[other], 2)}
         for other in best
         if strengths[other] >= _LEAST_STRENGTH
     ]

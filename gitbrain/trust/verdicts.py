@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.memory import lessons, ties
-from gitbrain.memory.drafts import check_reason, relative_ref
+from gitbrain.memory.drafts import relative_ref
 from gitbrain.projects.anchors import of_refs
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, in_project, in_shared, settled_member
-from gitbrain.records import ladder, states
-from gitbrain.records.entry import Entry
+from gitbrain.records import states
 from gitbrain.records.fields import Event, split_ref
-from gitbrain.records.record import Record
+from gitbrain.records.kinds.memory import HELPED, WRONG, Memory, confirmations, seat_of, voice_of, votes, wording_of
+from gitbrain.records.record import Record, check_reason
+from gitbrain.records.results import Written
 
 MAX_TEXT = 2000
 OLDEST = "oldest"
@@ -20,13 +21,13 @@ _Say = Callable[..., Event]
 """Makes an event of this project's."""
 
 
-def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Entry:
+def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Written:
     """`refs` say where its files, or its lines in them, now are."""
     evidence = _checked(evidence, "Say with --evidence what you saw: a test, a command's output, a line of code.")
     moved = [relative_ref(view, ref) for ref in refs]
 
     def change(record: Record, say: _Say) -> Record:
-        event = say("confirmed", evidence=evidence, wording=ladder.wording_of(record))
+        event = say("confirmed", evidence=evidence, wording=wording_of(record))
         if "seat" in event and moved:
             raise BadInput("usage", "A global memory is tied to no project's files.", "Leave out --ref.")
         if "seat" not in event and view.has_files:
@@ -34,20 +35,20 @@ def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Ent
             kept = [ref for ref in record.fields.get("refs", ()) if split_ref(ref)[0] not in files]
             anchors = of_refs(record.fields.get("anchors", ()), kept)
             record = ties.anchored_again(view, record.updated(refs=[*kept, *moved], anchors=anchors))
-        return _with_new(record, event, ladder.confirmations(record), "evidence")
+        return _with_new(record, event, confirmations(record), "evidence")
 
-    gone = [item["ref"] for item in view.entry(view.locate(id)).drift if item["state"] == "gone"]
-    return _judge(view, id, "confirm", change).having(gone=[] if moved else gone)
+    gone = [item["ref"] for item in view.entry(view.locate(id)).of(Memory).drift if item["state"] == "gone"]
+    return _judge(view, id, "confirm", change)._replace(gone=[] if moved else gone)
 
 
-def object_to(view: View, id: str, why: str) -> Entry:
+def object_to(view: View, id: str, why: str) -> Written:
     why = _checked(why, "Say with --why what makes you doubt it.")
     return _judge(
         view, id, "object", lambda r, say: _with_new(r, say("objected", why=why), r.events("objected"), "why")
     )
 
 
-def close_objection(view: View, id: str, *, answer: str | None, which: str | None) -> Entry:
+def close_objection(view: View, id: str, *, answer: str | None, which: str | None) -> Written:
     """With an answer, or else by withdrawing it, which only whoever made it may do."""
     answer = answer if answer is None else _checked(answer, "Say why the objection does not hold.")
 
@@ -77,18 +78,18 @@ def close_objection(view: View, id: str, *, answer: str | None, which: str | Non
     return _judge(view, id, "answer" if answer else "withdraw", change)
 
 
-def feedback(view: View, id: str, *, helped: bool, why: str | None = None) -> Entry:
+def feedback(view: View, id: str, *, helped: bool, why: str | None = None) -> Written:
     view.require_member()
     why = why and _checked(why, "Leave it out.")
 
     def change(record: Record, say: _Say) -> Record:
-        event = say(ladder.HELPED if helped else ladder.WRONG, turn=states.next_turn(record), why=why)
-        return _with_new(record, event, ladder.votes(record), "kind")
+        event = say(HELPED if helped else WRONG, turn=states.next_turn(record), why=why)
+        return _with_new(record, event, votes(record), "kind")
 
     return _judge(view, id, "feedback", change)
 
 
-def _judge(view: View, id: str, verb: str, change: Callable[[Record, _Say], Record]) -> Entry:
+def _judge(view: View, id: str, verb: str, change: Callable[[Record, _Say], Record]) -> Written:
     stored = view.locate(id)
     if stored.status != "live" and verb in ("confirm", "object"):
         instead = f"Use {stored.superseded_by[0]}, which replaced it." if stored.superseded_by else "Restore it first."
@@ -96,24 +97,24 @@ def _judge(view: View, id: str, verb: str, change: Callable[[Record, _Say], Reco
     seat = None
     if not stored.area.is_project:
         project_id = "" if view.is_nowhere else settled_member(view).project.id
-        seat = ladder.seat_of(project_id, stored.record.id) if project_id else "none"
+        seat = seat_of(project_id, stored.record.id) if project_id else "none"
     writer: Writer
     with in_project(view) if stored.area.is_project else in_shared(view, stored.area) as writer:
 
         def say(kind: str, **details: object) -> Event:
             return writer.event(kind, seat=seat, **details)
 
-        entry = writer.finish(verb, record := writer.revise(stored, lambda record: change(record, say)))
+        written = writer.finish(verb, record := writer.revise(stored, lambda record: change(record, say)))
     if stored.area.is_project and verb in ("object", "answer", "withdraw"):
         _tell_copies(view, record)
-    return entry
+    return written
 
 
 def _tell_copies(view: View, original: Record) -> None:
     """A published copy is disputed while its original is. The reason stays in the project."""
     for copy in (copy for copy in lessons.copies(view) if copy.record.fields["copy_of"] == original.id):
         with in_shared(view, copy.area, discloses=False) as writer:
-            seat = ladder.seat_of(view.ids[0], copy.record.id)
+            seat = seat_of(view.ids[0], copy.record.id)
 
             def mirrored(record: Record, seat: str = seat) -> Record:
                 standing = [event for event in record.events("objected") if event.get("why") == _AT_HOME]
@@ -130,7 +131,7 @@ def _with_new(record: Record, event: Event, standing: list[Event], by: str) -> R
     """A retry adds nothing."""
 
     def gist(one: Event) -> tuple[str | None, ...]:
-        return ladder.voice_of(one), one.get("seat"), one.get(by)
+        return voice_of(one), one.get("seat"), one.get(by)
 
     return record if gist(event) in map(gist, standing) else record.with_event(event)
 

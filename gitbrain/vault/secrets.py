@@ -5,21 +5,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
-from gitbrain.cache import pool
-from gitbrain.cache.filters import Filter
+from gitbrain.cache.filters import Filter, Order
 from gitbrain.cache.rows import Stored
 from gitbrain.doctor.findings import Finding
 from gitbrain.home import vaultkey
 from gitbrain.home.brain import Area
 from gitbrain.projects.view import View
-from gitbrain.records import kinds
-from gitbrain.records.entry import Entry
+from gitbrain.projects.writer import write
+from gitbrain.records.kind import GLOBAL
+from gitbrain.records.kinds.secret import SECRET, Secret
 from gitbrain.records.record import Record, derived_id, new_id, new_record
+from gitbrain.records.results import Written
 
 MAX_BYTES = 65_536
 
 
-def put(view: View, name: str, value: bytes, *, to_global: bool) -> Entry:
+def put(view: View, name: str, value: bytes, *, to_global: bool) -> Written:
     check_name(name)
     if not value or b"\0" in value:
         raise BadInput("bad-value", "A secret is not empty, and holds no NUL.", "Type it at the prompt, or pipe it in.")
@@ -29,38 +30,38 @@ def put(view: View, name: str, value: bytes, *, to_global: bool) -> Entry:
     for stored in [stored for stored in beside if stored.record.title == name] or beside[:1]:
         _open(view, stored)  # With a wrong key, nothing is replaced, and the vault is not split between two.
     sealed = vaultkey.seal(view.home, value)
-    holding = "n IN (SELECT n FROM contents WHERE instr(json, ?))", [value.strip()]
-    stale = view.ask(lambda caches: [cache.area for cache in caches if cache.count(*holding)])
-    entry = _store(view, name, sealed, to_global)
+    stale = view.ask(lambda caches: [cache.area for cache in caches if cache.holds_text(value.strip())])
+    written = _store(view, name, sealed, to_global)
     # A record that holds the value already is read again: it is then served redacted, and named in a warning.
     for area in stale:
-        pool.erase(area)
-    return entry
+        view.scan_again(area, from_scratch=True)
+    return written
 
 
-def _store(view: View, name: str, sealed: str, to_global: bool) -> Entry:
-    with view.write(to_global=to_global) as writer:
-        for stored in writer.select("kind = ? AND parent = ?", [kinds.SECRET.folder, name]):
+def _store(view: View, name: str, sealed: str, to_global: bool) -> Written:
+    with write(view, to_global=to_global) as writer:
+        for stored in writer.find(Filter(SECRET, live_only=False, parent=name)):
             return writer.finish("edit", writer.revise(stored, lambda record: _renewed(record, sealed)))
         # Two machines that set one name make one record.
         id = derived_id(writer.area.key, "secret", name)
         return writer.store(
-            kinds.SECRET,
+            SECRET,
             new_record({"id": new_id() if writer.is_purged(id) else id, "title": name, "sealed": sealed}, ""),
         )
 
 
-def listed(view: View) -> list[Entry]:
-    """Each has `shadowed`: whether the project's own takes its place."""
-    found = _stored(view, view.areas)
-    own = {stored.record.title for stored in found if stored.area.is_project}
-    return [view.entry(s).having(shadowed=not s.area.is_project and s.record.title in own) for s in found]
+def listed(view: View) -> list[Secret]:
+    found = [view.entry(stored).of(Secret) for stored in _stored(view, view.areas)]
+    own = {secret.title for secret in found if secret.project != GLOBAL}
+    for secret in found:
+        secret.shadowed = secret.project == GLOBAL and secret.title in own
+    return found
 
 
 def value_of(view: View, name: str) -> bytes:
     stored = _named(view, name, view.areas)[0]
     if stored.record.events("conflict"):
-        view.home.warn(
+        view.context.warn(
             f"Two machines set {name} at once, and this is one of the two values. Set it again to settle it."
         )
     return _open(view, stored)
@@ -81,7 +82,7 @@ def check(view: View) -> Iterator[Finding]:
 
 def remove(view: View, name: str, *, from_global: bool) -> None:
     doomed = _named(view, name, view.common if from_global else view.own)
-    with view.write(to_global=from_global) as writer:
+    with write(view, to_global=from_global) as writer:
         for stored in doomed:
             writer.remove(stored)
         writer.commit("remove", f"{doomed[0].record.id} {name}")
@@ -96,10 +97,7 @@ def check_name(name: str) -> None:
 
 
 def _stored(view: View, areas: list[Area]) -> list[Stored]:
-    wanted = Filter(kinds.SECRET).sql()
-    return view.ask(
-        lambda caches: [s for cache in caches for s in cache.select(*wanted, "parent, path")], areas, kinds.SECRET
-    )
+    return view.stored(Filter(SECRET), areas, Order.BY_PARENT)
 
 
 def _named(view: View, name: str, areas: list[Area]) -> list[Stored]:

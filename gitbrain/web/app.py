@@ -1,5 +1,6 @@
 """The dashboard's routes."""
 
+import os
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,10 +15,11 @@ from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
 from gitbrain.base import resources
-from gitbrain.base.errors import BadInput, GitbrainError, from_os_error
+from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cache.warm import Warm
-from gitbrain.home.home import Home
-from gitbrain.projects.view import View
+from gitbrain.home.caller import caller_in
+from gitbrain.home.home import home_path
+from gitbrain.session import open_session
 from gitbrain.web import actions, pages
 from gitbrain.web.guard import Guard
 from gitbrain.web.markup import render
@@ -32,6 +34,7 @@ _HINTS = {"private-project": "If you mean it, do it on the command line, with --
 class Dashboard:
     def __init__(self, directory: str, *, sees_all: bool) -> None:
         self._directory, self._sees_all = directory, sees_all
+        self._home, self._caller = home_path(os.environ), caller_in().named("dashboard", "")
         self._warm = Warm()
         self._token = secrets.token_urlsafe(24)
         self.prefix = f"/{self._token}"
@@ -95,10 +98,8 @@ class Dashboard:
                     ),
                 )
             except GitbrainError as error:
-                notice = (
-                    "failed",
-                    f"{error.message} {_HINTS.get(error.code, error.hint)}" + f" You wrote: {text}" * bool(text),
-                )
+                typed = f" You wrote: {text}" if text else ""
+                notice = "failed", f"{error.message} {_HINTS.get(error.code, error.hint)}{typed}"
             key = secrets.token_hex(4)
             self._notices = dict([*self._notices.items(), (key, notice)][-_MOST_NOTICES:])
             page, _mark, query = form.get("back", "").partition("?")
@@ -118,15 +119,9 @@ class Dashboard:
 
     @contextmanager
     def _place(self, project: str | None, query: dict[str, str], warnings: list[str]) -> Iterator[Place]:
-        try:
-            with Home(warnings.append) as home:
-                home.warm, home.caller = self._warm, {"agent": "dashboard"}
-                start = View(home, self._directory)
-                yield Place(
-                    start, project or start.name or ALL, sees_all=self._sees_all, prefix=self.prefix, query=query
-                )
-        except OSError as error:
-            raise from_os_error(error) from error
+        with open_session(self._home, self._directory, self._caller, warn=warnings.append, warm=self._warm) as start:
+            name = project or start.name or ALL
+            yield Place(start, name, sees_all=self._sees_all, prefix=self.prefix, query=query)
 
     def _failure(self, error: GitbrainError) -> Response:
         status = 404 if error.code == "not-found" else {2: 400, 3: 403}.get(error.exit_status, 500)

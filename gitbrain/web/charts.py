@@ -3,8 +3,7 @@
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from gitbrain.base import dates
-from gitbrain.records.entry import Entry
+from gitbrain.records.kinds.measure import Reading
 
 
 class Point(NamedTuple):
@@ -25,12 +24,12 @@ class Chart(NamedTuple):
     is_filled: bool = False
 
 
-def growth(added: list[tuple[str, int]]) -> Chart | None:
+def growth(added: list[tuple[str, int]], today: date) -> Chart | None:
     """From each day's new memories, as steps up to today."""
     if not added:
         return None
     days = [date.fromisoformat(day).toordinal() for day, _ in added]
-    start, end = days[0] - 1, max(days[-1], date.today().toordinal())
+    start, end = days[0] - 1, max(days[-1], today.toordinal())
     total, count, steps = sum(number for _, number in added), 0, ["0,100"]
     for day, (_, number) in zip(days, added, strict=True):
         steps.append(f"{_share(day - 1, start, end)},{100 - _share(count, 0, total)}")
@@ -40,12 +39,12 @@ def growth(added: list[tuple[str, int]]) -> Chart | None:
     return Chart(" ".join([*steps, "100,0"]), [], levels, added[0][0], date.fromordinal(end).isoformat(), True)
 
 
-def measure(readings: list[Entry], limit: dict[str, Any] | None) -> Chart:
-    high, low = (limit and limit[name] for name in ("high", "low"))
+def measure(readings: list[Reading], limit: dict[str, Any] | None) -> Chart:
+    high, low = (limit[name] if limit else None for name in ("high", "low"))
     values = [reading.value for reading in readings]
     bounds = [bound for bound in (high, low) if bound is not None]
     least, most = min(values + bounds), max(values + bounds)
-    times = [datetime.fromisoformat(reading.date).timestamp() for reading in readings]
+    times = [reading.clock.local(datetime.fromisoformat(reading.date)).timestamp() for reading in readings]
     # Readings taken at one moment are spread in their order.
     places = times if times[-1] - times[0] >= 60 else list(range(len(times)))
     dots = [
@@ -53,7 +52,9 @@ def measure(readings: list[Entry], limit: dict[str, Any] | None) -> Chart:
             _share(place, places[0], places[-1]),
             100 - _share(reading.value, least, most),
             " ".join(
-                filter(None, [str(reading.value), reading.unit, "on", dates.local_day(reading.date), reading.label])
+                filter(
+                    None, [str(reading.value), reading.unit, "on", reading.clock.day_of(reading.date), reading.label]
+                )
             ),
             (high is not None and reading.value > high) or (low is not None and reading.value < low),
         )
@@ -62,7 +63,7 @@ def measure(readings: list[Entry], limit: dict[str, Any] | None) -> Chart:
     limits = [Point(0, 100 - _share(bound, least, most), _spelled(bound), True) for bound in bounds]
     ends = [Point(0, 100 - _share(level, least, most), _spelled(level)) for level in sorted({least, most})]
     levels = limits + [end for end in ends if all(abs(end.y - other.y) > 12 for other in limits)]
-    first, last = (dates.local_day(readings[end].date) for end in (0, -1))
+    first, last = (readings[end].clock.day_of(readings[end].date) for end in (0, -1))
     return Chart(" ".join(f"{dot.x},{dot.y}" for dot in dots), dots, levels, first, last)
 
 

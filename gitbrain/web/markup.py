@@ -4,16 +4,19 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+import jinja2.runtime
+from jinja2 import Environment, FunctionLoader, StrictUndefined, pass_context
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from gitbrain.base import dates, resources
-from gitbrain.base.errors import Unreadable
+from gitbrain.base.errors import Unreadable, counted
+from gitbrain.base.text import shorten
 from gitbrain.output import entries, owed, safe, syncs
-from gitbrain.records.entry import Entry
-from gitbrain.records.record import shorten
+from gitbrain.records.kinds.lead import Lead
+from gitbrain.records.kinds.task import Task
 from gitbrain.web.actions import version_of
+from gitbrain.web.place import Place
 
 MOST_RENDERED = 30_000
 _AGES = ((86400 * 30, ""), (86400, "day"), (3600, "hour"), (60, "minute"))
@@ -52,7 +55,8 @@ def markdown(text: str) -> Markup:
     return Markup(_markdown.render(safe.text(text[:MOST_RENDERED]))) + rest
 
 
-def ago(moment: str) -> str:
+@pass_context
+def ago(page: jinja2.runtime.Context, moment: str) -> str:
     try:
         stored = dates.read_stored(moment)
     except Unreadable:
@@ -60,13 +64,14 @@ def ago(moment: str) -> str:
     seconds = (datetime.now(UTC) - datetime.fromisoformat(stored)).total_seconds()
     length, unit = next(((length, unit) for length, unit in _AGES if seconds >= length), (0, "now"))
     if not unit or seconds < -60 or stored.endswith("T00:00:00Z"):
-        return dates.local_day(stored)
-    return f"{seconds // length:.0f} {unit}{'s' * (seconds >= 2 * length)} ago" if length else "just now"
+        place: Place = page["place"]
+        return place.view.clock.day_of(stored)
+    return f"{counted(int(seconds // length), unit)} ago" if length else "just now"
 
 
-def _due(entry: Entry) -> str:
-    """Without its offset, where that is this machine's."""
-    local = entry.due and datetime.fromisoformat(entry.due).astimezone().isoformat()[-6:]
+def _due(entry: Task | Lead) -> str:
+    """Without its offset, where that is the reader's."""
+    local = entry.due and entry.clock.local(datetime.fromisoformat(entry.due)).isoformat()[-6:]
     return (owed.due_text(entry) or "").removesuffix(f" {local}")
 
 

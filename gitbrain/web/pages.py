@@ -10,13 +10,17 @@ from gitbrain.cache import model
 from gitbrain.history import descriptions
 from gitbrain.measures import series
 from gitbrain.memory import recall, stats
+from gitbrain.memory.search import Query, search
 from gitbrain.moments.brief import compose
-from gitbrain.output import briefs
+from gitbrain.output import briefs, data
 from gitbrain.projects import changes
-from gitbrain.projects.view import Page, View
-from gitbrain.records import kinds, ladder
+from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
+from gitbrain.records.kinds.memory import RUNGS, Memory
+from gitbrain.records.kinds.secret import SECRET
+from gitbrain.records.kinds.trait import TRAIT
 from gitbrain.records.record import is_generated_id
+from gitbrain.records.results import Hit, Page
 from gitbrain.sharing import notes
 from gitbrain.sync import outcomes
 from gitbrain.tasks import lists
@@ -26,7 +30,7 @@ from gitbrain.web import charts
 from gitbrain.web.place import PAGE_SIZE, Place
 
 Values = dict[str, Any]
-_UNLISTED = (kinds.SECRET.noun, kinds.TRAIT.noun)
+_UNLISTED = (SECRET.noun, TRAIT.noun)
 _MOST_SEARCHED = 600
 _MOST_READINGS = 120
 _MEASURES_TO_A_PAGE = 8
@@ -43,34 +47,32 @@ def overview(place: Place) -> Values:
         values |= {"open_tasks": lists.tasks(view, 0).total, "notes": notes.inbox(view, 0).total}
     growth = stats.growth(view, place.areas if place.is_all else view.own)
     return values | {
-        "growth": charts.growth(growth),
+        "growth": charts.growth(growth, view.clock.today()),
         "sync": outcomes.states(view, every=place.is_all and place.sees_all),
     }
 
 
 def memories(place: Place, only_type: str | None = None) -> Values:
     view, asked = place.view, place.query
-    rung = asked.get("rung") if asked.get("rung") in ladder.RUNGS else None
+    rung = asked.get("rung") if asked.get("rung") in RUNGS else None
     given: Values = {"type": only_type or asked.get("type") or None, "scope": asked.get("scope"), "rung": rung}
     wanted = recall.make_filter(view, include_retracted="ended" in asked, **given)
     areas = [area for area in place.areas if asked.get("project", "") in ("", area.label)]
     if text := asked.get("q", "").lstrip():
         limit = min(place.skipped + PAGE_SIZE, _MOST_SEARCHED)
-        found = recall.recall(
-            view, recall.Reach(areas, text), wanted, limit, is_being_typed=True, semantic=view.home.setting("semantic")
-        )
+        found = search(view, Query(text, wanted, limit, semantic=None, areas=areas, is_being_typed=True)).page
         named = _found(place, [text.strip()]) if not found.entries and is_generated_id(text.strip()) else []
         found = Page([_with_opening(entry) for entry in named if entry.kind == "memory"], 1) if named else found
         page, total = Page(found.entries[place.skipped :], min(found.total, _MOST_SEARCHED)), found.total
     else:
-        page = view.newest(wanted, place.skipped, PAGE_SIZE, areas)
-        page, total = page._replace(entries=[_with_opening(e) for e in page.entries]), page.total
+        newest = view.newest(wanted, place.skipped, PAGE_SIZE, areas)
+        page, total = Page(list(map(_with_opening, newest.entries)), newest.total), newest.total
     return {
         "found": page,
         "total": total,
         "only_type": only_type,
         "facets": stats.facets(view, areas),
-        "rungs": ladder.RUNGS,
+        "rungs": RUNGS,
     }
 
 
@@ -82,16 +84,17 @@ def record(place: Place, id: str) -> Values:
     in_sight = entry.kind != "memory" or entry.project in (view.name, "global")
     values: Values = {
         "entry": entry,
+        "fields": data.of(entry),
         "in_sight": in_sight,
         "history": _changes(view, entry.id, _MOST_HISTORY) if in_sight else [],
     }
-    if entry.kind == "memory":
+    if isinstance(entry, Memory):
         values["entry"] = standing.climb(view, entry)
-        values |= {name: _found(place, getattr(entry, name)) for name in ("supersedes", "superseded_by")}
-    values["is_in_conflict"] = any(other.id == entry.id for other in conflicts.in_records(view))
+        values |= {"supersedes": _found(place, entry.supersedes), "superseded_by": _found(place, entry.superseded_by)}
+    values["is_in_conflict"] = any(other.entry.id == entry.id for other in conflicts.in_records(view))
     if entry.kind == "goal":
         values["plan"] = lists.tasks(view, 200, everything=True, goal=entry.id)
-    return values | {"rungs": ladder.RUNGS[:-1]}
+    return values | {"rungs": RUNGS[:-1]}
 
 
 def tasks(place: Place) -> Values:
@@ -155,12 +158,12 @@ def _changes(view: View, id: str | None, limit: int) -> list[Values]:
     return [change for change in found if not any(record["kind"] in _UNLISTED for record in change["records"])]
 
 
-def _with_opening(entry: Entry) -> Entry:
+def _with_opening(entry: Entry) -> Hit:
     """Its first paragraph of prose, unless that is its title."""
     prose = (
         part for part in entry.body[:3000].split("\n\n") if not part.startswith(("#", "|", "```", entry.title[:60]))
     )
-    return entry.having(snippet=recall.snippet(entry.having(body=next(prose, "")), []))
+    return Hit(entry, recall.snippet(entry.reworded(body=next(prose, "")), []))
 
 
 def _found(place: Place, ids: list[str]) -> list[Entry]:

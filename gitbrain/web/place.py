@@ -4,9 +4,11 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from gitbrain.base.errors import GitbrainError
+from gitbrain.home.brain import Area
 from gitbrain.home.index import Project
+from gitbrain.moves import recovery
 from gitbrain.projects.overview import Everything
-from gitbrain.projects.view import Area, View
+from gitbrain.projects.view import View
 
 ALL = "_all"
 """Stands for a project's name in a path. No project can have it."""
@@ -14,7 +16,7 @@ PAGE_SIZE = 30
 _MOST_PAGES = 100_000
 
 
-class Listed(NamedTuple):
+class InSidebar(NamedTuple):
     """A project in the sidebar."""
 
     name: str
@@ -27,13 +29,14 @@ class Place:
     def __init__(self, start: View, name: str, *, sees_all: bool, prefix: str, query: dict[str, str]) -> None:
         self.name, self.prefix, self.query, self.sees_all = name, prefix, query, sees_all
         self.view = start
-        self.projects = [Listed(area.label, "memories only", False) for area in start.neighbours]
-        self.projects[:0] = [Listed(start.name, "", True)] if start.name else []
+        self.projects = [InSidebar(area.label, "memories only", False) for area in start.neighbours]
+        self.projects[:0] = [InSidebar(start.name, "", True)] if start.name else []
         if sees_all:
             self.view = everything = Everything(start)
-            self.projects = [Listed(m.project.name, _note(m.project), True) for m in everything.members]
+            self.projects = [InSidebar(m.project.name, _note(m.project), True) for m in everything.members]
             if member := next((member for member in everything.members if member.project.name == name), None):
                 self.view = everything.of(member.project.id)
+                recovery.catch_up(self.view)
         if name != ALL and not self.opens(name):
             raise GitbrainError("not-found", "There is no such project here.", "Choose one from the list.")
 
@@ -59,7 +62,7 @@ class Place:
 
     def url(self, page: str = "", project: str | None = None, /, **query: Any) -> str:
         given = urlencode({name: value for name, value in query.items() if value})
-        return f"{self.prefix}/{quote(project or self.name)}/{quote(page)}{'?' * bool(given)}{given}"
+        return f"{self.prefix}/{quote(project or self.name)}/{quote(page)}{'?' if given else ''}{given}"
 
     def record_url(self, id: str, project: str = "") -> str:
         return self.url(f"record/{id}", project if self.is_all and self.opens(project) else None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
 
-from gitbrain.records.fields import FIELD_TYPES
+from gitbrain.records.fields import COMMON
 from gitbrain.records.record import Record
 from gitbrain.records.redact import ALLOW_MARK, Span, Text, assignments, commands, shapes, statements
 
@@ -60,7 +60,7 @@ class Redactor:
             }
         if isinstance(value, list):
             return [self.value(item, name) for item in value]
-        if name not in FIELD_TYPES and value is not None and (kind := assignments.judge_field(name, str(value))):
+        if name not in COMMON and value is not None and (kind := assignments.judge_field(name, str(value))):
             self.found.add(kind)
             return _MARK.format(kind)
         if not isinstance(value, str) or (name in _NEVER_SECRET and re.fullmatch(_GENERATED, value)):

@@ -1,12 +1,17 @@
-"""How far a memory can be trusted, and how it has served. Both follow from its events, so no field can set them."""
+"""A memory. How far it can be trusted, and how it has served, follow from its events, so no field can set them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gitbrain.records.fields import Event
-from gitbrain.records.record import Record, digest
+from gitbrain.base.text import digest
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import ORIGIN, Event, list_of, one_of, read_id, read_text, with_common
+from gitbrain.records.kind import GLOBAL, PROJECTS, Kind
+from gitbrain.records.record import Record
 from gitbrain.records.states import turn_of
 
+DEFAULT_TYPE = "fact"
+RULES = ("must", "never", "prefer", "avoid")
 RUNGS = STATED, REPEATED, EVIDENCED, LAW, DISPUTED = "stated", "repeated", "evidenced", "law", "disputed"
 VOICES_FOR_LAW = 3
 HELPED, WRONG = "helped", "wrong"
@@ -68,5 +73,51 @@ def rank_factor(net_votes: int) -> float:
     return 1 + (_MOST_GAIN if net_votes > 0 else _MOST_LOSS) * net_votes / (abs(net_votes) + 1)
 
 
-def derived_fields(record: Record) -> dict[str, Any]:
-    return {"rung": rung_of(record), "collective": "events" in record.fields and is_collective(record), "related": []}
+class Memory(Entry):
+    # `ladder` adds the events behind the rung, and what the next one needs.
+    steps: Sequence[dict[str, Any]] = ()
+    needs: str | None = None
+
+    def _derive(self, record: Record) -> None:
+        fields = record.fields
+        self.type = fields.get("type", DEFAULT_TYPE)
+        self.rule: str | None = fields.get("rule")
+        self.imported: str | None = fields.get("imported")
+        self.anchors: list[str] | None = fields.get("anchors")
+        self.branch: str | None = fields.get("branch")
+        self.prompted_by: str | None = fields.get("prompted_by")
+        self.rung = rung_of(record)
+        self.collective = "events" in fields and is_collective(record)
+        # A view fills in these three.
+        self.related: list[dict[str, Any]] = []
+        """The memories that helped in the same sessions."""
+        self.drift: list[dict[str, str]] = []
+        """Each ref whose file has changed or gone."""
+        self.other_branch: dict[str, Any] | None = None
+        """Where it was written on another branch: its `name`, and what it `superseded`."""
+
+
+MEMORY = Kind(
+    "memory",
+    "memories",
+    lives_in=(PROJECTS, GLOBAL),
+    fields=with_common(
+        first={"rule": one_of(*RULES)},
+        last={
+            **ORIGIN,
+            "copy_of": read_text,
+            "imported": read_text,
+            "anchors": list_of(read_text),
+            "branch": read_text,
+            "prompted_by": read_id,
+        },
+    ),
+    events=("repeated", "published", "confirmed", "objected", "answered", "withdrawn", HELPED, WRONG),
+    sets=("anchors",),
+    incidental=("origin_name", "branch"),
+    is_searched=True,
+    parent="prompted_by",
+    entry=Memory,
+    command="edit",
+    listed_by="recall WORDS",
+)

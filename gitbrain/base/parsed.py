@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from gitbrain.base import durable
-from gitbrain.records.record import digest
+from gitbrain.base.text import digest
 
 _CAPACITY = 1000
 

@@ -1,0 +1,38 @@
+"""The one place that finds a Markdown file's header. Reading the YAML in it is left to the caller."""
+
+import re
+from typing import NamedTuple
+
+from frontmatter.default_handlers import YAMLHandler
+
+
+class _Handler(YAMLHandler):
+    # The default also swallows the blank lines that follow.
+    FM_BOUNDARY = re.compile(r"^-{3,}[ \t]*$", re.MULTILINE)
+
+
+HANDLER = _Handler()
+
+
+class Parts(NamedTuple):
+    """Joined, they are the text again."""
+
+    opening: str
+    header: str
+    closing: str
+    """Empty where the header is never closed."""
+    body: str
+
+
+def split(text: str) -> Parts | None:
+    """None for a text that does not open with a rule. Line ends must be LF."""
+    stripped = text.lstrip()
+    rule, line_end, rest = stripped.partition("\n")
+    if not line_end or not HANDLER.detect(rule):
+        return None
+    opening = text[: len(text) - len(rest)]
+    try:
+        header, body = (part[1:] for part in HANDLER.split(stripped))
+    except ValueError:
+        return Parts(opening, rest, "", "")
+    return Parts(opening, header, rest[len(header) : len(rest) - len(body)], body)
