@@ -10,12 +10,17 @@ from gitbrain.base.errors import BadInput
 from gitbrain.home.caller import caller_in
 from gitbrain.home.home import home_path
 from gitbrain.memory.recall import make_filter
+from gitbrain.memory.remember import remember
+from gitbrain.memory.revise import retract
 from gitbrain.memory.search import Query, search
+from gitbrain.moments.brief import rendered
 from gitbrain.output import data
+from gitbrain.output.briefs import as_text
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Listed
 from gitbrain.records.results import Hit, Written
 from gitbrain.session import open_session
+from gitbrain.trust.standing import show
 
 _log = logging.getLogger("gitbrain")
 
@@ -63,7 +68,6 @@ class Memory:
         yes: bool = False,
     ) -> Result:
         """Store a memory. It is committed when this returns."""
-        from gitbrain.memory.remember import remember
 
         given: dict[str, Any] = {"type": type, "rule": rule, "scope": scope, "tags": tags, "why": why, "source": source}
         with self._view(yes) as view:
@@ -95,20 +99,16 @@ class Memory:
             return list(map(Result, search(view, asked).page.entries))
 
     def show(self, id: str) -> Result:
-        from gitbrain.trust.standing import show
 
         with self._view() as view:
             return Result(show(view, id))
 
     def retract(self, id: str, why: str) -> Result:
-        from gitbrain.memory.revise import retract
 
         with self._view() as view:
             return Result(retract(view, id, why))
 
     def brief(self, budget: int | None = None) -> str:
-        from gitbrain.moments.brief import rendered
-        from gitbrain.output.briefs import as_text
 
         with self._view() as view:
             return rendered(view, budget, as_text)

@@ -1,25 +1,24 @@
 """Every test gets a temporary home, and drives the real command against real git."""
 
 import compileall
-import io
-import json
+import gc
+import itertools
 import os
-import subprocess
+import shutil
 import sys
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import NamedTuple
 
-import click
 import pytest
-from anyio.from_thread import start_blocking_portal
 from hypothesis import HealthCheck, settings
-from mcp import Client, StdioServerParameters, stdio_client
+from support.canaries import FOREIGN, plant
+from support.repositories import bare_repository
+from support.users import User, second_machine
 
 import gitbrain
-from gitbrain.cli.main import main, root
 
-COMMAND = [sys.executable, "-m", "gitbrain"]
+# Every write is flushed, which takes no time here. `--basetemp` puts the tests on a disk again.
+_MEMORY = "/dev/shm"
+_numbers = itertools.count()
 
 _quiet = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", derandomize=True, max_examples=60, **_quiet)
@@ -28,186 +27,29 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
 def pytest_configure():
+    # A real command never looks for cycles. Here that is done seldom, and not among what collection has loaded.
+    gc.set_threshold(500_000, 100)
     compileall.compile_dir(gitbrain.__path__[0], quiet=1)
+    if _is_roomy_and_executable(_MEMORY):
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _MEMORY)
 
 
-class Result(NamedTuple):
-    status: int
-    out: str
-    err: str
+def _is_roomy_and_executable(folder):
+    if not os.access(folder, os.W_OK):
+        return False
+    return shutil.disk_usage(folder).free > 2 << 30 and not os.statvfs(folder).f_flag & os.ST_NOEXEC
 
 
-def git(directory, *arguments):
-    command = ["git", "-C", str(directory), "-c", "user.name=tester", "-c", "user.email=tester@example.com", *arguments]
-    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
-    done = subprocess.run(command, capture_output=True, env=environment)
-    assert done.returncode == 0, done.stderr.decode()
-    return done.stdout.decode(errors="replace")
+def pytest_collection_finish():
+    gc.freeze()
 
 
-def assert_clean(brain):
-    assert git(brain, "status", "--porcelain") == ""
-    git(brain, "fsck", "--strict", "--no-dangling")
-
-
-def all_bytes(directory):
-    """Everything under a folder: names, contents, and git's objects unpacked."""
-    found = [os.fsencode(path) + (path.read_bytes() if path.is_file() else b"") for path in directory.rglob("*")]
-    for repository in directory.rglob(".git"):
-        command = ["git", "--git-dir", repository, "cat-file", "--batch-all-objects", "--batch"]
-        found.append(subprocess.run(command, capture_output=True, check=True).stdout)
-    return b"\n".join(found)
-
-
-class Agent(NamedTuple):
-    portal: object
-    client: Client
-
-    def tools(self):
-        return self.portal.call(self.client.list_tools).tools
-
-    def run(self, tool, /, **arguments):
-        result = self.portal.call(self.client.call_tool, tool, arguments)
-        return Result(int(result.is_error), "".join(part.text for part in result.content), "")
-
-    def call(self, tool, /, **arguments):
-        result = self.run(tool, **arguments)
-        assert result.status == 0, result
-        return result.out
-
-    def error(self, tool, /, **arguments):
-        result = self.run(tool, **arguments)
-        assert result.status == 1, result
-        return result.out
-
-
-class User:
-    """Someone at a prompt in one directory, on one machine."""
-
-    def __init__(self, directory, home):
-        self.directory, self.home = Path(directory), Path(home)
-        self.directory.mkdir(parents=True, exist_ok=True)
-
-    def at(self, path):
-        return User(self.directory / path, self.home)
-
-    def checkout(self, path, remote=None):
-        user = self.at(path)
-        git(user.directory, "init", "-q")
-        if remote:
-            git(user.directory, "remote", "add", "origin", remote)
-        return user
-
-    def project(self, name, *init_options):
-        user = self.checkout(name, f"git@example.com:team/{name}.git")
-        user.text("init", *init_options)
-        return user
-
-    def run(self, *arguments, stdin=b""):
-        """The command's own main(), in this process, for speed."""
-        out, err = io.StringIO(), io.StringIO()
-        with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(err):
-            patch.setenv("GITBRAIN_HOME", str(self.home))
-            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-            status = main(["-C", str(self.directory), *map(str, arguments)])
-        return Result(status, out.getvalue(), err.getvalue())
-
-    def spawn(self, *arguments, command=COMMAND, env=None, **options):
-        environment = os.environ | {"GITBRAIN_HOME": str(self.home)} | (env or {})
-        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        return subprocess.Popen([*command, *map(str, arguments)], cwd=self.directory, env=environment, **options)
-
-    def process(self, *arguments, **options):
-        """The command as a real process."""
-        with self.spawn(*arguments, **options) as process:
-            try:
-                out, err = process.communicate(timeout=120)
-            finally:
-                process.kill()
-        return Result(process.returncode, (out or b"").decode(), (err or b"").decode())
-
-    def at_terminal(self, *arguments, typing=""):
-        keyboard, terminal = os.openpty()
-        try:
-            os.write(keyboard, f"{typing}\n".encode())
-            return self.process(*arguments, stdin=terminal)
-        finally:
-            os.close(keyboard)
-            os.close(terminal)
-
-    def text(self, *arguments, **options):
-        result = self.run(*arguments, **options)
-        assert result.status == 0, result
-        return result.out
-
-    def json(self, *arguments, **options):
-        return json.loads(self.text("--json", *arguments, **options))
-
-    def error(self, *arguments, status, **options):
-        result = self.run("--json", *arguments, **options)
-        assert result.status == status, result
-        error = json.loads(result.out)["error"]
-        assert error["message"] and error["hint"]
-        return error
-
-    def remember(self, title, *options):
-        return self.json("remember", *options, "--", title)["id"]
-
-    def recall(self, query, *options):
-        return [entry["id"] for entry in self.json("recall", *options, "--", query)["results"]]
-
-    def titles(self, *arguments):
-        return [entry["title"] for entry in self.json(*arguments or ["list", "-n", "100000"])["results"]]
-
-    def load(self, records, *options):
-        return self.json("import", "-", *options, stdin="".join(json.dumps(r) + "\n" for r in records).encode())
-
-    def hook(self, event, host="claude", session="s1", options=(), **fields):
-        """The context that a hook gives."""
-        call = {"hook_event_name": event, "session_id": session, "cwd": str(self.directory), **fields}
-        reply = json.loads(self.text("hook", host, *options, stdin=json.dumps(call).encode()) or "{}")
-        nested = reply.get("hookSpecificOutput", {})
-        assert nested.get("hookEventName", event) == event
-        return nested.get("additionalContext") or reply.get("additional_context") or reply.get("context", "")
-
-    def prompt(self, text, **options):
-        return self.hook("UserPromptSubmit", prompt=text, **options)
-
-    @contextmanager
-    def mcp(self, *options, env=None):
-        """The SDK's own client, on a real server process."""
-        environment = os.environ | {"GITBRAIN_HOME": str(self.home)} | (env or {})
-        server = StdioServerParameters(
-            command=COMMAND[0], args=[*COMMAND[1:], "mcp", *map(str, options)], env=environment, cwd=self.directory
-        )
-        connection = Client(stdio_client(server, sys.__stderr__), read_timeout_seconds=120)
-        with start_blocking_portal() as portal, ExitStack() as stack:
-            try:
-                yield Agent(portal, stack.enter_context(portal.wrap_async_context_manager(connection)))
-            finally:
-                stack.close()  # Closed apart from any failure, which the client would wrap in groups.
-
-    def file(self, id):
-        return Path(self.json("show", id)["path"])
-
-    @property
-    def brain(self):
-        return Path(self.json("stats")["brain"])
-
-    @property
-    def memories(self):
-        stats = self.json("stats")
-        folder = Path(stats["brain"], "projects", stats["project"], "memories")
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
-
-    def exported(self):
-        """All that is stored, but for whose it is."""
-        lines = (json.loads(line) for line in self.text("export").split("\n") if line)
-        return {line["id"]: line | {"project": None} for line in lines}
-
-    def subjects(self):
-        return git(self.brain, "log", "--format=%s").splitlines()
+@pytest.fixture
+def tmp_path(tmp_path):
+    """pytest reuses the name of a folder that it has removed, where an earlier test's worker might still write."""
+    path = tmp_path / str(next(_numbers))
+    path.mkdir()
+    return path
 
 
 @pytest.fixture
@@ -244,41 +86,6 @@ def model_folder(tmp_path_factory):
     return next((root / "home/models").iterdir())
 
 
-def bare_repository(path):
-    git(path.parent, "init", "-q", "--bare", "-b", "main", path)
-    return path
-
-
-def second_machine(root, remote, name="api"):
-    """A user on a new machine, in a checkout of a project whose brain is cloned from `remote`."""
-    machine = User(root / "work", root / "home")
-    machine.text("clone", remote)
-    return machine.checkout(name, f"https://example.com/team/{name}")
-
-
-def plain_clone(origin, tmp_path):
-    git(tmp_path, "clone", "-q", origin, "plain")
-    return tmp_path / "plain"
-
-
-def commit_file(directory, name, text="x"):
-    (directory / name).write_text(text)
-    git(directory, "add", name)
-    git(directory, "commit", "-qm", f"{name} {text}")
-
-
-def tree_of(brain):
-    return git(brain, "rev-parse", "HEAD^{tree}")
-
-
-def settle(*users):
-    for user in [*users, *users[:-1]]:
-        user.text("sync")
-    assert len({tree_of(user.brain) for user in users}) == 1
-    for user in users:
-        assert_clean(user.brain)
-
-
 @pytest.fixture
 def origin(tmp_path, machine):
     return bare_repository(tmp_path / "origin.git")
@@ -293,11 +100,43 @@ def pair(request, machine, origin, tmp_path):
     return here, second_machine(tmp_path / "there", origin)
 
 
-def all_commands(command=root, path=()):
-    """Every command in the tree, with the words that run it."""
-    if path:
-        yield path, command
-    if isinstance(command, click.Group):
-        context = click.Context(command)
-        for name in command.list_commands(context):
-            yield from all_commands(command.get_command(context, name), (*path, name))
+@pytest.fixture
+def world(machine, origin, monkeypatch):
+    monkeypatch.setenv("GITBRAIN_SESSION", "everyone")
+    reader, plain = machine.project("reader", "--shared"), machine.project("plain", "--shared")
+    hush, solo = machine.project("hushco", "--shared", "--private"), machine.project("soloco")
+    hidden = plant(hush, "privatecanary") + plant(solo, "owncanary")[:1]
+    hush.text("describe", "--does", "pool privatecanary")
+    hidden.append(hush.json("note", "hushco", "pool privatecanary", "--yes")["id"])
+    foreign = plant(plain, "sharedcanary")
+    plain.text("describe", "--does", FOREIGN)
+    plain.text("note", "plain", "pool privatecanary, in the inbox of another")
+    foreign += (
+        plain.json(*arguments)["id"]
+        for arguments in (
+            ["publish", plain.remember(FOREIGN), "--why", FOREIGN],
+            ["note", "reader", FOREIGN],
+            ["axiom", "add", FOREIGN, "--why", FOREIGN],
+            ["standard", "add", FOREIGN],
+        )
+    )
+    plain.text("whoami", "--observe", f"pool={FOREIGN}", "--evidence", FOREIGN)
+    for user in (hush, solo, plain):
+        user.text("confirm", foreign[-4], "--evidence", FOREIGN, "--yes")
+        user.text("feedback", foreign[-4], "--helped", "--yes")
+    hush.text("object", foreign[-4], "--why", FOREIGN, "--yes")
+    reader.text("secret", "set", "pool", "--global", stdin=b"privatecanary")
+    reader.remember("pool of its own")
+    reader.text("remote", "add", origin, "--shared")
+    assert reader.at_terminal("sync", typing="hushco").status == 0
+    hush.remember("pool privatecanary, not yet sent")
+    return reader, hidden + foreign
+
+
+@pytest.fixture
+def in_session(monkeypatch):
+    def switch(name, agent="claude-code"):
+        monkeypatch.setenv("GITBRAIN_SESSION", name)
+        monkeypatch.setenv("GITBRAIN_AGENT", agent)
+
+    return switch

@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-import sample
-from conftest import User
 from playwright.sync_api import sync_playwright
-from test_dashboard import PAGES, dashboard
+from support import sample
+from support.dashboard import PAGES, dashboard
+from support.users import User
 
 LOOKS = {"light": (1280, "light"), "dark": (1280, "dark"), "narrow": (390, "light")}
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import click
 import pytest
-import sample
-from conftest import User, all_commands, bare_repository, git
+from support import sample
+from support.commands import all_commands
+from support.repositories import bare_repository, git
+from support.users import User
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "docs" / "commands.md"
@@ -109,7 +111,8 @@ def test_the_python_example_runs(api, monkeypatch, capsys):
 
 def test_the_help_fits_one_screen_and_names_every_command(machine):
     text = machine.text("--help")
-    assert len(text.splitlines()) <= 24 and max(map(len, text.splitlines())) <= 80
+    assert len(text.splitlines()) <= 24
+    assert max(map(len, text.splitlines())) <= 80
     assert {path[0] for path, _ in all_commands()} <= set(text.split())
 
 

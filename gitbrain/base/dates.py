@@ -144,10 +144,10 @@ def _read_phrase(text: str, now: datetime | None, clock: Clock, *, future: bool 
 
 def _bad_date(text: str, error: Exception, *, future: bool) -> BadInput:
     cause = f": {error}" if isinstance(error, Unreadable) else ""
-    hint = "Write it as one of those, or run `gitbrain config set date-order dmy` (or mdy)." * (" could be " in cause)
-    return BadInput(
-        "bad-date", f"{text[:60]!r} is not a date{cause}.", hint or (_FUTURE_EXAMPLES if future else _PAST_EXAMPLES)
-    )
+    hint = _FUTURE_EXAMPLES if future else _PAST_EXAMPLES
+    if " could be " in cause:
+        hint = "Write it as one of those, or run `gitbrain config set date-order dmy` (or mdy)."
+    return BadInput("bad-date", f"{text[:60]!r} is not a date{cause}.", hint)
 
 
 def _as_moment(found: date) -> datetime:

@@ -104,7 +104,7 @@ def _iso(text: str) -> date | None:
         raise Unreadable(f"that date is a {WEEKDAYS[day.weekday()].title()}")
     clock = (match[4] or "").upper().replace(" ", "").replace("UTC", "Z")
     return (
-        datetime.combine(day, time.fromisoformat("0" * (clock[1] == ":") + clock).replace(microsecond=0))
+        datetime.combine(day, time.fromisoformat(f"0{clock}" if clock[1] == ":" else clock).replace(microsecond=0))
         if clock
         else day
     )

@@ -105,8 +105,7 @@ class Filter(NamedTuple):
         if self.about:
             related = "? = '.' OR instr(path || '/', ? || '/') = 1 OR instr(?, path || '/') = 1"
             conditions.append(f"n IN (SELECT n FROM refs WHERE {related})")
-            if 3:
-                parameters.append(self.about)
+            parameters += [self.about] * 3
         if self.naming:
             named = "instr('/' || file || '/', '/' || value || '/') OR instr('/' || value || '/', '/' || file || '/')"
             files = "(SELECT path AS file FROM refs WHERE refs.n = records.n)"

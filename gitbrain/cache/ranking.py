@@ -151,7 +151,7 @@ def completed(caches: list[Cache], text: str) -> str:
     for start in (typed[:length] for length in range(len(typed), max(len(typed) - 5, min(len(typed) - 1, 3)), -1)):
         for cache in caches:
             sql = "SELECT term, doc FROM vocabulary WHERE term >= ?1 AND term <= ?2"
-            for term, count in cache.db.execute(sql, [start, start + "\U0010ffff" * (start == typed)]):
+            for term, count in cache.db.execute(sql, [start, start + "\U0010ffff" if start == typed else start]):
                 counts[term] = counts.get(term, 0) + count
         if counts:
             return text[: last.start()] + max(sorted(counts), key=counts.__getitem__)

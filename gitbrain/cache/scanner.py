@@ -64,7 +64,9 @@ def _top_folders(areas: Sequence[Area], only: Kind | None = None) -> list[_Job]:
         wanted = {kind.folder.encode() for kind in area.kinds if only in (None, kind)}
         for kind in wanted.intersection(_subfolders(root)[0]):
             months, has_files = _subfolders(root + kind)
-            jobs += [(root, kind + b"/" + name, True) for name in months] + [(root, kind, False)] * has_files
+            jobs += [(root, kind + b"/" + name, True) for name in months]
+            if has_files:
+                jobs.append((root, kind, False))
     return jobs
 
 

@@ -7,10 +7,11 @@ import click
 from gitbrain.cache.filters import Filter
 from gitbrain.cli.base import Count, Invocation, command, complete_id, id_argument, text_or_stdin, yes_option
 from gitbrain.cli.read import reply_page
+from gitbrain.memory import lessons
 from gitbrain.memory.search import Query, search
 from gitbrain.output import entries, reports
 from gitbrain.records.kinds.note import NOTE
-from gitbrain.sharing import directory, notes
+from gitbrain.sharing import directory, notes, profile
 
 
 @command('note billing-api "v1 of the invoice endpoint goes on 1 March" --expires 60', "note --inbox")
@@ -56,7 +57,6 @@ def publish(cli: Invocation, id: str, why: str | None, retract: bool) -> None:
 
     The copy is withdrawn when its original is superseded or retracted. Publish again after an edit.
     """
-    from gitbrain.memory import lessons
 
     entry = lessons.unpublish(cli.view, id, why) if retract else lessons.publish(cli.view, id, why or "")
     cli.reply_with(entry, entries.outcome)
@@ -91,7 +91,6 @@ def global_records(cli: Invocation, query: str | None, find: str | None, limit: 
 )
 def describe(cli: Invocation, **given: str | None) -> None:
     """Tell other projects what this one is. With no options, show that."""
-    from gitbrain.sharing import profile
 
     view = cli.view
     redacted = profile.describe(view, **given)

@@ -10,8 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from gitbrain.cli.base import Invocation, command
+from gitbrain.hosts import wiring
 from gitbrain.hosts.catalog import HOSTS
+from gitbrain.hosts.hook import run
+from gitbrain.hosts.wiring import DIRECTORY_VARIABLE
 from gitbrain.output import safe
+from gitbrain.projects import placement
 
 if TYPE_CHECKING:
     from gitbrain.hosts.install import Plan
@@ -29,7 +33,6 @@ def serve(cli: Invocation, pin: str | None) -> None:
 
     The project is that of the directory where the host starts it.
     """
-    from gitbrain.hosts.wiring import DIRECTORY_VARIABLE
     from gitbrain.mcp import server
 
     told = os.environ.get(DIRECTORY_VARIABLE, os.environ.get("CLAUDE_PROJECT_DIR") or ".")
@@ -43,7 +46,6 @@ def serve(cli: Invocation, pin: str | None) -> None:
 @click.option("--home", metavar="DIR", help="As GITBRAIN_HOME, for a host that does not pass that on.")
 def hook(cli: Invocation, host: str, pin: str | None, home: str | None) -> None:
     """Answer a host's hook. It always exits 0."""
-    from gitbrain.hosts.hook import run
 
     run(host, pin=pin and cli.path(pin), home=home, directory=cli.directory)
 
@@ -62,7 +64,6 @@ def install(
 
     Your other settings and comments stay as they are. Run it again after an upgrade.
     """
-    from gitbrain.hosts import wiring
     from gitbrain.hosts.install import plan_install
 
     if (pin and unpin) or not (host or only_print):
@@ -99,7 +100,6 @@ def uninstall(cli: Invocation, host: str, project: bool, dry_run: bool) -> None:
 @click.option("--off", is_flag=True, help="Serve it again.")
 def ignore(cli: Invocation, directory: str, off: bool) -> None:
     """Never serve or record this directory, or any below it."""
-    from gitbrain.projects import placement
 
     path, changed = placement.set_ignored(cli.context, cli.path(directory), not off)
     state = "is not ignored" if off else "is ignored: no command, hook or tool serves or records it"

@@ -17,6 +17,7 @@ from gitbrain.home.caller import caller_in
 from gitbrain.home.home import home_path
 from gitbrain.output import data, safe
 from gitbrain.records.catalog import BY_FOLDER
+from gitbrain.records.record import MAX_BYTES, too_large
 
 if TYPE_CHECKING:
     from gitbrain.cache.scanner import Scanner
@@ -245,7 +246,6 @@ def options(*decorators: Decorator) -> Decorator:
 def text_or_stdin(ctx: click.Context, _: click.Parameter, given: str | None) -> str | None:
     if given != "-" or ctx.resilient_parsing:
         return given
-    from gitbrain.records.record import MAX_BYTES, too_large
 
     content = sys.stdin.buffer.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:

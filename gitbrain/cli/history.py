@@ -6,7 +6,7 @@ import click
 
 from gitbrain.base.errors import BadInput, counted
 from gitbrain.cli.base import Count, Invocation, apply_option, command, complete_id, options
-from gitbrain.history import descriptions
+from gitbrain.history import descriptions, undo
 from gitbrain.output import syncs
 from gitbrain.projects import changes
 from gitbrain.projects.changes import Change
@@ -56,7 +56,6 @@ def undo_change(cli: Invocation, commit: str | None, by: str | None, apply: bool
 
     Later changes to other records, or to other fields, stay as they are.
     """
-    from gitbrain.history import undo
 
     if commit and by:
         raise BadInput("usage", "Give a commit or --session, not both.", "See `gitbrain undo --help`.")
@@ -89,4 +88,6 @@ def undo_change(cli: Invocation, commit: str | None, by: str | None, apply: bool
 def _reply(cli: Invocation, found: list[Change], *, in_full: bool, has_more: bool = False) -> None:
     results = [descriptions.describe(cli.view, change, in_full=in_full) for change in found]
     lines = [line for result in results for line in syncs.change(result)] or ["No changes."]
-    cli.reply({"results": results, "more": has_more}, lambda _: lines + ["There are more: raise -n."] * has_more)
+    if has_more:
+        lines.append("There are more: raise -n.")
+    cli.reply({"results": results, "more": has_more}, lambda _: lines)

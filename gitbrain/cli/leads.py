@@ -8,7 +8,7 @@ from gitbrain.cli.base import Group, Invocation, command, id_argument, options, 
 from gitbrain.cli.tasks import all_option, body_option
 from gitbrain.output import entries, owed
 from gitbrain.records.kinds.lead import LEAD
-from gitbrain.tasks import lists
+from gitbrain.tasks import edits, leads, lists
 
 _progress = options(
     click.option(
@@ -35,7 +35,6 @@ def lead() -> None:
 @_progress
 def add(cli: Invocation, name: str, **given: Any) -> None:
     """Add a lead."""
-    from gitbrain.tasks import leads
 
     cli.reply_with(leads.add(cli.view, name, **given), owed.outcome)
 
@@ -47,7 +46,6 @@ def add(cli: Invocation, name: str, **given: Any) -> None:
 @_progress
 def set_lead(cli: Invocation, id: str, **given: Any) -> None:
     """Change a lead."""
-    from gitbrain.tasks import edits
 
     cli.reply_with(edits.change(cli.view, id, LEAD, **given), owed.outcome)
 
@@ -58,7 +56,6 @@ def set_lead(cli: Invocation, id: str, **given: Any) -> None:
 @_progress
 def log(cli: Invocation, id: str, text: str, **given: Any) -> None:
     """Record a contact that was made."""
-    from gitbrain.tasks import leads
 
     cli.reply_with(leads.log(cli.view, id, text, **given), owed.outcome)
 

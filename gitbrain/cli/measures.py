@@ -6,6 +6,7 @@ import click
 
 from gitbrain.cache.filters import EVERYTHING
 from gitbrain.cli.base import Count, Group, Invocation, command
+from gitbrain.measures import readings
 from gitbrain.measures import series as reading
 from gitbrain.output import charts, entries, safe
 from gitbrain.records.kinds.limit import Limit
@@ -30,7 +31,6 @@ def measure() -> None:
 @click.option("--scope", metavar="A:B", help="Where it applies.")
 def add(cli: Invocation, name: str, value: str, **given: Any) -> None:
     """Add a reading."""
-    from gitbrain.measures import readings
 
     cli.reply_with(readings.add(cli.view, name, value, **given), charts.outcome)
 
@@ -66,7 +66,6 @@ def series(cli: Invocation, name: str, start: str | None, end: str | None, limit
 @click.option("--why", metavar="TEXT", default="a wrong reading", help="What was wrong with it.")
 def withdraw(cli: Invocation, id: str, why: str) -> None:
     """Take a wrong reading out of its series."""
-    from gitbrain.measures import readings
 
     cli.reply_with(readings.withdraw(cli.view, id, why), charts.outcome)
 
@@ -80,7 +79,6 @@ def withdraw(cli: Invocation, id: str, why: str) -> None:
 @click.option("--clear", "--off", is_flag=True, help="Remove the limit.")
 def limit(cli: Invocation, name: str, **given: Any) -> None:
     """Set a limit. While the latest reading is outside it, every brief says so."""
-    from gitbrain.measures import readings
 
     written = readings.set_limit(cli.view, name, **given)
     entry = written.entry.of(Limit)

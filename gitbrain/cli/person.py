@@ -4,6 +4,7 @@ import click
 
 from gitbrain.cli.base import Count, Invocation, command, text_or_stdin
 from gitbrain.output import entries, trust
+from gitbrain.person import traits, utterances
 from gitbrain.records.kinds.utterance import SORTS
 
 _SORT = click.Choice(SORTS, case_sensitive=False)
@@ -14,7 +15,6 @@ _SORT = click.Choice(SORTS, case_sensitive=False)
 @click.option("--as", "sort", type=_SORT, help="What it is, where the rules sort it wrongly.")
 def capture(cli: Invocation, text: str, sort: str | None) -> None:
     """Keep what the user said, exactly. Secrets are redacted."""
-    from gitbrain.person import utterances
 
     cli.reply_with(utterances.capture(cli.view, text, sort), trust.captured)
 
@@ -24,7 +24,6 @@ def capture(cli: Invocation, text: str, sort: str | None) -> None:
 @click.option("-n", "--limit", type=Count(1), metavar="N", default=20, help="How many to show (default 20).")
 def play_back(cli: Invocation, sort: str | None, limit: int) -> None:
     """Play back the user's words, and the memories that came of them."""
-    from gitbrain.person import utterances
 
     page = utterances.play_back(cli.view, limit, sort)
     cli.reply_with(page, trust.utterances)
@@ -39,7 +38,6 @@ def whoami(cli: Invocation, observe: str | None, evidence: str | None, forget: s
 
     Traits are global, but one seen in a private project, or one with its own brain, stays there.
     """
-    from gitbrain.person import traits
 
     view = cli.view
     if (forget is not None and observe is not None) or (evidence is not None and observe is None):

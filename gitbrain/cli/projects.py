@@ -56,7 +56,7 @@ def _reply(cli: Invocation, found: Resolution, what: str, **more: Any) -> None:
     }
     kind = "the shared brain" if brain.is_shared else "its own brain"
     lines = [
-        f"{what} [{project.name}]{', private,' * project.private} for {found.place.directory}",
+        f"{what} [{project.name}]{', private,' if project.private else ''} for {found.place.directory}",
         f"Its memories are in {kind}: {brain.path}",
     ]
     if not found.site.in_checkout:

@@ -11,6 +11,8 @@ from gitbrain.memory.search import Query, search
 from gitbrain.output import data, entries
 from gitbrain.records.kinds.memory import RUNGS
 from gitbrain.records.results import Page
+from gitbrain.sync import alerts
+from gitbrain.trust import standing
 
 _all_projects = click.option("--all-projects", is_flag=True, help="Also the shared projects that are not private.")
 _filters = options(
@@ -68,8 +70,6 @@ def recall(
         footer.append("No other project is shared yet. Run `gitbrain share` in each that others may search.")
     footer += [entries.period(period)] if period else []
     if not found.entries:
-        from gitbrain.sync import alerts
-
         footer += alerts.how_to_join(view)
     reply_page(cli, found, "No memory matches.", footer=footer, searched=searched, period=period)
 
@@ -79,7 +79,6 @@ def recall(
 @_all_projects
 def show(cli: Invocation, id: str, all_projects: bool) -> None:
     """Print one record in full. The start of its id is enough."""
-    from gitbrain.trust import standing
 
     cli.reply_with(standing.show(cli.view, id, all_projects=all_projects), entries.detail)
 

@@ -4,6 +4,7 @@ import click
 
 from gitbrain.cli.base import Group, Invocation, command, id_argument, text_or_stdin, yes_option
 from gitbrain.cli.read import reply_page
+from gitbrain.memory import revise
 from gitbrain.output import entries
 from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.axiom import AXIOM
@@ -96,6 +97,5 @@ def waive(cli: Invocation, id: str, why: str | None, off: bool) -> None:
 
 
 def _retract(cli: Invocation, id: str, why: str, kind: Kind) -> None:
-    from gitbrain.memory import revise
 
     cli.reply_with(revise.retract(cli.view, id, why, kind), entries.outcome)

@@ -10,6 +10,7 @@ import click
 
 from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cli.base import Invocation, command
+from gitbrain.hosts import setup
 from gitbrain.output import reports, safe
 
 _STANDINGS = ("own", "shared", "private")
@@ -31,7 +32,6 @@ def set_up(
     For each: own, shared or private, and whether to import CLAUDE.md, AGENTS.md, Cursor rules and
     Claude Code's memory. A folder of checkouts stands for those. Nothing changes until all is answered.
     """
-    from gitbrain.hosts import setup
 
     context = cli.context
     rows: dict[str, dict[str, Any]] = {}

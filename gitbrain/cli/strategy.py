@@ -10,10 +10,10 @@ from gitbrain.base.errors import GitbrainError
 from gitbrain.home.caller import caller_in
 from gitbrain.home.home import home_path
 from gitbrain.session import open_session
+from gitbrain.sync.strategy import merge_into_work_tree
 
 
 def run() -> None:
-    from gitbrain.sync.strategy import merge_into_work_tree
 
     arguments = [word for word in sys.argv[1:] if word == "--" or not word.startswith("--")]
     if "--" not in arguments or len(arguments) - arguments.index("--") != 3:

@@ -9,7 +9,8 @@ from gitbrain.base.errors import counted
 from gitbrain.cli.base import Group, Invocation, command, complete_id, yes_option
 from gitbrain.output import entries, safe, syncs
 from gitbrain.sharing import moves
-from gitbrain.sync import alerts, outcomes, remotes
+from gitbrain.sync import alerts, clone, exchange, outcomes, purge, remotes
+from gitbrain.trust import conflicts
 
 _shared = click.option("--shared", is_flag=True, help="The shared brain's, rather than this project's.")
 
@@ -68,7 +69,6 @@ def clone_brain(cli: Invocation, url: str) -> None:
 
     A checkout with a project's recorded remote then is that project.
     """
-    from gitbrain.sync import clone, exchange
 
     view, confirm = cli.view, _person(cli)
     brain, outcome = clone.clone(view.context, remotes.checked_url(view, url), exchange.Options(confirm=confirm))
@@ -88,7 +88,6 @@ def sync(cli: Invocation, every: bool, dry_run: bool) -> int:
     This covers the project's brain and the shared one. A merge never needs a person: where both
     sides changed the same thing, both values are kept for `conflicts`.
     """
-    from gitbrain.trust import conflicts
 
     view = cli.view.or_nowhere()
     reports, failure = outcomes.sync(view, outcomes.brains_in_use(view, every), dry_run=dry_run, confirm=_person(cli))
@@ -109,7 +108,6 @@ def sync(cli: Invocation, every: bool, dry_run: bool) -> int:
 @command("conflicts", name="conflicts")
 def list_conflicts(cli: Invocation) -> None:
     """Show where two machines changed the same thing."""
-    from gitbrain.trust import conflicts
 
     view = cli.view
     found, files, project = conflicts.in_records(view), conflicts.in_files(view), conflicts.in_project(view)
@@ -126,7 +124,6 @@ def list_conflicts(cli: Invocation) -> None:
 @yes_option()
 def resolve(cli: Invocation, id: str | None, keep: str | None, other: bool, field: str | None, project: bool) -> None:
     """Settle a conflict. For a third value, edit the record first."""
-    from gitbrain.trust import conflicts
 
     if project == (id is not None) or (other and keep == "current"):
         raise click.UsageError("Give an id or --project, and one value to keep.")
@@ -147,7 +144,6 @@ def purge_record(cli: Invocation, id: str | None, project: bool, apply: bool) ->
 
     Other machines erase it too when they sync. To take a memory out of recall, retract is enough.
     """
-    from gitbrain.sync import purge
 
     if project == (id is not None):
         raise click.UsageError("Give an id, or --project.")

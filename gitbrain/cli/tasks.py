@@ -12,7 +12,7 @@ from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.goal import GOAL
 from gitbrain.records.kinds.task import TASK
 from gitbrain.records.results import Page
-from gitbrain.tasks import lists
+from gitbrain.tasks import edits, lists
 
 body_option = click.option("--body", metavar="TEXT|-", callback=text_or_stdin, help="Details. - reads standard input.")
 all_option = click.option("--all", "everything", is_flag=True, help="Also those that are finished.")
@@ -36,7 +36,6 @@ def task() -> None:
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
 def add(cli: Invocation, title: str, **given: Any) -> None:
     """Add a task. The reply says which moment was understood."""
-    from gitbrain.tasks import edits
 
     cli.reply_with(edits.add_task(cli.view, title, **given), owed.outcome)
 
@@ -60,7 +59,6 @@ def show(cli: Invocation, id: str) -> None:
 
 def _state_command(parent: click.Group, kind: Kind, name: str, state: str, help: str) -> None:
     def run(cli: Invocation, id: str, when: str | None = None) -> None:
-        from gitbrain.tasks import edits
 
         written = edits.set_state(cli.view, id, kind, state, when)
         if kind is GOAL:
@@ -84,7 +82,6 @@ _state_command(task, TASK, "reopen", "open", "Open a task again.")
 @click.option("--until", "--when", metavar="WHEN", required=True, help="When it is due again.")
 def snooze(cli: Invocation, id: str, until: str) -> None:
     """Put a task off. A repeating one keeps its schedule."""
-    from gitbrain.tasks import edits
 
     cli.reply_with(edits.snooze(cli.view, id, until), owed.outcome)
 
@@ -93,7 +90,6 @@ def snooze(cli: Invocation, id: str, until: str) -> None:
 @id_argument
 def keep(cli: Invocation, id: str) -> None:
     """Answer a reminder, and leave the task as it is."""
-    from gitbrain.tasks import edits
 
     cli.reply_with(edits.keep(cli.view, id), owed.outcome)
 
@@ -108,7 +104,6 @@ def keep(cli: Invocation, id: str) -> None:
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
 def set_task(cli: Invocation, id: str, **given: Any) -> None:
     """Change a task."""
-    from gitbrain.tasks import edits
 
     cli.reply_with(edits.change(cli.view, id, TASK, **given), owed.outcome)
 
@@ -134,7 +129,6 @@ def goal() -> None:
 @body_option
 def add_goal(cli: Invocation, title: str, body: str | None) -> None:
     """Add a goal."""
-    from gitbrain.tasks import edits
 
     written = edits.add_goal(cli.view, title, body)
     lists.with_progress(cli.view, written.entry)

@@ -7,6 +7,7 @@ import click
 
 from gitbrain.cli.base import Invocation, command, complete_id, out_options, yes_option
 from gitbrain.importers import jsonl
+from gitbrain.memory.recall import make_filter
 from gitbrain.output import reports, safe
 
 _FORMATS = "jsonl markdown instructions claude-memory cursor tagged server-memory mem0 bundle"
@@ -52,13 +53,13 @@ def export(
     view = cli.view
     if bundle is not None:
         from gitbrain.importers.bundle import write
-        from gitbrain.memory.recall import make_filter
 
         if from_global or out["out"] or (ids and (type or tags)):
             raise click.UsageError("--bundle takes ids, or --type and --tag, and neither --global nor --out.")
         done = write(view, bundle, ids, make_filter(view, type=type, tags=tags), allow_outside=out["allow_outside"])
         line = "{path} holds {entries}: {added} added, {changed} changed, {removed} removed.".format(**done)
-        note = [f"In {done['outside_paths']}, a path outside the project was replaced."] * bool(done["outside_paths"])
+        replaced = done["outside_paths"]
+        note = [f"In {replaced}, a path outside the project was replaced."] if replaced else []
         cli.reply(done, lambda _: [safe.line(line), *note])
         return
     if ids or type or tags:

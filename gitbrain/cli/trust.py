@@ -4,6 +4,8 @@ import click
 
 from gitbrain.cli.base import Count, Invocation, command, id_argument, yes_option
 from gitbrain.output import trust
+from gitbrain.trust import review as reviewing
+from gitbrain.trust import standing, verdicts
 
 
 @command('confirm k3f9a2qd --evidence "SHOW POOLS gives 20 on prod"')
@@ -13,7 +15,6 @@ from gitbrain.output import trust
 @yes_option()
 def confirm(cli: Invocation, id: str, evidence: str, refs: tuple[str, ...]) -> None:
     """Add evidence to a memory, and tie it to its files as they now are."""
-    from gitbrain.trust import verdicts
 
     cli.reply_with(verdicts.confirm(cli.view, id, evidence, refs), trust.outcome)
 
@@ -30,7 +31,6 @@ def object_to(cli: Invocation, id: str, why: str | None, answer: str | None, wit
 
     For a fact that has changed, use remember --supersedes.
     """
-    from gitbrain.trust import verdicts
 
     if (why is not None) + (answer is not None) + withdraw != 1 or (why and which):
         raise click.UsageError("Give one of --why, --answer and --withdraw.")
@@ -47,7 +47,6 @@ def object_to(cli: Invocation, id: str, why: str | None, answer: str | None, wit
 @id_argument
 def ladder(cli: Invocation, id: str) -> None:
     """Show a memory's rung, the events behind it, and what the next needs."""
-    from gitbrain.trust import standing
 
     cli.reply_with(standing.ladder_of(cli.view, id), trust.ladder)
 
@@ -59,7 +58,6 @@ def ladder(cli: Invocation, id: str) -> None:
 @yes_option()
 def feedback(cli: Invocation, id: str, helped: bool, wrong: bool) -> None:
     """Say whether a memory helped. One session counts once."""
-    from gitbrain.trust import verdicts
 
     if helped == wrong:
         raise click.UsageError("Give --helped or --wrong.")
@@ -71,7 +69,6 @@ def feedback(cli: Invocation, id: str, helped: bool, wrong: bool) -> None:
 @click.option("-n", "--limit", type=Count(1), metavar="N", default=5, help="How many of each sort (default 5).")
 def review(cli: Invocation, dismiss: str | None, limit: int) -> None:
     """List what deserves a decision, each with its command."""
-    from gitbrain.trust import review as reviewing
 
     if dismiss is not None:
         written = reviewing.dismiss(cli.view, dismiss)

@@ -6,13 +6,13 @@ import click
 
 from gitbrain.base.errors import counted
 from gitbrain.cli.base import Invocation, command
+from gitbrain.memory.stats import stats
 from gitbrain.output import safe
 
 
-@command("stats")
-def stats(cli: Invocation) -> None:
+@command("stats", name="stats")
+def show_stats(cli: Invocation) -> None:
     """Show where this project's brain is, and how much it holds."""
-    from gitbrain.memory.stats import stats
 
     data = stats(cli.view)
 

@@ -8,6 +8,7 @@ import click
 
 from gitbrain.cli.base import Command, Group, Invocation, command, yes_option
 from gitbrain.output import entries, safe
+from gitbrain.vault import process, secrets
 
 _global = click.option("--global", "is_global", is_flag=True, help="The one for every project.")
 
@@ -24,7 +25,6 @@ def secret() -> None:
 @yes_option("From a private project: yes, let other projects use this.")
 def set_secret(cli: Invocation, name: str, slip: tuple[str, ...], is_global: bool) -> None:
     """Store a value from a prompt, or from standard input."""
-    from gitbrain.vault import secrets
 
     if slip:
         raise click.UsageError("A value on the command line stays in your shell's history. Give only the name.")
@@ -44,7 +44,6 @@ def set_secret(cli: Invocation, name: str, slip: tuple[str, ...], is_global: boo
 @command("secret list", name="list", parent=secret)
 def list_secrets(cli: Invocation) -> None:
     """List the names."""
-    from gitbrain.vault import secrets
 
     found = secrets.listed(cli.view)
     lines = [
@@ -59,7 +58,6 @@ def list_secrets(cli: Invocation) -> None:
 @yes_option("From a private project: yes, change what other projects use.")
 def remove(cli: Invocation, name: str, is_global: bool) -> None:
     """Remove a secret. History keeps its ciphertext."""
-    from gitbrain.vault import secrets
 
     secrets.remove(cli.view, name, from_global=is_global)
     cli.reply({"removed": name}, lambda _: [f"Removed {name}."])
@@ -69,7 +67,6 @@ def remove(cli: Invocation, name: str, is_global: bool) -> None:
 @click.argument("name")
 def get(cli: Invocation, name: str) -> None:
     """Print a value. Needs a terminal."""
-    from gitbrain.vault import secrets
 
     cli.require_terminal()
     value = secrets.value_of(cli.view, name).decode(errors="replace")
@@ -92,7 +89,6 @@ def run(ctx: click.Context, names: tuple[str, ...]) -> int:
 
     This stops accidents, not a command that was written to leak.
     """
-    from gitbrain.vault import process, secrets
 
     cli: Invocation = ctx.obj
     if not names or not ctx.meta["command"]:

@@ -8,7 +8,8 @@ import click
 
 from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cli.base import Invocation, command, complete_id, id_argument, options, text_or_stdin, yes_option
-from gitbrain.memory import editor
+from gitbrain.memory import editor, revise
+from gitbrain.memory.remember import remember
 from gitbrain.output import entries
 from gitbrain.records.kinds.memory import RULES
 
@@ -47,19 +48,19 @@ _fields = options(
 @command(
     'remember "The pool is capped at 20" --type decision --why "pgbouncer allows 100"',
     'remember "The pool is capped at 50" --supersedes k3f9a2qd',
+    name="remember",
 )
 @click.argument("title", callback=text_or_stdin)
 @_fields
 @click.option("--from", "prompted_by", metavar="ID", help="The captured words that it came of.")
 @click.option("--global", "to_global", is_flag=True, help="Store it for every project, in the shared brain.")
 @yes_option()
-def remember(cli: Invocation, title: str, body: str | None, **fields: Any) -> None:
+def store(cli: Invocation, title: str, body: str | None, **fields: Any) -> None:
     """Store what you learned, and commit it.
 
     The same text in the same scope counts as a repetition. Secrets are redacted. A memory that
     supersedes another takes its type, scope, tags and refs unless you give others.
     """
-    from gitbrain.memory.remember import remember
 
     cli.reply_with(remember(cli.view, title, body or "", **fields), entries.outcome)
 
@@ -77,7 +78,6 @@ def edit(cli: Invocation, id: str, **changes: Any) -> None:
     An empty value, as in --scope "", clears a field. For a fact that has changed, prefer
     remember --supersedes, which keeps the old one on file.
     """
-    from gitbrain.memory import revise
 
     if any(value not in (None, ()) for value in changes.values()):
         written = revise.edit(cli.view, id, **changes)
@@ -94,7 +94,6 @@ def edit(cli: Invocation, id: str, **changes: Any) -> None:
 @yes_option()
 def retract(cli: Invocation, id: str, why: str) -> None:
     """Take a memory out of recall. Its file stays."""
-    from gitbrain.memory import revise
 
     cli.reply_with(revise.retract(cli.view, id, why), entries.outcome)
 
@@ -104,7 +103,6 @@ def retract(cli: Invocation, id: str, why: str) -> None:
 @yes_option()
 def restore(cli: Invocation, id: str) -> None:
     """Bring back a retracted or superseded memory."""
-    from gitbrain.memory import revise
 
     cli.reply_with(revise.restore(cli.view, id), entries.outcome)
 

@@ -68,7 +68,8 @@ def run(
 def output(git_dir: str, *arguments: str, fine: tuple[int, ...] = (0,)) -> str:
     done = run(git_dir, *arguments)
     if done.returncode not in fine:
-        raise GitbrainError("git-failed", f"git {arguments[0]} failed: {done.stderr.strip()}", "Run `gitbrain doctor`.")
+        hint = "Correct what git names, then try again."
+        raise GitbrainError("git-failed", f"git {arguments[0]} failed: {done.stderr.strip()}", hint)
     return done.stdout
 
 

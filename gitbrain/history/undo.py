@@ -47,7 +47,7 @@ def find(view: View, commit: str | None, session: str | None) -> list[Change]:
     else:
         last = changes.one_commit(view, commit) if commit else _last(view)
         if last and not commit and not last.records[0].area.is_project:
-            hint = f"To undo it all the same, name it: `gitbrain undo {str(last.heading.commit)[:10]}`."
+            hint = f"To undo it all the same, name it: `gitbrain undo {str(last.heading.commit)[:10]} --apply`."
             raise BadInput("ambiguous-change", "The last change is a global one, which may be another project's.", hint)
         found = [last] if last else []
     for heading, *_ in found:

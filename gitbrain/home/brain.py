@@ -93,7 +93,7 @@ class Brain:
 
     def lock_path(self, job: str = "") -> str:
         name = digest(self.path) if os.path.isabs(self.location) else re.sub(r"[/\\]", "-", self.location)
-        return os.path.join(self.home.state, "locks", f"{name}{'.' * bool(job)}{job}.lock")
+        return os.path.join(self.home.state, "locks", f"{name}.{job}.lock" if job else f"{name}.lock")
 
     def lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         """Held for each write, and never while the network is used."""

@@ -31,7 +31,7 @@ def unseal(home: Home, name: str, sealed: str) -> bytes:
         return bytes(age.decrypt(bytes.fromhex(sealed), _identities(home, may_create=False)))
     except (age.DecryptError, ValueError, OSError) as error:
         if "No matching keys" not in str(error):
-            hint = "Restore its file with `gitbrain undo` or git, or remove it and set it again."
+            hint = "Restore its file with `gitbrain undo --apply` or git, or remove it and set it again."
             raise GitbrainError("damaged-secret", f"The stored {name} is damaged.", hint) from None
         hint = f"Add the key of the machine that set it to {home.key_path}. Nothing was changed."
         raise GitbrainError("wrong-key", f"This machine's key does not open {name}.", hint) from None

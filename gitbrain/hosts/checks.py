@@ -27,7 +27,7 @@ def check(view: View) -> Iterator[Finding]:
             if any(wiring.NAME.encode() in _content(path) for path in where[:2]):
                 try:
                     yield from _check(
-                        view.home, host, where, f"Run `gitbrain install {host}{' --project' * bool(root)}`."
+                        view.home, host, where, f"Run `gitbrain install {host}{' --project' if root else ''}`."
                     )
                 except GitbrainError as error:
                     yield Finding("hosts", error.message, "Correct it.")

@@ -226,7 +226,7 @@ def _differences(old: Any, new: Any, at: str) -> Iterator[str]:
         yield (
             f"+ {at}: {json.dumps(added, ensure_ascii=False)}"
             if added
-            else f"- gitbrain's entry in {at}" * (old != new)
+            else (f"- gitbrain's entry in {at}" if old != new else "")
         )
     elif old != new:
         changed = {k: v for k, v in new.items() if v != old.get(k) and k != "env"} if old and at.endswith(NAME) else new

@@ -24,7 +24,7 @@ def load(text: str) -> Any:
 def splice(text: str, new: dict[str, Any]) -> str:
     """The text, changed as little as possible so that it loads as `new`."""
     if not _plain(text).strip():
-        return text + "\n" * (text[-1:] not in "\n") + json.dumps(new, indent=2, ensure_ascii=False) + "\n"
+        return text + ("" if text[-1:] in "\n" else "\n") + json.dumps(new, indent=2, ensure_ascii=False) + "\n"
     # One small change at a time, each found in the text as it then is.
     while (plain := _plain(text)) and json.loads(plain) != new:
         text = _step(text, plain, len(plain) - len(plain.lstrip()), new)
@@ -56,7 +56,7 @@ def _step(text: str, plain: str, at: int, new: Any) -> str:
     if not is_object and new[: len(old)] != old:
         return text[:at] + _spelled(new, text, at) + text[end:]
     key = next(key for key in new if key not in old) if is_object else len(old)
-    return _with(text, members, at, end, f"{json.dumps(key)}: " * is_object, new[key])
+    return _with(text, members, at, end, f"{json.dumps(key)}: " if is_object else "", new[key])
 
 
 def _members(plain: str, at: int, end: int) -> list[_Member]:
@@ -87,7 +87,7 @@ def _with(text: str, members: list[_Member], at: int, end: int, label: str, valu
     rest = text[len(before) :] if "\n" in text[len(before) : end] else f"\n{_indent_at(text, at)}{text[end - 1 :]}"
     if members and _comma_after(text, members[-1].end) is None:
         return f"{before[: members[-1].end]},{before[members[-1].end :]}{added}{rest}"
-    return f"{before}{added}{',' * bool(members)}{rest}"
+    return f"{before}{added}{',' if members else ''}{rest}"
 
 
 def _without(text: str, plain: str, members: list[_Member], place: int, at: int, end: int) -> str:

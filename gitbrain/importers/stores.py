@@ -128,7 +128,7 @@ def _parsed(text: str, where: str) -> Any:
         data = json.loads(text)
         json.dumps(data, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        line = f"line {error.lineno}, " * (where == "it")
+        line = f"line {error.lineno}, " if where == "it" else ""
         raise Unreadable(
             f"{where} is not JSON ({error.msg.removesuffix(' at')} at {line}column {error.colno})"
         ) from None

@@ -10,7 +10,7 @@ from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cache.filters import Filter
 from gitbrain.cache.rows import Stored
 from gitbrain.projects.view import View
-from gitbrain.projects.writer import write
+from gitbrain.projects.writer import in_shared, write
 from gitbrain.records import layout
 from gitbrain.records.fields import Event
 from gitbrain.records.kinds.memory import MEMORY
@@ -111,7 +111,6 @@ def follow_up(view: View, changed: Written) -> Written:
 def withdraw(view: View, doomed: list[tuple[Stored, str]], *, discloses: bool) -> list[Written]:
     if not doomed:
         return []
-    from gitbrain.projects.writer import in_shared
 
     with in_shared(view, view.shared.global_area(), discloses=discloses) as writer:
         records = [writer.revise(copy, partial(writer.retracted, why=why)) for copy, why in doomed]

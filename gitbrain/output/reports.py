@@ -57,7 +57,7 @@ def card(project: dict[str, Any]) -> str:
 def imported(report: dict[str, Any], dry_run: bool) -> Iterator[str]:
     into = f" into [{report['project']}]" if report["project"] else ""
     verb = "Would import" if dry_run else "Imported"
-    read_as = f" Read as {' and '.join(report['formats'])}." * bool(report["formats"])
+    read_as = f" Read as {' and '.join(report['formats'])}." if report["formats"] else ""
     yield f"{verb} {report['imported']}{into}; {report['skipped']} already there.{read_as}"
     yield from (f"  > {safe.line(item['title'])}" for item in report.get("preview", ()))
     if more := dry_run and report["imported"] - len(report["preview"]):

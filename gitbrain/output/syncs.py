@@ -19,7 +19,7 @@ def report(data: dict[str, Any], dry_run: bool) -> Iterator[str]:
     if data["hand_edits"]:
         yield f"{tag} {'would commit' if dry_run else 'committed'} {counted(data['hand_edits'], 'hand-edited file')}"
     if not data["remote"]:
-        shared = " --shared" * (data["brain"] == "shared")
+        shared = " --shared" if data["brain"] == "shared" else ""
         yield f"{tag} has no remote, and so no copy elsewhere: gitbrain remote add URL{shared}"
     elif dry_run and data["hand_edits"]:
         yield safe.line(f"{tag} would send that commit to {data['remote']}")
@@ -55,16 +55,16 @@ def change(data: dict[str, Any]) -> Iterator[str]:
         filter(None, [data["author"][:100], data["agent"], data["session"] and f"session {data['session']}"])
     )
     commit = (data["commit"] or "uncommitted")[:11]
-    yield f"{commit} {when} {data['verb']} {'(untrusted) ' * data['untrusted']}by {safe.line(who)}"
+    yield f"{commit} {when} {data['verb']} {entries.untrusted_mark(data['untrusted'])}by {safe.line(who)}"
     yield from changed_records(data)
 
 
 def changed_records(data: dict[str, Any]) -> Iterator[str]:
     for record in data["records"]:
-        marks = "(untrusted) " * record["untrusted"]
+        marks = entries.untrusted_mark(record["untrusted"])
         what = safe.line(f" | {', '.join(record['changed'])}") if record["changed"] else ""
         title = safe.line(shorten(record["title"], 120))
-        yield f"  {record['action']} [{record['project']}] {record['id']} {marks}{title}{' ' * bool(what)}{what}"
+        yield f"  {record['action']} [{record['project']}] {record['id']} {marks}{title}{' ' if what else ''}{what}"
         prefix = "  > " if record["untrusted"] else "    "
         yield from (prefix + safe.text(part) for line in details(record) for part in line.split("\n"))
     if data["omitted"]:

@@ -3,6 +3,8 @@
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.past import logs
 from gitbrain.projects.view import View
+from gitbrain.projects.writer import settled_member
+from gitbrain.records.record import check_text
 
 MAX_KEY, MAX_VALUE, MAX_KEYS = 100, 20_000, 200
 
@@ -20,8 +22,6 @@ def get(view: View, key: str) -> str:
 
 def put(view: View, key: str, value: str) -> list[str]:
     """An empty value removes the key. Returns the kinds of secret that were kept out."""
-    from gitbrain.projects.writer import settled_member
-    from gitbrain.records.record import check_text
 
     key = key.strip()
     check_text("text", [key, value])

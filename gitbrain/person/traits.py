@@ -5,7 +5,7 @@ from gitbrain.cache.filters import Filter, Order
 from gitbrain.cache.rows import Stored
 from gitbrain.home.brain import Area
 from gitbrain.projects.view import View
-from gitbrain.projects.writer import write
+from gitbrain.projects.writer import in_project, in_shared, settled_member, write
 from gitbrain.records.kinds.trait import TRAIT, Trait, evidence_of
 from gitbrain.records.record import check_text, new_record
 from gitbrain.records.results import Written
@@ -22,7 +22,6 @@ def traits(view: View) -> list[Trait]:
 
 def observe(view: View, key: str, value: str, evidence: str) -> Written:
     """The same value gains evidence. Another supersedes it."""
-    from gitbrain.projects.writer import in_project, settled_member
 
     check_text("text", [key, value, evidence])
     key, value, evidence = _clean_key(key), " ".join(value.split()), evidence.strip()
@@ -55,7 +54,6 @@ def observe(view: View, key: str, value: str, evidence: str) -> Written:
 
 def forget(view: View, key: str) -> tuple[str, list[str]]:
     """Remove every value that the key has had: this project's if it has any, and otherwise the global ones."""
-    from gitbrain.projects.writer import in_project, in_shared
 
     found = _mine(view, Filter(TRAIT, live_only=False, parent=_clean_key(key) or " "), view.areas)
     if not found:

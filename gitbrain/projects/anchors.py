@@ -56,7 +56,7 @@ class Files:
             raise BadInput("bad-ref", f"{ref} names no text: the file has {len(held)} lines.", "Check the numbers.")
         mark = f"{_hash(_dedented(lines))}:{_hash([lines[0].strip()])}:{len(lines)}"
         times = sum(is_same for *_, is_same in self._places(path, mark))
-        return f"{ref} {mark}" + f":{times}" * (times > 1)
+        return f"{ref} {mark}:{times}" if times > 1 else f"{ref} {mark}"
 
     def drift(self, refs: Container[str], anchors: Iterable[str]) -> list[dict[str, str]]:
         """Two machines may each have anchored a file, or a range by its first line. It is enough that one holds."""
@@ -83,7 +83,7 @@ class Files:
         start, end, _ = min(places, key=lambda p: (not p[2], abs(p[0] - first)), default=(first, last, False))
         if start > len(held) or not _filled(held[start - 1 : end]):
             return path
-        return f"{path}:{start}" + f"-{end}" * (end > start)
+        return f"{path}:{start}-{end}" if end > start else f"{path}:{start}"
 
     def _state(self, ref: str, mark: str) -> str | None:
         path = split_ref(ref)[0]

@@ -22,8 +22,8 @@ from gitbrain.store import status
 
 MOST_RECORDS = 50
 MOVES = {
-    "share": "share --off",
-    "unshare": "share",
+    "share": "share --off --apply",
+    "unshare": "share --apply",
     "relabel": "relabel OLD-NAME",
     "init": "",
     "absorb": "",

@@ -85,7 +85,7 @@ def load(text: str) -> Any:
         return HANDLER.load(text, Loader=_Loader)
     except yaml.MarkedYAMLError as error:
         line = f" on line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        advice = " (put text that holds a colon in quotes)" * ("mapping values are not" in str(error.problem))
+        advice = " (put text that holds a colon in quotes)" if "mapping values are not" in str(error.problem) else ""
         raise Unreadable(f"broken YAML{line}: {error.problem}{advice}") from None
     except yaml.YAMLError:
         raise Unreadable("broken YAML: it holds a control character") from None

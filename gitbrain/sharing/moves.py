@@ -92,7 +92,7 @@ def relabel(view: View, new_name: str) -> Report:
             return None
         view.resolution.registry.require_complete()
         if view.resolution.registry.is_taken(name, by_other_than=project.id):
-            hint = f"Choose another. To point that project at this directory, run `gitbrain relabel {name} --claim`."
+            hint = f"Choose another. To point that project here, run `gitbrain relabel {name} --claim` at a terminal."
             raise Refused("name-claimed", f"The project name {name} is taken.", hint)
         former = [old for old in dict.fromkeys([*project.former, project.name]) if old != name]
         return Move("relabel", member, Member(member.brain, project._replace(name=name, former=former)))

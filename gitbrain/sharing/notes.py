@@ -8,6 +8,7 @@ from gitbrain.cache.filters import Filter
 from gitbrain.home.index import Project, is_valid_id
 from gitbrain.memory.drafts import draft_from_text
 from gitbrain.projects.view import View
+from gitbrain.projects.writer import in_shared, settled_member
 from gitbrain.records.entry import Entry
 from gitbrain.records.kinds.note import NOTE
 from gitbrain.records.results import Page, Written
@@ -17,7 +18,6 @@ MAX_DAYS = 36_500
 
 
 def send(view: View, to: str, text: str, expires_in_days: int | None = None) -> Written:
-    from gitbrain.projects.writer import in_shared, settled_member
 
     if expires_in_days is not None and not 0 < expires_in_days <= MAX_DAYS:
         raise BadInput("bad-value", f"A note expires in 1 to {MAX_DAYS} days.", "Leave --expires out to keep it.")
@@ -40,7 +40,6 @@ def inbox(view: View, limit: int, *, include_done: bool = False, skipped: int = 
 
 
 def acknowledge(view: View, id: str) -> Written:
-    from gitbrain.projects.writer import in_shared
 
     stored = view.locate(id, NOTE)
     with in_shared(view, stored.area, discloses=False) as writer:

@@ -6,7 +6,7 @@ from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cache.filters import EVERYTHING, Filter, Order
 from gitbrain.memory.drafts import draft_from_text
 from gitbrain.projects.view import View
-from gitbrain.projects.writer import write
+from gitbrain.projects.writer import settled_member, write
 from gitbrain.records.entry import Entry
 from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.axiom import AXIOM
@@ -77,7 +77,6 @@ def waive(view: View, id: str, why: str | None) -> Written:
 
 
 def _add(view: View, kind: Kind, draft: Record) -> Written:
-    from gitbrain.projects.writer import settled_member
 
     if view.resolution.site.in_checkout:
         settled_member(view)  # So that the rule can say which project added it.

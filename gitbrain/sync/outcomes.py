@@ -97,10 +97,10 @@ def _nameable(view: View, brain: Brain, at_terminal: bool) -> list[Project]:
 
 
 def _first_push(view: View, brain: Brain, url: str, at_terminal: bool) -> str:
-    names = [project.name + " (private)" * project.private for project in _nameable(view, brain, at_terminal)]
+    names = [f"{p.name} (private)" if p.private else p.name for p in _nameable(view, brain, at_terminal)]
     if not brain.is_shared and not names:
         return "A first push sends a private project's records and history. The remote's readers can read them."
-    what = [f"project{'s' * (len(names) > 1)} {', '.join(names)}"] * bool(names)
+    what = [f"{'projects' if len(names) > 1 else 'project'} {', '.join(names)}"] if names else []
     if brain.is_shared:
         count = view.ask(lambda caches: caches[0].count("1", []), [brain.global_area()])
         what += [counted(count, "global record"), "all notes", "any private project that you agree to send"]

@@ -22,6 +22,7 @@ from gitbrain.moves.move import collected, files_in
 from gitbrain.projects import changes
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import write_beside
+from gitbrain.records import recordfile
 from gitbrain.records.entry import Entry
 from gitbrain.records.kind import GLOBAL
 from gitbrain.records.kinds.standard import STANDARD
@@ -211,7 +212,6 @@ def _purge_brain(brain: Brain, tombstones: set[str], *, commit_hand_edits: bool 
 
 def _remove_uncommitted(brain: Brain, tombstones: set[str]) -> bool:
     """A file that holds a secret was never committed, and is the likeliest thing to be purged."""
-    from gitbrain.records import recordfile
 
     removed = False
     for area in brain.areas():

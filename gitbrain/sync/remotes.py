@@ -8,6 +8,7 @@ from dulwich.config import ConfigFile
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.git.objects import editing_config
+from gitbrain.git.program import output
 from gitbrain.home.brain import SYNC_FAILED, Brain, all_brains
 from gitbrain.projects import claims
 from gitbrain.projects.checkout import normalise_remote
@@ -59,7 +60,7 @@ def add(brain: Brain, url: str, *, also: bool = False) -> str:
         require_unused(brain, url)
         name = _name_of(brain, url)
         if not (name or also) and (present := of(brain)):
-            shared = " --shared" * brain.is_shared
+            shared = " --shared" if brain.is_shared else ""
             raise Refused(
                 "has-remote",
                 f"This brain already syncs with {', '.join(map(shown, present.values()))}. "
@@ -90,7 +91,6 @@ def attach(brain: Brain, url: str) -> str:
 
 
 def remove(brain: Brain, which: str | None, directory: str) -> dict[str, str]:
-    from gitbrain.git.program import output
 
     present = of(brain) if brain.exists else {}
     found = {

@@ -4,6 +4,7 @@ from functools import partial
 
 from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
+from gitbrain.memory import lessons
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import write_beside
 from gitbrain.records.record import Record
@@ -27,7 +28,6 @@ def of(view: View, id: str) -> list[Stored]:
 
 def settle(view: View, kept: Stored, ended: list[Stored]) -> Written:
     """The correction that stands supersedes its rivals."""
-    from gitbrain.memory import lessons
 
     def linked(record: Record, add: list[str], drop: str = "") -> Record:
         return record.updated(

@@ -96,7 +96,7 @@ class Bench:
         for _ in range(count):
             memory = self.corpus.memory()
             gitbrain.open(project).remember(memory["title"], memory["body"], type=memory["type"])
-        while (turn := wishes.take_turn(Home(print))) is None:
+        while (turn := wishes.take_turn(Home(os.environ["GITBRAIN_HOME"]))) is None:
             time.sleep(0.1)
         os.close(turn)
 
@@ -156,7 +156,8 @@ def mcp_server(bench, project):
 
     def tool(name, /, **arguments):
         result = portal.call(client.call_tool, name, arguments)
-        assert not result.is_error and "warning:" not in result.content[0].text, result
+        assert not result.is_error, result
+        assert "warning:" not in result.content[0].text, result
         return result.content[0].text
 
     def peak():
@@ -214,7 +215,7 @@ def trust(bench):
     project, corpus = bench.project("api", 8000), bench.corpus
     for number in range(200):
         (project / f"file{number}.py").write_text("\n".join(corpus.phrase(6) for _ in range(500)))
-    files = Files(Home(print), str(project))
+    files = Files(Home(os.environ["GITBRAIN_HOME"]), str(project))
     lines = []
     for number in range(2000):
         ref = f"file{number % 200}.py" + ":100-120" * (number % 2)

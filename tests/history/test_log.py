@@ -1,0 +1,20 @@
+def test_log_and_diff_speak_of_records(api, monkeypatch):
+    id, other = api.remember("Pool", "--body", "one\ntwo"), api.remember("Other")
+    api.text("relabel", "gateway")
+    monkeypatch.setenv("GITBRAIN_SESSION", "s1")
+    api.text("edit", id, "--body", "one\nthree", "--tag", "x")
+    log = api.json("log")["results"]
+    assert [(c["verb"], c["session"], [r["id"] for r in c["records"]]) for c in log] == [
+        ("edit", "s1", [id]),
+        ("remember", None, [other]),
+        ("remember", None, [id]),
+    ]
+    assert api.json("log", id[:4])["results"] == log[::2]
+    assert api.json("log", "--session", "s1")["results"] == log[:1]
+    assert api.json("log", "--since", "2999-01-01")["results"] == []
+    assert "    -two\n    +three" in api.text("diff") == api.text("diff", log[0]["commit"][:7]) == api.text("diff", id)
+
+    api.file(other).write_text(api.file(other).read_text() + "by hand")
+    assert api.text("diff").startswith("uncommitted")
+    assert "+by hand" in api.text("diff")
+    api.error("log", "zzzzzzzz", status=1)
