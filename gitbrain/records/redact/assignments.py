@@ -20,6 +20,9 @@ _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 _AFTER_HINT = (
     r"""(?P<name>[\w.-]{0,60}+)(?:\\?["']\]?|\*\*|`|\[[0-9]*\])?(?P<operator>"""
     r"""(?:\s{1,40}|, ?)["']?[vV]alue["']?(?:=|: ?)"""
+    # A fallback, the default of a Terraform variable, and a value on the line below.
+    r"""|\)? ?(?:\|\||\?\?|\?:| or) ?(?=["'])|(?<=") \{[^{}]{0,300}?\bdefault {0,20}= ?(?=")"""
+    r"|:(?:\*\*)? {0,4}(?:\r?\n){1,2}(?:```\w{0,9}\r?\n)?[ \t]{0,40}"
     r"|(?: ?: ?&?[A-Za-z]{3,9}(?= =)| string(?= =))?[ \t]{0,40}(?:[:?!]?=|===?|=>)[ \t]{0,20}"
     r"| ?:(?:\*\*|-| [|>]-?\n)?[ \t]{0,40}|, ?|[>(]| +\| +| (?:is|was|to):? |[ \t]{1,20})"
     r"""(?:[bru@N]?(?P<quote>\\?["'`])(?P<quoted>[^\s"'`][^\n]{0,500}?)(?P=quote)|(?=[^\s"'`=>]))"""
@@ -30,6 +33,9 @@ _BARE = r"""(?:[^\s"'`<&;,\\]|<(?!/)|[&;,](?![\w ]{1,30}=)|\\(?![nr"']))++"""
 # Digests, public keys, and the keys of a cache, which are words and then a hash.
 _NO_KEY = r"sha\d+[-:]|AAAA[BCE]|MFkw|MIIBIj|.*cache|(?:[A-Za-z]+[0-9]{0,2}[-:/.]){3}|(?:[A-Za-z]{4,}-){2}"
 _WEAK_SIGNS = ("|", "is", "was", "to", "==", "===", "!=")
+_FALLBACK_SIGNS = ("||", "??", "?:", "or")
+_CHANGE = r"(?i)\b(?:chang(?:e|ed|ing)|(?:re)?set(?:ting)?|updated?|rotated?) (?:[\w'-]+ ){0,4}$"
+_TICKET = r"[A-Z]{2,10}-[0-9]{1,6}|#[0-9]{1,6}"
 # No name is looked for inside a rejected value that is longer than this, which keeps the work linear.
 _LONG_VALUE = 100
 # The first word of a path through objects, as in `settings.db`.
@@ -63,8 +69,7 @@ def find(text: Text) -> list[Span]:
         quote, value = match["quote"] or "", written[start:end]
         following = written[end + len(quote) : end + 80].partition("\n")[0]
         assignment = _Assignment(lead, name, match["operator"], quote, value, following)
-        syntax = _quoted_syntax(assignment) if quote else _bare_syntax(assignment)
-        if syntax and (kind := _judge(name, value, syntax)):
+        if (syntax := _syntax(assignment)) and (kind := _judge(name, value, syntax)):
             spans.append((start, end, kind))
             done = end
         elif len(value) > _LONG_VALUE and not quote:
@@ -76,6 +81,11 @@ def judge_field(name: str, value: str) -> str | None:
     """The kind of secret that the value of a field in structured data is, if any."""
     lowered = name.lower()
     return _judge(name, value, _QUOTED) if any(map(lowered.__contains__, names.HINTS)) else None
+
+
+def judge_cell(heading: str, value: str) -> str | None:
+    """The kind of secret that a table's cell is, if any. A cell may as well describe a secret as hold one."""
+    return None if values.is_expression(value) or re.fullmatch(_TICKET, value) else _judge(heading, value, _LOOSE)
 
 
 def _hints(text: Text) -> list[int]:
@@ -102,7 +112,7 @@ def _hints(text: Text) -> list[int]:
 
 
 def _is_in_sentence(text: str, position: int) -> bool:
-    """Spares the pattern for "the key point" and "tests pass now", but not for "the key is"."""
+    """A cheap test that skips prose such as "the key point" and "tests pass now", but not "the key is"."""
     if not text.startswith((" key ", " keys ", " pass ", " auth ", " tokens ", " secrets "), position - 1):
         return False
     next_word = text[position : position + 12].partition(" ")[2]
@@ -110,7 +120,7 @@ def _is_in_sentence(text: str, position: int) -> bool:
 
 
 def _whole_name(before: str, rest: str) -> tuple[str, str]:
-    """What leads up to a name on its line, and the name, of which a hint and its `rest` may be only the end."""
+    """The line before a name, and the whole name. `rest` starts at the hint, as PASSWORD does in DB_PASSWORD."""
     before = before.rpartition("\n")[2]
     lead = before.rstrip(_NAME_CHARACTERS)
     name = before[len(lead) :] + rest
@@ -144,11 +154,27 @@ def _is_directive(lead: str, name: str) -> bool:
     return is_directive and lead.strip(" \t-").lower() in ("", "config set")
 
 
+def _syntax(found: _Assignment) -> str | None:
+    """How surely the value is a literal. None if nothing is assigned."""
+    if found.operator.startswith(":") and found.operator.lstrip(":* ").startswith(("\r", "\n")):
+        # The line below a colon may also start a block of code or YAML, but then it holds more than one plain value.
+        is_code = not found.quote and (
+            values.is_expression(found.value) or re.search(r"[:=].", found.value.rstrip("="))
+        )
+        return None if is_code or found.following.strip() else _LOOSE
+    return _quoted_syntax(found) if found.quote else _bare_syntax(found)
+
+
 def _quoted_syntax(found: _Assignment) -> str | None:
     lead, name, sign, following = found.lead, found.name, found.operator.strip(), found.following
-    # A quote that a word follows opens the next string, so the first one closed a string.
+    # In `"Password: " + x + "!"`, what lies between the quotes is code, not a string.
     if following[:1].isalnum() or following.lstrip().startswith(("+", ". $", ".$")):
         return None
+    if sign.lstrip(") ") in _FALLBACK_SIGNS:
+        # An environment variable falls back on a real value. Other names often fall back on a label.
+        return _QUOTED if name.isupper() and found.operator != " or " else _LOOSE
+    if sign.startswith("{"):
+        return _QUOTED if lead.endswith('variable "') else None
     if sign == "(":
         if not following.startswith(")") or names.meaning(name) == names.LIKE_TOKEN:
             return None
@@ -170,7 +196,10 @@ def _quoted_syntax(found: _Assignment) -> str | None:
 def _bare_syntax(found: _Assignment) -> str | None:
     lead, operator, value = found.lead, found.operator, found.value
     sign = operator.strip()
-    if len(value) < 3 or sign in (",", "(", "==", "===", "!=", "to"):
+    if len(value) < 3 or sign in (",", "(", "==", "===", "!="):
+        return None
+    # "Changed the password to" gives a value, and "send the password to" gives a place.
+    if sign == "to" and not re.search(_CHANGE, lead):
         return None
     if sign == ">":
         return _SETTING if lead.endswith("<") and found.following.startswith("</") else None
@@ -178,7 +207,7 @@ def _bare_syntax(found: _Assignment) -> str | None:
         return _joined_syntax(found)
     # Part of an address, or a scope such as id-token:write.
     is_part_of_a_word = operator == ":" and lead and not lead.endswith((" ", '"', "'"))
-    if is_part_of_a_word or values.is_expression(value) or _is_variable(found):
+    if is_part_of_a_word or values.is_expression(value) or _is_variable(found) or _is_remark(found):
         return None
     # With only a space between them, "password reset#12" is a phrase.
     if not sign and not _is_directive(lead, found.name):
@@ -202,12 +231,19 @@ def _joined_syntax(found: _Assignment) -> str | None:
 
 
 def _is_variable(found: _Assignment) -> bool:
-    """Such as `password=db_password`. With a digit, as in `password1`, it is one only where code goes on."""
+    """Whether the value is a variable, as in `password=db_password`. `password1` is one only amid other code."""
     value = found.value
     if found.name.isupper() or not values.names_a_secret(value) or not values.is_identifier(value):
         return False
     is_in_code = found.following.startswith((",", ")", " }")) or " =" in found.operator
     return is_in_code or not values.is_mixed(value)
+
+
+def _is_remark(found: _Assignment) -> bool:
+    """Whether a date or a ticket follows a sentence about a secret, as in "Reset password: OPS-12"."""
+    if found.operator.strip() != ":" or names.OWNERS.issuperset(set(values.pieces(found.lead)) - {"the", "my", "our"}):
+        return False
+    return bool(re.fullmatch(rf"{_TICKET}|[0-9]{{4}}-[0-9]{{2}}(?:-[0-9]{{2}})?", found.value))
 
 
 def _is_argument_of_directive(found: _Assignment) -> bool:

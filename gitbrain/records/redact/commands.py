@@ -34,7 +34,7 @@ _COMMANDS = (
     ("mysqladmin", " password ", rf"\spassword {_VALUE}"),
     ("mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh", "", _flag("-p")),
     ("cypher rabbitmqadmin influx", "", _flag("-p|-password")),
-    # Only the first flags are its own: those of ssh follow.
+    # Only the first flags belong to sshpass. A later -p is the port of ssh.
     ("sshpass", "", rf"^(?: -[ve])* -p ?{_VALUE}"),
     ("redis valkey keydb", "-cli", _flag("-a")),
     ("sqlcmd bcp osql isql mosquitto ipmitool", "", _flag("-P")),
@@ -75,6 +75,9 @@ _NEED_NO_FLAG = ("mysqladmin", "rabbitmqctl", "sqlplus", "vault", "mc")
 # What follows a tool's word in the name of its program, as in redis-cli or mosquitto_pub.
 _PROGRAM_ENDS = (" ", "-cli ", "-shell ", "-dump ", "-admin ", "-securestring ", "_pub ", "_sub ", ".exe ")
 _REACH_OF_FIRST_FLAG = 120
+# Where a sentence goes on after the name of a tool, and some commands whose -p takes no password.
+_NEXT_CLAUSE = r"\w[,.] | (?:then|and|before|after) "
+_OTHER_COMMAND = r"\s(?:mkdir|cp|ssh|scp|psql|docker run)\s"
 _PORTS = r"(?:[0-9.]+:)?[0-9]+:[0-9]+(?:/tcp)?|[0-9]{2,5}"
 
 
@@ -83,7 +86,7 @@ def find(text: Text) -> list[Span]:
     for tool in _tools_in(text.lowered):
         for required, pattern in _RULES[tool]:
             for start, arguments in _arguments(text, tool, required):
-                spans += _passwords(pattern, arguments, start)
+                spans += _passwords(tool, pattern, arguments, start)
     return spans
 
 
@@ -118,7 +121,7 @@ def _arguments(text: Text, tool: str, required: str) -> Iterator[tuple[int, str]
                 yield first_space, text.written[first_space:end]
 
 
-def _passwords(pattern: str, arguments: str, offset: int) -> Iterator[Span]:
+def _passwords(tool: str, pattern: str, arguments: str, offset: int) -> Iterator[Span]:
     for match in re.finditer(pattern, arguments):
         group = match.lastgroup or 0
         value = match[group]
@@ -126,6 +129,14 @@ def _passwords(pattern: str, arguments: str, offset: int) -> Iterator[Span]:
             value = value.rstrip(".,;)")
             if values.is_ordinary_word(value) or re.fullmatch(_PORTS, value):
                 continue
-        if values.is_literal(value):
-            start = offset + match.start(group)
-            yield start, start + len(value), "password"
+        start = match.start(group)
+        if values.is_literal(value) and _belongs_to(tool, arguments[max(0, start - 400) : start], value):
+            yield offset + start, offset + start + len(value), "password"
+
+
+def _belongs_to(tool: str, before: str, value: str) -> bool:
+    """In prose, a flag may be another command's, as in "run docker login, then mkdir -p out"."""
+    between = re.sub(r""""[^"]*"|'[^']*'""", "", before.lower().rpartition(f"{tool} ")[2])
+    if not (clause := re.search(_NEXT_CLAUSE, between)):
+        return True
+    return values.is_mixed(value) and not re.search(_OTHER_COMMAND, between[clause.start() :])

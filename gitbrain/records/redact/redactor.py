@@ -7,7 +7,7 @@ from typing import Any
 
 from gitbrain.records.fields import COMMON
 from gitbrain.records.record import Record
-from gitbrain.records.redact import ALLOW_MARK, Span, Text, assignments, commands, shapes, statements
+from gitbrain.records.redact import ALLOW_MARK, Span, Text, assignments, commands, shapes, statements, tables
 
 _MARK = "[REDACTED:{}]"
 _KNOWN = "vault"
@@ -78,7 +78,7 @@ def redacted(text: str) -> str:
 def _find(text: Text) -> list[Span]:
     """In order of position. Of those that start together, the first names the kind best."""
     spans = shapes.find(text)
-    for span in statements.find(text) + commands.find(text) + assignments.find(text):
+    for span in statements.find(text) + commands.find(text) + assignments.find(text) + tables.find(text):
         if not _is_settled(text.written, span):
             spans.append(span)
     return sorted(spans, key=itemgetter(0)) if spans else spans

@@ -23,6 +23,13 @@ _NETRC = (
     r"machine [\w.:-]{1,99}\s{1,20}(?:(?:login|account|port) \S{1,99}\s{1,20}){0,3}password[ \t]+([^\s\"'`]{1,200})"
 )
 _PASSWORD_FOR = r"""(?i)password for [\w@. -]{1,40}?(?: is|:) ["'`]?([^\s"'`]{5,200}[^\s"'`.,;:)])"""
+# Without its first letter, the word matches in either case and is still found by a fast literal search.
+_CHANGED_TO = r"""assword (?:[\w@.-]{1,40} ){0,5}?(?:changed|reset|set) to ["'`]?([^\s"'`]{5,200}[^\s"'`.,;:)])"""
+# A user and a password, as in "creds are admin:VALUE" or "login: admin / VALUE".
+_PAIR = (
+    r"(?:(?: for [\w. -]{1,30}?)?(?::|:\*\*| is| are)| with| as)? `?(?:[\w.@+-]{2,60}+(?::|`? / `?)|(?:admin|root)/)"
+    r"""([^\s"'`/:]{5,200}[^\s"'`/.,;:)])(?=[.,;)]*+(?:[\s"'`]|$))"""
+)
 _PIPED = (
     r"""echo (?:-n )?["']?([^\s"'|]{3,200}+)["']? *\| *"""
     r"(?:sudo -S|[^\n|]{0,120}?(?:--password-stdin|--with-token|passwd --stdin|secrets? create))"
@@ -40,6 +47,12 @@ def _is_word_or_more(value: str) -> bool:
 
 def _is_mixed(value: str) -> bool:
     return values.is_mixed(value) and not values.is_placeholder(value) and not values.is_expression(value)
+
+
+def _is_paired_password(value: str) -> bool:
+    """The second half of a pair may also be a port, a tag or a scope, as in `db:15432` or `app:build-2`."""
+    is_plain = re.fullmatch(r"[0-9]+|[a-z0-9]+(?:[-_.][a-z0-9]+)+", value)
+    return _is_mixed(value) and not is_plain
 
 
 def _is_generated(value: str) -> bool:
@@ -99,6 +112,9 @@ _STATEMENTS: dict[str, list[tuple[str, str, Callable[[str], bool], str]]] = {
         ("auth ", "password", _is_mixed, r"(?m)AUTH(?<![^\n]AUTH)(?: \w{1,40})? (\S{6,200})$"),
         ("> auth ", "password", _is_mixed, r"(?m)> (?<=[0-9\]]> )(?:AUTH|auth)(?: \w{1,40})? (\S{6,200})$"),
     ],
+    "cred": [("", "password", _is_paired_password, rf"[Cc](?i:red(?:ential)?s{_PAIR})")],
+    "login": [("", "password", _is_paired_password, rf"[Ll](?i:ogin(?=:| is | with | as | for ){_PAIR})")],
+    "log in ": [("", "password", _is_paired_password, rf"[Ll]og in(?= with | as ){_PAIR}")],
     "identified ": [
         ("", "password", values.is_literal, rf"IDENTIFIED (?:WITH \S{{1,40}} )?BY (?:PASSWORD )?{_QUOTED}"),
         ("identified by ", "password", _is_word_or_more, _IDENTIFIED_USER),
@@ -112,6 +128,7 @@ _STATEMENTS: dict[str, list[tuple[str, str, Callable[[str], bool], str]]] = {
             rf"(?i)set password (?:for \S{{1,99}} ?)?= ?(?:password\()?{_QUOTED}",
         ),
         ("password for ", "password", _is_mixed, _PASSWORD_FOR),
+        (" to ", "password", _is_mixed, _CHANGED_TO),
         ("password</", "password", values.is_literal, r"(?i)password</key>\s{0,40}<string>([^\s<]{3,200})<"),
         ('password">', "password", _is_mixed, r"""(?i)password">([^\s<]{6,200})</(?:entry|prop|property|string)>"""),
         ("= password", "password", _is_mixed, rf"{_QUOTED} [!=]==? password"),

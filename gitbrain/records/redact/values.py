@@ -12,8 +12,12 @@ _PLACEHOLDER = (
     # A version, or the name of a variable, a flag, a file, or a place in a secret store.
     r"|v?[0-9]+(?:\.[0-9]+){2,}"
     r"|[A-Z][A-Z0-9]*(?:_[A-Z]+[0-9]?)+|--?[a-z][a-z-]*(?:=.*)?|[~.]*(?:/[a-z0-9_.-]+){2,}/?|[~.]+/.*|path/to.*"
-    r"|[\w./~:-]+\.(?:json|pem|key|txt|ya?ml|p12|[jt]sx?|py|md|html|php|rb|go|env)|(?:env|file|arn|vault|op):.*"
+    r"|[\w./~:-]+\.(?:json|pem|key|txt|ya?ml|p12|[jt]sx?|py|md|html|php|rb|go|env)"
+    r"|(?:env|file|arn|vault|op|ssm|ssm-secure|secretsmanager|keychain|keyring):.*"
     r"|(?:[a-z]+://|/(?:home|Users|run|etc|var|tmp|dev)/).*|/[a-z/-]+"
+    # The name of an algorithm.
+    r"|(?i:argon2(?:id|i|d)?|md5|base64|aes-?(?:128|256)(?:-gcm|-cbc)?|pbkdf2"
+    r"|(?:(?:scram|hmac|pbkdf2|bcrypt)[-_]){0,2}sha-?(?:1|256|384|512))"
 )
 _STAND_INS = (
     r"(?i)your|^enter|^insert|^replace|^some[-_ ]?(?:pass|pw|secret|token|key)|[-_ ]here$|change[-_ ]?(?:me|this|it$)"
@@ -125,7 +129,7 @@ def is_expression(value: str) -> bool:
     match = re.match(r"[!&*@$+-]*([A-Za-z_]\w*)(?:[!?]?\.[A-Za-z_$#]|[!?]?[(\[<{]|\)[.)]|->|::|\\[A-Z])", value)
     if not match:
         return False
-    # Generated passwords hold such symbols too, but after a scrap that is no name.
+    # A generated password may hold such symbols too, but what comes before them does not read as a name.
     head = match[1]
     is_name = re.fullmatch(r"[A-Za-z_]+(?:[0-9]{1,3}[A-Za-z_]{3,}|(?<=[a-z]{3})[0-9]+)?", head) and not is_random(head)
     is_scrap = len(head) <= 4 and re.search(r"[0-9][A-Za-z].*[0-9]", value) and is_random(re.sub(r"\W", "", value))
