@@ -11,14 +11,19 @@ from urllib.parse import quote
 _LEAST_LINE = 8
 _LEAST_ENCODED = 6
 _LEAST_BEFORE_WRAP = 4
+# Servers refuse a longer URL, and nested escapes of a large value take seconds to build.
+_MOST_IN_QUERY = 8192
 
-# What each leaves unescaped, beside letters, digits and -._
-_URL_SAFE = (
+# What each URL encoder leaves unescaped, beside letters, digits and -._
+_QUERY_SAFE = (
     "~",  # Python's quote_plus, Go's QueryEscape, curl
     "~/",  # Python's quote
     "",  # PHP's urlencode
     "*",  # URLSearchParams, Java
     "~!*'()",  # encodeURIComponent
+)
+_URL_SAFE = (
+    *_QUERY_SAFE,
     "~!*'()$&+,%",  # A password in a JavaScript URL
     "~!*'();/?:@&=+$,#",  # encodeURI
     "~!*'();/?:@&=+$,#[]%",  # Python's requests
@@ -39,13 +44,16 @@ _C_ESCAPES = {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "
 
 
 def forms_of(value: bytes) -> set[bytes]:
-    """Each without the quotes around it, since the value may be a part of a longer string."""
+    """Every spelling to mask. None has quotes around it, since the value may be part of a longer string."""
     text = value.decode(errors="surrogateescape")
-    in_json = set(_in_json(text))
-    escaped = {*in_json, *_in_url(text), *_in_python(text), *_in_shell(text), *_in_markup(text)}
+    in_json, in_url, in_python = set(_in_json(text)), set(_in_url(text, _URL_SAFE)), set(_in_python(text))
+    escaped = {*in_json, *in_url, *in_python, *_in_shell(text), *_in_markup(text)}
     # A structured log wraps any of those in JSON, and a JSON body gets logged or put into a URL.
     nested = {outer for inner in escaped for outer in _in_json(inner)}
     nested |= {outer for inner in in_json for outer in (*_in_python(inner), quote(_bytes(inner), safe=""))}
+    # Any encoder may put an escaped value into a query, as a redirect does with another URL.
+    if len(value) <= _MOST_IN_QUERY:
+        nested |= {outer for inner in in_json | in_url | in_python for outer in _in_url(inner, _QUERY_SAFE)}
     encoded = {form for form in (*_in_base64(value), *_in_hex(value)) if len(form) >= _LEAST_ENCODED}
     return {value, *_lines(value), *map(_bytes, escaped | nested | encoded)}
 
@@ -67,18 +75,18 @@ def _in_json(text: str) -> Iterator[str]:
         yield in_unicode
 
 
-def _in_url(text: str) -> Iterator[str]:
+def _in_url(text: str, encoders: tuple[str, ...]) -> Iterator[str]:
     # One character for each byte, which is what a URL escapes.
     octets = _bytes(text).decode("latin-1")
-    for safe in _URL_SAFE:
-        unsafe = {c for c in set(octets) if not (c.isascii() and c.isalnum()) and c not in f"-._{safe}"}
+    symbols = frozenset(c for c in set(octets) if not (c.isascii() and c.isalnum()))
+    for unsafe in {symbols.difference(f"-._{safe}") for safe in encoders}:
         for spelling in ("%{:02X}", "%{:02x}"):
             form = octets.translate({ord(c): spelling.format(ord(c)) for c in unsafe})
             yield from (form, form.replace("%20", "+"))
 
 
 def _in_python(text: str) -> Iterator[str]:
-    # With a double quote in it, a string is always put in single ones.
+    # The added double quote makes repr use single quotes, and so escape those in the text.
     quoted = f'{text}"'
     for form in (repr(quoted)[1:-2], ascii(quoted)[1:-2], repr(_bytes(quoted))[2:-2]):
         yield from (form, form.replace(r"\'", "'"))
@@ -94,7 +102,7 @@ def _in_shell(text: str) -> Iterator[str]:
     # Bash's `printf %q`, which escapes # and ~ only where they would be special.
     bare = _with_backslashes(text, " !\"$&'()*,;<>?[\\]^`{|}")
     yield from (bare, re.sub("^[#~]|(?<=[:=])~", r"\\\g<0>", bare))
-    # Any of bash's, for a value that is not printable: in a UTF-8 locale, and in the C locale.
+    # Bash prints an unprintable value as $'...'. What is printable differs between a UTF-8 and the C locale.
     yield _in_dollar_quotes(text, lambda c: c.isprintable() or c == "\xa0")
     yield _in_dollar_quotes(text, lambda c: c.isprintable() and c.isascii())
 
@@ -118,7 +126,7 @@ def _in_base64(value: bytes) -> Iterator[str]:
     """What precedes the value, such as `user:` in a Basic header, shifts both its digits and its line breaks."""
     for shift in range(3):
         whole = base64.b64encode(bytes(shift) + value).decode()
-        # A digit at either end may hold bits of a neighbour.
+        # The first and the last digit may also encode bits of the bytes around the value.
         first, last = (shift * 8 + 5) // 6, (shift + len(value)) * 8 // 6
         for digits in (whole[first:last], whole[first:]):
             yield from (digits, digits.replace("/", r"\/"), quote(digits, safe=""))
@@ -134,7 +142,7 @@ def _in_hex(value: bytes) -> Iterator[str]:
 
 def _wrapped(digits: str, width: int, column: int) -> str:
     lines = [digits[max(start, 0) : start + width] for start in range(-column, len(digits), width)]
-    # Any line that ended in those few digits would be held back until more output came.
+    # Drop a very short first line: ordinary output would often match it, and be held back as a possible secret.
     return "\n".join(lines if width - column >= _LEAST_BEFORE_WRAP else lines[1:])
 
 
