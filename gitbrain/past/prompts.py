@@ -2,35 +2,51 @@
 
 import re
 
+_HOOK_EVENT = (
+    r"Stop|Subagent(?:Start|Stop)|Session(?:Start|End)|(?:Pre|Post)(?:ToolUse|Compact)|PostToolUseFailure"
+    r"|UserPromptSubmit|Task(?:Created|Completed)|TeammateIdle"
+)
+_HOOK_OUTCOME = r"feedback|success|additional context|stopped continuation|(?:blocking )?error(?: from command)?"
 _NOTICE = (
     r"This session is being continued from a previous conversation"
     r"|Another language model started to solve this problem"
     r"|Your task is to create a detailed summary of the conversation"
     r"|\[CONTEXT (?:COMPACTION|SUMMARY)"
-    r"|(?:Stop|Subagent\w+|Session\w+|Pre\w+|Post\w+|UserPromptSubmit|Task\w+|Teammate\w+)(?::\S+)? hook\b[\w ]{0,30}:"
+    rf"|(?:{_HOOK_EVENT})(?::\S+)? hook (?:{_HOOK_OUTCOME}):"
     r"|Caveat: The messages below were generated"
     r"|Base directory for this skill:"
     r"|# AGENTS\.md instructions"
-    r"|\[?System:|\[SYSTEM\b"
+    r"|System: (?:Potential loop detected|Please continue\.)|\[System:|\[SYSTEM\b"
     r"|Continue from where you left off\.\s*$"
     r"|Please continue(?: the conversation from where we left\b|\.\s*$)"
 )
-"""How the texts start that are a host's from end to end."""
+"""How a message starts if a host wrote all of it."""
 _INTERRUPTED = r"\[Request interrupted[^\]\n]*\]"
 _TAG = r"<([a-z]+[_-][\w-]+)(?:\s[^<>]*)?>"
-_HOSTS_TAGS = r"system-reminder|task-notification|hook_\w+|ide_\w+|(?:local-)?command-\w+|bash-\w+|turn_aborted"
+# People wrap what they paste in tags too, so only the tags that hosts are known to use count.
+_TAGS_ANYWHERE = (
+    r"system-reminder|task-notification|hook_\w+|ide_\w+|turn_aborted"
+    r"|local-command-\w+|command-(?:name|message|args|contents)|bash-(?:input|stdout|stderr|notification)"
+)
+_TAGS_AT_START = (
+    rf"{_TAGS_ANYWHERE}|(?:environment|session)_context|state_snapshot|system_reminder|teammate-message"
+    r"|user_(?:instructions|shell_command|action|info)|subagent_notification|[a-z-]+-hook"
+)
 
 
 def typed_part(prompt: str) -> str:
-    """Empty where nobody typed anything."""
-    # A host's block may stand anywhere.
-    prompt = re.sub(rf"(?s)<({_HOSTS_TAGS})(?:\s[^<>]*)?>.*?</\1>", "", prompt[:200_000]) if "</" in prompt else prompt
-    prompt = re.sub(_INTERRUPTED, "", prompt).strip()
-    while opening := re.match(_TAG, prompt):
-        inside, closed, rest = prompt[opening.end() :].partition(f"</{opening[1]}>")
+    """The prompt without what the host added. Empty if nobody typed anything."""
+    if "</" in prompt:
+        prompt = re.sub(rf"(?s)<({_TAGS_ANYWHERE})(?:\s[^<>]*)?>.*?</\1>", "", prompt[:200_000])
+    rest = re.sub(_INTERRUPTED, "", prompt).strip()
+    kept = []
+    while opening := re.match(_TAG, rest):
+        inside, _, after = rest[opening.end() :].partition(f"</{opening[1]}>")
+        # Cursor puts what was typed in this tag, after blocks of its own.
         if opening[1] == "user_query":
             return inside.strip()
-        if not closed:
-            return "" if re.fullmatch(_HOSTS_TAGS, opening[1]) else prompt
-        prompt = rest.strip()
-    return "" if re.match(_NOTICE, prompt) else prompt
+        if not re.fullmatch(_TAGS_AT_START, opening[1]):
+            kept.append(rest.removesuffix(after.lstrip()))
+        rest = after.lstrip()
+    typed = "".join([*kept, rest]).strip()
+    return "" if re.match(_NOTICE, typed) else typed
