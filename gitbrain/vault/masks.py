@@ -8,10 +8,12 @@ from typing import Literal
 
 from gitbrain.vault.forms import forms_of
 
+# Output is scanned as aligned integers ("words") of these sizes, which is faster than a search for each form.
 _WORD_TYPES: dict[int, Literal["Q", "I"]] = {8: "Q", 4: "I"}
 _HEAD = 16
-"""A form's first bytes, which hold a whole aligned word wherever they lie."""
+"""The index finds a form by this many of its first bytes: at any offset, they span a whole aligned word."""
 _LEAST_TELLING_START = 4
+"""If a stream breaks off after this much of a secret, that part is masked."""
 
 
 class Forms:
@@ -35,7 +37,7 @@ class Forms:
         self._too_short_to_index.add(form)
 
     def likely_in(self, data: bytes) -> set[bytes]:
-        """At least every form that is in the data, or whose head is."""
+        """The forms worth searching for: all whose first `_HEAD` bytes are in the data, and maybe others."""
         likely = set(self._too_short_to_index)
         for size, forms in self._by_word.items():
             words = memoryview(data)[: len(data) - len(data) % size].cast(_WORD_TYPES[size])
@@ -44,7 +46,7 @@ class Forms:
         return likely
 
     def continuing(self, start: bytes) -> bytes | None:
-        """A longer form that starts so."""
+        """A form that begins with `start` and is longer, if there is one."""
         after = bisect_right(self._sorted, start)
         return next((form for form in self._sorted[after : after + 1] if form.startswith(start)), None)
 
@@ -73,7 +75,7 @@ class Mask:
         return b"".join([*masked, data[done:undecided]])
 
     def break_off(self) -> bytes:
-        """End a stream whose writer goes on, and so may be halfway through a secret."""
+        """End the stream early. Its writer is still running, and may be halfway through a secret."""
         form = self._forms.continuing(self._held) if len(self._held) >= _LEAST_TELLING_START else None
         return self._label(form) if form else self.feed(b"")
 
@@ -87,10 +89,10 @@ class Mask:
 
 
 def _start_of_long_partial(data: bytes, earliest: int, form: bytes) -> int:
-    """Where the data ends in the form's head or more, but not in all of it. Otherwise, the data's length."""
+    """Where an unfinished copy of the form, of `_HEAD` bytes or more, starts at the data's end. Else `len(data)`."""
     longest = min(len(form) - 1, len(data) - earliest)
     while longest >= _HEAD:
-        # Both halves must fit, which leaves few false starts even in a value that repeats itself.
+        # Each round halves the length tried. Checking the data's end first keeps a repetitive value fast.
         half = form[: max(longest // 2, _HEAD)]
         start = data.find(half, len(data) - longest) if data[-len(half) :] in form[:longest] else -1
         while start >= 0:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from gitbrain.records.redact import values
 
-# From the name that says most to the one that says least.
+# What a name can mean, from the surest sign of a secret to the weakest.
 PASSWORD = "password"
 """Chosen by a person, so it can be any word."""
 SECRET = "secret"
@@ -17,9 +17,9 @@ LIKE_TOKEN = "like-token"
 """Often something harmless, as in `maps_key` or `auth`."""
 NOTHING = ""
 
-# Every name that says something holds one of these, or a vendor.
+# The name of a secret contains one of these, or a vendor's name.
 HINTS = ("pass", "pw", "psk", "secret", "token", "key", "cred", "auth", "pepper", "salt")
-# Common words that start with a hint and say nothing.
+# The starts of common words that begin with a hint, but name no secret.
 FALSE_HINTS = ("passe", "passi", "author", "authen", "keyw", "keyb", "keyf", "keyo", "credit", "tokeni", "secretar")
 # Services whose keys have no format of their own, and are often stored under the bare name of the service.
 VENDORS = frozenset(

@@ -118,7 +118,7 @@ class _Prefixes:
             self._by_head.setdefault(words_of(prefix)[0], []).append(prefix)
 
     def present_in(self, long_words: str) -> list[str]:
-        """Those that start a word, unlike the "s." in "os.path"."""
+        """The prefixes that start a word, unlike the "s." in "os.path"."""
         present: set[str] = set()
         for word in set(words_of(long_words.replace("%3D", " "))):
             if word in self._by_head:
