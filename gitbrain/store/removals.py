@@ -1,5 +1,6 @@
-"""Tell a few records deleted on purpose from many that went missing. A missing file is no decision to delete."""
+"""Detect mass deletions: so many records gone that an accident is more likely than a decision."""
 
+import codecs
 import os
 import re
 from collections import Counter
@@ -9,42 +10,54 @@ from itertools import islice
 
 from gitbrain.base import durable
 from gitbrain.git.objects import Git, GitDamaged, verb_of
-from gitbrain.git.program import commits_between, is_installed
+from gitbrain.git.program import ask, commits_between, is_installed, output
 from gitbrain.home.brain import BEFORE_REMOVAL, Brain
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.records import layout
+from gitbrain.records.kinds import Kind
 
 Removed = dict[str, str]
-"""For each record that is gone, the path and the blob that it had."""
+"""The path of each record that is gone, with the blob that it had."""
 Differences = Iterable[tuple[str, tuple[str | None, str | None]]]
 
 FEW = 10
 CONFIRMED = "delete"
 """The verb of the commit in which a person agrees to all the removals before it."""
-_MEANT = ("undo", "purge", "forget", "remove", "share", "unshare", "relabel", "absorb", "follow")
-_BY_HAND = (None, "hand-edit")
-_EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+_DELIBERATE = ("undo", "purge", "forget", "remove", "share", "unshare", "relabel", "absorb", "follow")
+"""The verbs of commands that remove records on purpose."""
+_HAND_EDIT = "hand-edit"
+_OWN_EMAIL = b"<gitbrain@localhost>"
 
 
 def removed_by(differences: Differences, before: Snapshot, after: Snapshot) -> Removed:
-    """The records that are gone or emptied, and have not turned up under another name."""
+    """The records whose files are gone or blank, except those that were renamed within their kind."""
     gone, arrived = {}, []
     for path, (old, new) in differences:
         if not layout.kind_at(path):
             continue
-        if old not in (None, _EMPTY_BLOB) and new in (None, _EMPTY_BLOB) and before.place_of(path):
-            gone[path] = str(old)
+        if old and (not new or _is_blank_blob(after.git, new)) and before.place_of(path):
+            gone[path] = old
         elif new and not old:
             arrived.append((path, new))
-    arrived = [(path, blob) for path, blob in arrived if after.place_of(path)] if gone else []
-    blobs = {blob for _, blob in arrived}
-    gone = {path: blob for path, blob in gone.items() if blob not in blobs}
-    ids = {after.id_of(path, blob) for path, blob in arrived} if gone else set()
-    return {path: blob for path, blob in gone.items() if not ids or before.id_of(path, blob) not in ids}
+    if not gone:
+        return {}
+    arrived = [(path, blob) for path, blob in arrived if after.place_of(path)]
+    # Unchanged files are matched first, so that renaming a large project reads none of them.
+    moved = {(layout.kind_at(path), blob) for path, blob in arrived}
+    gone = {path: blob for path, blob in gone.items() if (layout.kind_at(path), blob) not in moved}
+    if gone and arrived:
+        renamed = {_identity(after, path, blob) for path, blob in arrived}
+        gone = {path: blob for path, blob in gone.items() if _identity(before, path, blob) not in renamed}
+    return {path: blob for path, blob in gone.items() if not _is_blank_blob(before.git, blob)}
+
+
+def is_blank(content: bytes) -> bool:
+    """True for white space alone, and for the zeros that a crash can leave in a file."""
+    return not content.removeprefix(codecs.BOM_UTF8).strip(b"\0 \t\r\n")
 
 
 def is_mass(removed: Collection[str], before: Snapshot) -> bool:
-    """More than a few; or three that are most of their kind; or two that were all of an area."""
+    """True for more than FEW records, three or more that are most of their kind, or two that are all of an area."""
     if len(removed) > FEW:
         return True
     of_kind = Counter(layout.kind_folder(path) for path in removed)
@@ -57,9 +70,9 @@ def missing_from_disk(brain: Brain, git: Git, hand_edits: dict[str, str | None])
     """The removals among these hand edits, if they look like an accident."""
     head = Snapshot.of(git, git.head)
     removed = removed_by(((path, (head.blob_at(path), blob)) for path, blob in hand_edits.items()), head, head)
-    # Deleting a file leaves its folder. A sparse checkout, a rename and an unmounted disk do not.
-    lost_folder = any(not os.path.isdir(os.path.dirname(brain.file(path))) for path in removed)
-    return removed if removed and (lost_folder or is_sparse(brain) or is_mass(removed, head)) else {}
+    if removed and (is_sparse(brain) or is_mass(removed, head) or _has_lost_folder(brain, removed)):
+        return removed
+    return {}
 
 
 def is_sparse(brain: Brain) -> bool:
@@ -68,38 +81,47 @@ def is_sparse(brain: Brain) -> bool:
 
 
 def unconfirmed(git: Git, old: str, new_tree: str, tip: str, *, however_few: bool = False) -> Removed:
-    """What `old` has and `new_tree` lacks, where the commits up to `tip` removed it in bulk and nobody agreed.
+    """The records that `old` has and `new_tree` lacks, if they are a mass deletion that nobody has confirmed.
 
-    What no one commit removed, as after a reset, counts if it is a mass, or else only with `however_few`.
+    The commits from `old` to `tip` say how each went. Removals by hand count together, however many commits they
+    are spread over. So do those that no commit explains, as after a reset; `however_few` reports these even if few.
     """
     before = Snapshot.of(git, old)
-    open_cases = removed_by(git.differences(before.tree, new_tree), before, Snapshot(git, new_tree))
-    if len(open_cases) < (1 if however_few else 2) or not is_installed():
+    unexplained = removed_by(git.differences(before.tree, new_tree), before, Snapshot(git, new_tree))
+    if len(unexplained) < (1 if however_few else 2) or not is_installed():
         return {}
     commits = commits_between(git.git_dir, old, tip)
-    verbs = {sha: verb_of(git.read_commit(sha)) for sha in commits}
+    verbs = {sha: _own_verb(git, sha) for sha in commits}
     confirmations = (sha for sha in commits if verbs[sha] == CONFIRMED)
     agreed = {sha for last in confirmations for sha in commits_between(git.git_dir, old, last)}
-    paths = {before.id_of(path, blob): path for path, blob in open_cases.items()}
+    unsent = set(output(git.git_dir, "rev-list", tip, "--not", old, "--remotes", "--").split())
+    paths = {_identity(before, path, blob): path for path, blob in unexplained.items()}
     found: Removed = {}
+    piecemeal: Removed = {}
     for sha in reversed(commits):
         parents = git.parents(sha)
-        if not open_cases or len(parents) != 1 or verbs[sha] not in (*_MEANT, *_BY_HAND):
+        if not unexplained or len(parents) != 1 or verbs[sha] not in (*_DELIBERATE, _HAND_EDIT, None):
             continue
         was, now = Snapshot.of(git, parents[0]), Snapshot.of(git, sha)
         removed = removed_by(git.differences(was.tree, now.tree), was, now)
-        is_accident = verbs[sha] in _BY_HAND and sha not in agreed and is_mass(removed, was)
-        for path in {paths.get(was.id_of(path, blob)) for path, blob in removed.items()} & open_cases.keys():
-            blob = open_cases.pop(str(path))
-            if is_accident:
-                found[str(path)] = blob
-    if not agreed and (however_few or is_mass(open_cases, before)):
-        found |= open_cases
-    return found
+        old_paths = (paths.get(_identity(was, path, blob)) for path, blob in removed.items())
+        explained = {path: unexplained.pop(path) for path in old_paths if path in unexplained}
+        if verbs[sha] in _DELIBERATE or sha in agreed:
+            continue
+        if is_mass(removed, was):
+            found |= explained
+        # A hand edit that is on a remote was already counted, by the sync that sent it.
+        elif verbs[sha] is None or sha in unsent:
+            piecemeal |= explained
+    if not agreed:
+        piecemeal |= unexplained
+        if however_few:
+            found |= unexplained
+    return found | piecemeal if is_mass(found | piecemeal, before) else found
 
 
 def removed_by_plain_git(brain: Brain, git: Git) -> Removed:
-    """What a commit, pull or reset here took in bulk, until it is put back or confirmed."""
+    """The records that a plain commit, pull or reset removed here in bulk, until they are put back or confirmed."""
     before, head = brain.mark(BEFORE_REMOVAL), git.head
     removed: Removed = {}
     if before and head:
@@ -108,6 +130,33 @@ def removed_by_plain_git(brain: Brain, git: Git) -> Removed:
         if not removed:
             brain.clear_mark(BEFORE_REMOVAL)
     return removed
+
+
+def _own_verb(git: Git, sha: str) -> str | None:
+    """None unless gitbrain made the commit: a person may write a subject in the same style."""
+    commit = git.read_commit(sha)
+    return verb_of(commit) if commit.committer.endswith(_OWN_EMAIL) else None
+
+
+def _identity(snapshot: Snapshot, path: str, blob: str) -> tuple[Kind | None, str | None]:
+    """The kind is part of it, since a memory that is moved among the tasks is no longer found as a memory."""
+    return layout.kind_at(path), snapshot.id_of(path, blob)
+
+
+def _is_blank_blob(git: Git, blob: str) -> bool:
+    with suppress(GitDamaged):  # A lost object is for doctor to report.
+        return is_blank(git.read_blob(blob))
+    return False
+
+
+def _has_lost_folder(brain: Brain, removed: Removed) -> bool:
+    """Deleting a file leaves its folder, whereas a renamed folder or an unmounted disk takes both."""
+    lost = {path for path in removed if not os.path.isdir(os.path.dirname(brain.file(path)))}
+    # `git rm` also drops a folder that it empties, but it stages the removal.
+    if lost and os.path.exists(os.path.join(brain.git_dir, "index")):
+        staged = ask(brain.path, "diff-index", "--cached", "--name-only", "--diff-filter=D", "-z", "HEAD", "--")
+        lost.difference_update((staged or "").split("\0"))
+    return bool(lost)
 
 
 def _holds_fewer(snapshot: Snapshot, folder: str, count: int) -> bool:

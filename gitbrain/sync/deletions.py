@@ -14,6 +14,8 @@ from gitbrain.store.transaction import Transaction
 
 
 class Held(Refused):
+    """A mass deletion needs a decision. With `may_put_back`, declining it restores the records and sync goes on."""
+
     def __init__(self, removed: Removed, *, is_here: bool, may_put_back: bool) -> None:
         records = counted(len(removed), "record")
         cause = f"The files of {records} are missing here" if is_here else f"Syncing would delete {records}"
@@ -25,7 +27,7 @@ class Held(Refused):
 
 
 class Decisions:
-    """What has been decided in one sync of one brain."""
+    """Which removed records a person has chosen to delete or to keep, during one sync of one brain."""
 
     def __init__(self, brain: Brain, confirm: Callable[[str, str], None] | None) -> None:
         self._brain, self._confirm = brain, confirm
@@ -33,7 +35,7 @@ class Decisions:
         self._to_keep: set[str] = set()
 
     def ask(self, held: Held) -> None:
-        """Call with no write lock held, since a person may take their time. With no decision, it raises `held`."""
+        """Ask a person, or raise `held` if that settles nothing. Hold no write lock: they may take their time."""
         folders = Counter(map(layout.kind_folder, held.removed))
         where = ", ".join(f"{count} in {folder}" for folder, count in folders.items())
         try:
@@ -69,7 +71,7 @@ class Decisions:
         return count
 
     def checked_merge(self, git: Git, merged: str, ours: str, theirs: str) -> str:
-        """The merge, with a commit on top where it lacks many records that either side has."""
+        """The merge commit. If it is a mass deletion, a commit on top of it that confirms or reverses that."""
         tree = git.tree_of(merged)
         removed = removals.unconfirmed(git, ours, tree, theirs) | removals.unconfirmed(git, theirs, tree, ours)
         if not removed:
@@ -100,7 +102,7 @@ class Decisions:
 
 
 def _was_pulled(brain: Brain, git: Git, removed: Removed) -> bool:
-    """Then it is too late to hold the deletion back, and only putting the records back keeps them in sight."""
+    """True if a remote lacks these records too. It is then too late to hold the deletion back."""
     tips = (brain.ref(name.removeprefix("refs/")) for name in git.ref_names() if name.startswith("refs/remotes/"))
     remotes = [Snapshot.of(git, tip) for tip in tips if tip and not tip.startswith("ref:")]
     return any(not any(remote.blob_at(path) == blob for path, blob in removed.items()) for remote in remotes)

@@ -1,0 +1,118 @@
+"""The guards against losing records, and against showing them in the wrong checkout or on the wrong branch."""
+
+import shutil
+
+import pytest
+from conftest import git, plain_clone, settle
+
+COUNT = 24
+
+
+@pytest.fixture
+def filled(pair):
+    here, there = pair
+    here.load({"title": f"note {n}"} for n in range(COUNT))
+    settle(here, there)
+    return pair
+
+
+def note_files(brain):
+    return sorted(brain.rglob("note-*.md"))
+
+
+def assert_held_then_kept(user, other):
+    assert user.error("sync", status=3)["code"] == "deletion-waiting"
+    user.run("doctor", "--fix")
+    settle(user, other)
+    assert len(other.titles()) == COUNT
+
+
+def delete_in_small_hand_edits(user):
+    for _ in range(4):
+        for file in note_files(user.brain)[:3]:
+            file.unlink()
+        user.text("doctor", "--fix")
+
+
+def delete_in_small_commits(brain):
+    for file in note_files(brain)[:12]:
+        git(brain, "rm", "-q", file)
+        git(brain, "commit", "-qm", "tidy")
+
+
+def test_small_hand_edits_count_together_until_they_are_sent(filled):
+    here, there = filled
+    delete_in_small_hand_edits(here)
+    assert_held_then_kept(here, there)
+
+
+def test_one_confirmation_covers_all_the_small_deletions(filled):
+    here, there = filled
+    delete_in_small_hand_edits(here)
+    assert "12 records" in here.error("sync", status=3)["message"]
+    assert here.at_terminal("sync", typing="delete").status == 0
+    settle(there, here)
+    assert len(there.titles()) == COUNT - 12
+
+
+@pytest.mark.parametrize("where", ["here", "remote"])
+def test_small_plain_commits_count_together(filled, origin, tmp_path, where):
+    here, there = filled
+    if where == "here":
+        delete_in_small_commits(here.brain)
+    else:
+        plain = plain_clone(origin, tmp_path)
+        delete_in_small_commits(plain)
+        git(plain, "push", "-q")
+    assert_held_then_kept(here, there)
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_memories_moved_among_the_tasks_count_as_deleted(filled, is_committed):
+    here, there = filled
+    memories = here.memories
+    ids = set(here.recall("note", "-n", "100"))
+    (memories.parent / "tasks").mkdir()
+    memories.rename(memories.parent / "tasks/memories")
+    if is_committed:
+        git(here.brain, "add", "-A")
+        git(here.brain, "commit", "-qm", "move")
+    assert_held_then_kept(here, there)
+    assert set(there.recall("note", "-n", "100")) == ids
+
+
+@pytest.mark.parametrize("blank", [b"\0" * 300, b"\n", b"\xef\xbb\xbf \r\n"], ids=["zeros", "newline", "bom"])
+def test_blank_files_count_as_deleted(filled, blank):
+    here, there = filled
+    contents = {file: file.read_bytes() for file in note_files(here.brain)}
+    for file in contents:
+        file.write_bytes(blank)
+    assert_held_then_kept(here, there)
+    assert {file: file.read_bytes() for file in note_files(here.brain)} == contents
+
+
+@pytest.mark.parametrize("subject", ["remove [api] old notes", "delete [old] notes"])
+def test_a_plain_commit_cannot_pass_for_a_command_or_a_confirmation(filled, origin, tmp_path, subject):
+    here, there = filled
+    plain = plain_clone(origin, tmp_path)
+    git(plain, "rm", "-q", *note_files(plain)[2:])
+    git(plain, "commit", "-qm", subject)
+    git(plain, "push", "-q")
+    assert_held_then_kept(here, there)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_git_rm_may_empty_a_folder(filled, count):
+    here, there = filled
+    here.load({"title": f"old {n}", "created": "2020-03-01"} for n in range(count))
+    settle(here, there)
+    git(here.brain, "rm", "-rq", here.memories / "2020-03")
+    settle(here, there)
+    assert len(there.titles()) == COUNT
+
+
+def test_a_folder_that_vanishes_with_one_record_is_held_back(filled):
+    here, _ = filled
+    here.load([{"title": "old", "created": "2020-03-01"}])
+    shutil.rmtree(here.memories / "2020-03")
+    assert here.error("sync", status=3)["code"] == "deletion-waiting"
