@@ -191,7 +191,7 @@ class Transaction:
     def put_back(self, removed: removals.Removed) -> None:
         """Bring back files from history. Another file that has taken one's place stays too."""
         for path, blob in removed.items():
-            if self.read(path) and blob_on_disk(self.brain.file(path)) != blob:
+            if not removals.is_blank(self.read(path) or b"") and blob_on_disk(self.brain.file(path)) != blob:
                 path = layout.conflict_path(path, blob)
             if not self._is_behind_link(path):
                 self._changes[path] = Change(blob_on_disk(self.brain.file(path)), blob)
