@@ -1,9 +1,10 @@
 """The guards against losing records, and against showing them in the wrong checkout or on the wrong branch."""
 
+import os
 import shutil
 
 import pytest
-from conftest import git, plain_clone, settle
+from conftest import commit_file, git, plain_clone, settle
 
 COUNT = 24
 
@@ -116,3 +117,74 @@ def test_a_folder_that_vanishes_with_one_record_is_held_back(filled):
     here.load([{"title": "old", "created": "2020-03-01"}])
     shutil.rmtree(here.memories / "2020-03")
     assert here.error("sync", status=3)["code"] == "deletion-waiting"
+
+
+def forget_the_roots(user):
+    """Leave the claim as a release that noted no root commits would."""
+    (mark,) = user.home.glob("own/*/.git/gitbrain/roots-*")
+    mark.unlink()
+
+
+def clone_another(machine):
+    upstream = machine.checkout("upstream")
+    commit_file(upstream.directory, "other.py")
+    git(machine.directory, "clone", "-q", upstream.directory, "work")
+    return machine.at("work")
+
+
+@pytest.mark.parametrize("has_remote", [True, False])
+def test_a_clone_made_after_a_claim_with_no_roots_noted_is_refused(machine, monkeypatch, has_remote):
+    user = machine.checkout("work")
+    commit_file(user.directory, "a.py")
+    user.remember("canary")
+    forget_the_roots(user)
+    shutil.rmtree(user.directory)
+    if not has_remote:
+        monkeypatch.setenv("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
+    clone_another(machine)
+    if not has_remote:
+        git(user.directory, "remote", "remove", "origin")
+    assert "canary" not in user.hook("SessionStart")
+    assert user.error("list", status=3)["code"] == "remote-changed"
+    assert user.at_terminal("relabel", "work", "--claim", typing="work").status == 0
+    assert user.titles() == ["canary"]
+
+
+@pytest.mark.parametrize("gets_remote", [True, False])
+def test_a_clone_made_before_a_claim_with_no_roots_noted_keeps_its_project(machine, monkeypatch, gets_remote):
+    if gets_remote:
+        monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+    user = clone_another(machine)
+    git(user.directory, "remote", "remove", "origin")
+    user.remember("kept")
+    forget_the_roots(user)
+    if gets_remote:
+        git(user.directory, "remote", "add", "origin", "git@example.com:team/work.git")
+    assert user.titles() == ["kept"]
+
+
+@pytest.mark.parametrize("has_commit", [True, False])
+def test_another_repository_where_a_project_began_before_its_first_commit(machine, has_commit):
+    user = machine.checkout("work")
+    user.remember("canary")
+    shutil.rmtree(user.directory)
+    machine.checkout("work")
+    if has_commit:
+        commit_file(user.directory, "other.py")
+    assert "canary" not in user.hook("SessionStart")
+    assert user.error("list", status=3)["code"] == "remote-changed"
+
+
+@pytest.mark.parametrize("change", ["none", "git init again", "excludes edited", "restored to the second"])
+def test_a_project_that_began_before_its_first_commit_keeps_its_checkout(machine, change):
+    user = machine.checkout("work")
+    user.remember("kept")
+    if change == "git init again":
+        git(user.directory, "init", "-q")
+    elif change == "excludes edited":
+        (user.directory / ".git/info/exclude").write_text("*.log\n")
+    elif change == "restored to the second":
+        for path in user.directory.rglob("*"):
+            os.utime(path, (int(path.stat().st_mtime),) * 2)
+    commit_file(user.directory, "a.py")
+    assert user.titles() == ["kept"]
