@@ -188,3 +188,44 @@ def test_a_project_that_began_before_its_first_commit_keeps_its_checkout(machine
             os.utime(path, (int(path.stat().st_mtime),) * 2)
     commit_file(user.directory, "a.py")
     assert user.titles() == ["kept"]
+
+
+SHORTHAND = '[url "git@example.com:"]\ninsteadOf = ex:\n'
+
+
+@pytest.fixture
+def shortened(api):
+    """A project whose remote is now spelled with a shorthand that nothing defines yet."""
+    api.remember("kept")
+    git(api.directory, "remote", "set-url", "origin", "ex:team/api.git")
+    return api
+
+
+@pytest.mark.parametrize(
+    "section", ["include", 'includeIf "gitdir:api/"', 'includeIf "hasconfig:remote.*.url:ex:*/**"']
+)
+def test_a_shorthand_in_an_included_file_follows_that_file(shortened, tmp_path, section):
+    (tmp_path / "user/.gitconfig").write_text(f'[{section}]\n\tpath = "~/my work.inc" # work\n')
+    (tmp_path / "user/my work.inc").write_text("[include] path = urls.inc\n")
+    assert shortened.error("list", status=3)["code"] == "remote-changed"
+    (tmp_path / "user/urls.inc").write_text(SHORTHAND)
+    assert shortened.titles() == ["kept"]
+    (tmp_path / "user/urls.inc").write_text(SHORTHAND.replace("example.com", "example.net"))
+    assert shortened.error("list", status=3)["code"] == "remote-changed"
+
+
+def test_a_shorthand_holds_only_while_its_condition_does(shortened, tmp_path):
+    (tmp_path / "user/.gitconfig").write_text('[includeIf "onbranch:work"]\npath = urls.inc\n')
+    (tmp_path / "user/urls.inc").write_text(SHORTHAND)
+    assert shortened.error("list", status=3)["code"] == "remote-changed"
+    git(shortened.directory, "switch", "-qc", "work")
+    assert shortened.titles() == ["kept"]
+
+
+def test_git_is_asked_about_conditional_includes_once(shortened, tmp_path):
+    (tmp_path / "user/.gitconfig").write_text('[includeIf "gitdir:api/"]\npath = urls.inc\n')
+    (tmp_path / "user/urls.inc").write_text(SHORTHAND)
+    without_git = {"PATH": ""}
+    assert shortened.process("list", env=without_git).status == 3
+    assert "kept" in shortened.process("list").out
+    assert "kept" in shortened.process("list", env=without_git).out
