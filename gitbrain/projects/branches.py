@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -33,6 +34,14 @@ def branch_of(home: Home, checkout: Checkout) -> Branch:
     return Branch(name, name is not None and name in (main, *_USUAL_MAINS))
 
 
+def own_tip(checkout: Checkout | None, branch: Branch) -> str | None:
+    """A side branch's last commit, unless another branch has it too: only then can it show a merge later."""
+    if checkout is None or branch.name is None or branch.is_main:
+        return None
+    others = (f"--exclude={branch.name}", "--branches", f"--exclude=*/{branch.name}", "--remotes")
+    return _git(checkout.root, "rev-list", "-1", "HEAD", "--not", *others, "--") or None
+
+
 class Merges:
     """What has been merged into the present branch. Git is asked again only once HEAD has moved."""
 
@@ -41,16 +50,28 @@ class Merges:
         self._path = os.path.join(home.state, "cache", f"merged-{digest(f'{checkout.git_dir} {present.name}')}.json")
         self._stamp = _stamp(checkout)
         self._known: dict[str, list[str]] = {}
-        """By a hash of each branch's name: until when its work is in, and the stamp when that was worked out."""
+        """For each branch or commit, hashed: the time up to which it is merged, and the stamp when git said so."""
         with suppress(OSError, ValueError):
             self._known = json.loads(durable.read_bytes(self._path) or b"{}")
 
-    def has(self, branch: str, moment: str) -> bool:
-        """True if what had been done on that branch by that moment is in the present one."""
-        until, stamp = self._known.get(digest(branch), ["", ""])
+    def has(self, branch: str, moment: str, tip: str | None = None) -> bool:
+        """True if what had been done on that branch by that moment is in the present one.
+
+        `tip` is the branch's `own_tip` at that moment. It tells where git has no trace of the branch's name:
+        on another machine, or once a work tree has been removed with its reflog.
+        """
+        if self._is_merged(branch, moment, _merged_until):
+            return True
+        # It comes from a file that anyone may have edited, and goes on git's command line.
+        if tip is None or not re.fullmatch("[0-9a-f]{40,64}", tip):
+            return False
+        return self._is_merged(tip, moment, _commit_merged_until)
+
+    def _is_merged(self, name: str, moment: str, merged_until: Callable[[str, str], str]) -> bool:
+        until, stamp = self._known.get(digest(name), ["", ""])
         if until < moment and stamp != self._stamp:
-            until = max(until, _merged_until(self._checkout.root, branch))
-            self._known[digest(branch)] = [until, self._stamp]
+            until = max(until, merged_until(self._checkout.root, name))
+            self._known[digest(name)] = [until, self._stamp]
             with suppress(OSError):
                 durable.replace(self._path, json.dumps(self._known).encode(), durable=False)
         return moment <= until
@@ -80,7 +101,7 @@ def _read_by_git(root: str) -> list[str | None]:
 
 
 def _merged_until(root: str, branch: str) -> str:
-    """Now, if all of the branch is in HEAD; or else the time of its last merge; or else nothing."""
+    """The time up to which a branch is in HEAD: now if all of it is, that of its last merge if part is, or empty."""
     local, remote = f"refs/heads/{branch}", f"refs/remotes/origin/{branch}"
     refs = dict(
         map(str.split, _git(root, "for-each-ref", "--format=%(refname) %(objectname)", local, remote).splitlines())
@@ -89,7 +110,7 @@ def _merged_until(root: str, branch: str) -> str:
         line.partition(" ")[::2]
         for line in _git(root, "log", "-g", "-n", _MOST_COMMITS, "--format=%H %gs").splitlines()
     ]
-    # A deleted branch was last where HEAD left it.
+    # A deleted branch's tip is the commit that HEAD was at when it last switched away from it.
     left = [
         moves[n + 1] for n in range(len(moves) - 1) if moves[n][1].startswith(f"checkout: moving from {branch} to ")
     ]
@@ -97,7 +118,7 @@ def _merged_until(root: str, branch: str) -> str:
     base = tip and _git(root, "merge-base", "HEAD", tip)
     is_named = any(re.match(rf"(?:merge|pull)\b[^:]* (?:origin/)?{re.escape(branch)}:", text) for _, text in moves)
     if tip and base == tip:
-        # A branch that has had no commit is in HEAD too, but what was done on it is not.
+        # A branch with no commit of its own is an ancestor of HEAD too, though nothing was merged.
         history = _git(root, "log", "-g", "--format=%gs", local, "--").splitlines() if local in refs else []
         has_commits = remote in refs or len(history) > 1 or any(not text.startswith("checkout:") for _, text in left)
         return dates.now() if has_commits or is_named else ""
@@ -108,9 +129,15 @@ def _merged_until(root: str, branch: str) -> str:
     for line in _git(root, "log", "--merges", "-n", _MOST_COMMITS, "--format=%ct %s").splitlines():
         seconds, _, subject = line.partition(" ")
         if re.match(names, subject):
-            # With more on the branch since, a memory of that very second may be of either side of the merge.
+            # The branch went on after this merge, so a memory from the merge's own second may be from after it.
             return dates.stamp(datetime.fromtimestamp(int(seconds) - (1 if tip else 0), UTC))
     return ""
+
+
+def _commit_merged_until(root: str, commit: str) -> str:
+    """Now if the commit is in HEAD, whole or squashed, and otherwise empty."""
+    base = _git(root, "merge-base", "HEAD", commit)
+    return dates.now() if base and (base == commit or _was_squashed(root, base, commit)) else ""
 
 
 def _was_squashed(root: str, base: str, tip: str) -> bool:
