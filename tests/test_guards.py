@@ -229,3 +229,47 @@ def test_git_is_asked_about_conditional_includes_once(shortened, tmp_path):
     assert shortened.process("list", env=without_git).status == 3
     assert "kept" in shortened.process("list").out
     assert "kept" in shortened.process("list", env=without_git).out
+
+
+def marked_branch(user, id):
+    return (user.json("show", id)["other_branch"] or {}).get("name")
+
+
+@pytest.mark.parametrize("is_merged", [True, False])
+def test_the_branch_mark_after_a_work_tree_is_removed(api, machine, is_merged):
+    commit_file(api.directory, "a.py")
+    tree = machine.at("tree")
+    git(api.directory, "worktree", "add", "-qb", "side", tree.directory)
+    commit_file(tree.directory, "b.py")
+    id = tree.remember("The flag is on")
+    if is_merged:
+        git(api.directory, "merge", "-q", "--squash", "side")
+    git(api.directory, "commit", "-q", "--allow-empty", "-m", "Flag")
+    git(api.directory, "worktree", "remove", tree.directory)
+    git(api.directory, "branch", "-qD", "side")
+    assert marked_branch(api, id) == (None if is_merged else "side")
+
+
+def test_the_branch_mark_on_a_machine_that_never_had_the_branch(pair):
+    here, there = pair
+    commit_file(here.directory, "a.py")
+    main = git(here.directory, "branch", "--show-current").strip()
+    git(here.directory, "switch", "-qc", "side")
+    commit_file(here.directory, "b.py")
+    merged = here.remember("The flag is on")
+    git(here.directory, "switch", "-qc", "stacked")
+    unmerged = here.remember("The limit is 50")
+    settle(here, there)
+    git(there.directory, "pull", "-q", here.directory, main)
+    assert marked_branch(there, merged) == "side"
+    git(here.directory, "switch", "-q", main)
+    git(here.directory, "merge", "-q", "side")
+    git(there.directory, "pull", "-q", here.directory, main)
+    assert marked_branch(there, merged) is None
+    assert marked_branch(there, unmerged) == "stacked"
+
+
+def test_a_branch_tip_that_is_no_commit_id_is_ignored(api):
+    commit_file(api.directory, "a.py")
+    (api.memories / "flag.md").write_text("---\nid: flag\nbranch: side\nbranch_tip: HEAD\n---\nThe flag is on\n")
+    assert marked_branch(api, "flag") == "side"

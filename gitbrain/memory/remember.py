@@ -1,5 +1,6 @@
 """Store a memory, or count it as a repetition of one that is already there."""
 
+from gitbrain.projects.branches import own_tip
 from functools import lru_cache, partial
 from typing import Any
 
@@ -37,6 +38,7 @@ def remember(view: View, title: str, body: str = "", *, to_global: bool = False,
     draft = require_rule(draft_from_text(title, body, **fields))
     if not to_global:
         draft = ties.grounded(view, draft.updated(branch=None if view.branch.is_main else view.branch.name))
+        draft = draft.updated(branch_tip=own_tip(view.resolution.place.checkout, view.branch))
     with write(view, to_global=to_global) as writer:
         record = writer.signed(draft if "type" in draft.fields else draft.updated(type=DEFAULT_TYPE))
         if same := _same_live(writer, record):

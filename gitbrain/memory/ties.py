@@ -25,4 +25,4 @@ def present_refs(view: View, record: Record) -> list[str]:
 
 def seen_on_this_branch(view: View, record: Record) -> Record:
     """What is found true on the main branch no longer belongs to a side one."""
-    return record.updated(branch=None) if "branch" in record.fields and view.branch.is_main else record
+    return record.updated(branch=None, branch_tip=None) if "branch" in record.fields and view.branch.is_main else record

@@ -167,11 +167,11 @@ class View:
         checkout = self.resolution.place.checkout
         return branch_of(self.home, checkout) if checkout and self.has_files else Branch(None, False)
 
-    def is_on_other_branch(self, name: str, created: str) -> bool:
+    def is_on_other_branch(self, name: str, created: str, tip: str | None = None) -> bool:
         """For a memory that was written on a branch at that moment: False there, and wherever that has been merged."""
         if name == self.branch.name:
             return False
-        return self._merges is None or not self._merges.has(name, created)
+        return self._merges is None or not self._merges.has(name, created, tip)
 
     @cached_property
     def _merges(self) -> Merges | None:
@@ -300,7 +300,7 @@ class View:
 
     def _other_branch(self, stored: Stored) -> dict[str, Any] | None:
         name, links = stored.record.fields["branch"], stored.record.fields.get("supersedes", [])[:3]
-        if not self.is_on_other_branch(name, stored.record.fields["created"]):
+        if not self.is_on_other_branch(name, stored.record.fields["created"], stored.record.fields.get("branch_tip")):
             return None
         older = [found for id in links for found in self.with_id(id, [stored.area])]
         # Without their own branches, which could lead back here.
