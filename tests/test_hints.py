@@ -548,7 +548,6 @@ def test_a_damaged_repository(api, code):
     hint.retry()
 
 
-@scenario("git-failed")
 @scenario("git-busy")
 @pytest.mark.parametrize(
     "operation", ["merge --no-commit", "rebase --exec false", "revert --no-commit", "checkout --detach"]

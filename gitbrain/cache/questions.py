@@ -150,10 +150,11 @@ class Cache(Rows):
         sql = "SELECT new, old, (SELECT status FROM records WHERE id = old) FROM supersessions"
         return self.db.execute(sql).fetchall()
 
-    def corrections_on_branches(self) -> list[tuple[str, str, str, str]]:
-        """The old id and the new, with the side branch and the date of the correction."""
-        return self.remembered("""SELECT old, new, branch, created FROM records CROSS JOIN supersessions USING(n)
-            WHERE branch IS NOT NULL AND +status = 'live'""")
+    def corrections_on_branches(self) -> list[tuple[str, str, str, str, str | None]]:
+        """The old id and the new, with the correction's side branch, its date, and the branch's commit then."""
+        return self.remembered("""SELECT old, new, branch, created,
+            (SELECT json_extract(CAST(json AS TEXT), '$[0].branch_tip') FROM contents WHERE n = records.n)
+            FROM records CROSS JOIN supersessions USING(n) WHERE branch IS NOT NULL AND +status = 'live'""")
 
     def rival_corrections(self) -> list[tuple[Stored, Stored]]:
         """Where one memory has several live corrections: the latest, with each of the others."""

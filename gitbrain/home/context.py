@@ -56,12 +56,13 @@ class Context:
     def redactor(self) -> "Redactor":
         from gitbrain.records.redact.redactor import Redactor
 
-        return Redactor(self._vault_values)
+        values = self._vault_values
+        return Redactor(list(values), {value for value, is_credential in values.items() if is_credential})
 
     @cached_property
-    def _vault_values(self) -> list[str]:
+    def _vault_values(self) -> dict[str, bool]:
         if not os.path.exists(self.home.key_path):
-            return []
+            return {}
         from gitbrain.home import vaultkey
 
         return vaultkey.known_values(self.home)

@@ -15,6 +15,7 @@ from gitbrain.base.errors import GitbrainError, how_to_install
 from gitbrain.home.home import Home
 from gitbrain.records.kinds.secret import SECRET
 
+_CREDENTIAL_TITLE = rb"(?im)^title:.*(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)\W*$"
 _LEAST_LINE = 40
 """One line of a key is worth hiding. A line of the file around it is not."""
 _HEADING = "# gitbrain's vault key. Without it no secret can be read. Keep a copy, and never commit it.\n"
@@ -37,16 +38,22 @@ def unseal(home: Home, name: str, sealed: str) -> bytes:
         raise GitbrainError("wrong-key", f"This machine's key does not open {name}.", hint) from None
 
 
-def known_values(home: Home) -> list[str]:
-    """The spellings of every value that this machine can open, longest first, so that none is stored as text."""
-    spellings: set[str] = set()
+def known_values(home: Home) -> dict[str, bool]:
+    """The spellings of every value that this machine can open, longest first, so that none is stored as text.
+
+    With each goes whether its name calls it a credential, as DB_PASSWORD does and DB_HOST does not.
+    """
+    found: dict[str, bool] = {}
     with suppress(GitbrainError, OSError):
         age, identities = _age(), _identities(home, may_create=False)
         for path in _secret_files(home):
-            for sealed in re.findall(rb"[0-9a-f]{200,}", durable.read_bytes(path) or b""):
+            content = durable.read_bytes(path) or b""
+            is_credential = re.search(_CREDENTIAL_TITLE, content) is not None
+            for sealed in re.findall(rb"[0-9a-f]{200,}", content):
                 with suppress(age.DecryptError, ValueError, OSError):
-                    spellings |= _spellings(os.fsdecode(age.decrypt(bytes.fromhex(sealed.decode()), identities)))
-    return sorted(spellings, key=len, reverse=True)
+                    for spelling in _spellings(os.fsdecode(age.decrypt(bytes.fromhex(sealed.decode()), identities))):
+                        found[spelling] = found.get(spelling) or is_credential
+    return {spelling: found[spelling] for spelling in sorted(found, key=len, reverse=True)}
 
 
 def _spellings(value: str) -> set[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError, Refused
 from gitbrain.cache.scanner import Scanner
-from gitbrain.home.caller import Caller, caller_in
+from gitbrain.home.caller import PIN_VARIABLE, Caller, caller_in
 from gitbrain.home.home import Home, home_path
 from gitbrain.hosts.catalog import COMPACT, EDIT, HOSTS, PROMPT, START, Host
 from gitbrain.output import entries, safe
@@ -47,6 +47,7 @@ def run(
     """`directory` counts only where the host names none."""
     try:
         data = json.loads(sys.stdin.buffer.read(_MOST_INPUT).decode("utf-8-sig", "replace"))
+        pin = pin or os.environ.get(PIN_VARIABLE)
         call = Call(HOSTS[name], "", data if isinstance(data, dict) else {}, home or home_path(os.environ), pin)
         if name not in ("cursor", "hermes"):
             call.data.setdefault("cwd", os.path.abspath(directory))

@@ -17,7 +17,7 @@ from gitbrain.base import resources
 from gitbrain.base.errors import GitbrainError
 from gitbrain.cache import model
 from gitbrain.cache.warm import TRUSTED_SECONDS, Warm
-from gitbrain.home.caller import caller_in
+from gitbrain.home.caller import PIN_VARIABLE, caller_in
 from gitbrain.home.home import Home, home_path
 from gitbrain.mcp import calls
 from gitbrain.mcp.tools import TOOLS
@@ -32,7 +32,9 @@ _MOST_SCAN_SECONDS = 0.15
 class _Tools:
     def __init__(self, directory: str | None, pin: str | None) -> None:
         self._warm = Warm()
-        self._client = calls.Client(home_path(os.environ), directory, pin, caller_in(), warm=self._warm)
+        self._client = calls.Client(
+            home_path(os.environ), directory, pin or os.environ.get(PIN_VARIABLE), caller_in(), warm=self._warm
+        )
         self._home = Home(self._client.home)
         self._host, self._started = agents.host_process(os.getppid()), time.time()
         agents.ask_host(self._home, self._host)

@@ -117,7 +117,7 @@ def _with_meaning(view: View, query: str, wanted: Filter, limit: int) -> partial
 def _replaced_on_other_branches(view: View) -> dict[str, str]:
     """What still holds on this branch must not vanish from it. Its words find its correction, which says both."""
     rows = view.gather(Cache.corrections_on_branches, view.own)
-    return {old: new for old, new, branch, created in rows if view.is_on_other_branch(branch, created)}
+    return {old: new for old, new, branch, created, tip in rows if view.is_on_other_branch(branch, created, tip)}
 
 
 def checked_limit(view: View, limit: int | None) -> int:

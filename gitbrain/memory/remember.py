@@ -1,6 +1,5 @@
 """Store a memory, or count it as a repetition of one that is already there."""
 
-from gitbrain.projects.branches import own_tip
 from functools import lru_cache, partial
 from typing import Any
 
@@ -10,6 +9,7 @@ from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
 from gitbrain.memory import lessons, ties
 from gitbrain.memory.drafts import checked_fields, draft_from_text, require_rule
+from gitbrain.projects.branches import own_tip
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, write
 from gitbrain.records.entry import Entry

@@ -31,13 +31,15 @@ def check(ours: Snapshot, theirs: Snapshot, *, is_related: bool) -> None:
     """Refuse unsafe paths, a newer format, and a repository that is not this brain."""
     assert theirs.tree
     check_paths(ours.git, ours.tree, theirs.tree)
+    removal = "gitbrain remote remove --shared" if ours.index.is_shared else "gitbrain remote remove"
+    apart = f"Give each brain a repository of its own: `{removal}`."
     if theirs.blob_at(layout.INDEX_FILE) is None:
         if not is_related and not all(re.fullmatch(_STARTER_FILE, name) for name in ours.git.listing(theirs.tree)):
-            raise wrong_remote("holds something other than a brain")
+            raise wrong_remote("holds something other than a brain", apart)
         return
     mine, other = ours.index, theirs.index
     if mine.is_shared != other.is_shared:
-        raise wrong_remote("holds a shared brain" if other.is_shared else "holds one project's own brain")
+        raise wrong_remote("holds a shared brain" if other.is_shared else "holds one project's own brain", apart)
     known = {id for project in mine.projects for id in project.ids} | mine.purged
     for project in () if mine.is_shared else other.projects:
         if project.id not in known:
@@ -48,7 +50,5 @@ def check(ours: Snapshot, theirs: Snapshot, *, is_related: bool) -> None:
             raise wrong_remote("holds the brain of a different project", hint)
 
 
-def wrong_remote(
-    what: str, hint: str = "Give each brain a repository of its own: `gitbrain remote remove`."
-) -> Refused:
+def wrong_remote(what: str, hint: str) -> Refused:
     return Refused("wrong-remote", f"The remote {what}. Nothing was merged or sent.", hint)

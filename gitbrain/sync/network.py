@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import shlex
 from typing import NamedTuple
 
 from gitbrain.base import locks
@@ -72,7 +73,7 @@ class Link(NamedTuple):
         raise GitbrainError(
             f"{arguments[0]}-failed",
             f"Could not {arguments[0]}: {shown(said)[:600]}",
-            f"Nothing was lost. Check that `git ls-remote {shown(self.url)}` works, then sync again."
+            f"Nothing was lost. Check that `git ls-remote {shlex.quote(shown(self.url))}` works, then sync again."
             if arguments[0] == "fetch"
             else "Nothing was lost. Check your right to push there, then sync again.",
         )

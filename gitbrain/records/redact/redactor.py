@@ -1,7 +1,7 @@
 """Find credentials in text and replace them, before they can reach a file, a commit or a cache."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -25,10 +25,10 @@ _MOST_PASSES = 8
 class Redactor:
     """Replaces each secret with a mark, and keeps the kinds that it has `found`."""
 
-    def __init__(self, known: Sequence[str] = ()) -> None:
-        """`known` are the vault's values."""
+    def __init__(self, known: Sequence[str] = (), credentials: Container[str] = ()) -> None:
+        """`known` are the vault's values, and `credentials` those of them that are secret however they look."""
         self.found: set[str] = set()
-        self._known = known
+        self._known, self._credentials = known, credentials
 
     def text(self, text: str, *, is_structural: bool = False) -> str:
         # One replacement can expose another secret. Repeat until none is left, or reading the text back would find it.
@@ -73,7 +73,7 @@ class Redactor:
     def _find_known(self, text: str, is_structural: bool) -> list[Span]:
         return sorted(
             (start, end, kind)
-            for start, end, kind in vaulted.find(text, self._known, is_structural=is_structural)
+            for start, end, kind in vaulted.find(text, self._known, self._credentials, is_structural=is_structural)
             if not (_is_allowed(text, end) or _starts_in_a_mark(text, start))
         )
 

@@ -5,7 +5,7 @@ so a value is left alone if it reads as a name, and is taken for a secret otherw
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from urllib.parse import unquote
 
 from gitbrain.records.redact import Span, values
@@ -34,10 +34,12 @@ _SHORTEST_UNMISTAKABLE = 10
 _BEFORE_A_WORD = r"(?:\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]*m|(?<!\S)-[A-Za-z])\Z"
 
 
-def find(text: str, known: Sequence[str], *, is_structural: bool = False) -> Iterator[Span]:
+def find(
+    text: str, known: Sequence[str], credentials: Container[str], *, is_structural: bool = False
+) -> Iterator[Span]:
     """`is_structural` text, such as an author or a path, loses only a value that cannot be part of a name."""
     for value in known:
-        if value not in text or _is_name(value):
+        if value not in text or (value not in credentials and _is_name(value)):
             continue
         is_unmistakable = _is_unmistakable(value)
         if is_structural and not is_unmistakable:

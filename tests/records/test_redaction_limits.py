@@ -204,3 +204,9 @@ def test_a_typed_prompt_is_kept_whole(prompt):
 )
 def test_what_a_host_adds_is_dropped(sent, typed):
     assert typed_part(sent) == typed
+
+
+def test_a_vault_value_that_reads_as_a_name_goes_if_it_is_stored_as_a_password(api):
+    api.text("secret", "set", "DB_PASSWORD", stdin=b"summer_time")
+    api.text("secret", "set", "BUCKET", stdin=b"winter_time")
+    assert api.json("remember", "try summer_time on winter_time")["title"] == f"try {MARK} on winter_time"

@@ -4,7 +4,8 @@ import os
 import shutil
 
 import pytest
-from conftest import commit_file, git, plain_clone, settle
+from support.repositories import commit_file, git, plain_clone
+from support.users import settle
 
 COUNT = 24
 
