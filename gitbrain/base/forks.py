@@ -7,6 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+
+DETACHED = 0x8 if sys.platform == "win32" else 0
+"""The creation flag of a process that outlives its console. Naming it through subprocess would load that."""
 R = TypeVar("R")
 
 _MOST_SHARES = 256

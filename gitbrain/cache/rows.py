@@ -22,7 +22,7 @@ from gitbrain.records.kinds.memory import DEFAULT_TYPE, HELPED, MEMORY, STATED, 
 from gitbrain.records.record import Record
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 8
+_VERSION = 9
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
 _MOST_ANSWERS = 10_000
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
@@ -66,10 +66,11 @@ _SUCCESSORS = """FROM supersessions AS link WHERE old = id AND new != id AND NOT
     AND NOT EXISTS(SELECT 1 FROM supersessions AS back CROSS JOIN records AS other WHERE back.n = records.n
         AND back.old = link.new AND other.n = link.n AND NOT instr(other.undone, ' ' || records.id || ' '))"""
 # A file-sync tool's "conflicted copy" is the same record, and ends with it.
-_ENDED_COPY = """SELECT own_status FROM records AS twin
-    WHERE twin.id = records.id AND +twin.kind = records.kind AND twin.own_status != 'live'"""
-_STATUS = f"""iif(own_status != 'live', own_status,
-    coalesce(({_ENDED_COPY}), iif(EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', 'live')))"""
+_GOING = "('live', 'open', 'waiting')"
+_ENDED_COPY = f"""SELECT own_status FROM records AS twin
+    WHERE twin.id = records.id AND +twin.kind = records.kind AND twin.own_status NOT IN {_GOING}"""
+_STATUS = f"""iif(own_status NOT IN {_GOING}, own_status,
+    coalesce(({_ENDED_COPY}), iif(own_status = 'live' AND EXISTS(SELECT 1 {_SUCCESSORS}), 'superseded', own_status)))"""
 _ON_LOCAL_CLOCK = "local"
 DUE = f"iif(due = '{_ON_LOCAL_CLOCK}', local_due(kind, (SELECT json FROM contents WHERE n = records.n)), due)"
 """When a record is due. A time with no offset depends on the reader's zone, so it is worked out at each read."""

@@ -14,12 +14,12 @@ from gitbrain.cache.rows import Stored
 from gitbrain.doctor.findings import Finding, fixed
 from gitbrain.home.brain import Area, Brain
 from gitbrain.projects.view import printable_path
-from gitbrain.records import layout
+from gitbrain.records import layout, states
 from gitbrain.records.record import Record, new_id
 from gitbrain.store import unwalled
 from gitbrain.store.transaction import transaction
 
-_ENDED = ("retracted", "superseded")
+_ENDED = ("retracted", "superseded", "done", "dropped")
 _ELSEWHERE = "Run `gitbrain doctor` in that project."
 
 
@@ -104,6 +104,10 @@ def _kept_ended(area: Area, keeps_id: bool, status: str, record: Record) -> Reco
     if record.retracted or (keeps_id and status == "superseded"):
         return record
     event = {"id": new_id(), "kind": "retracted", "at": dates.now(), "by": area.brain.home.author}
+    if status in states.STATES:
+        if states.last_state(record) == status:
+            return record
+        record, event = record.updated(status=None), event | {"kind": status, "turn": str(states.next_turn(record))}
     return record.with_event(event | {"why": f"another copy of it was {status}"})
 
 

@@ -10,6 +10,7 @@ import sys
 from contextlib import suppress
 
 from gitbrain.base import durable
+from gitbrain.base.forks import DETACHED
 from gitbrain.home.brain import Brain, all_brains
 from gitbrain.home.context import Context
 from gitbrain.home.home import Home
@@ -69,9 +70,6 @@ def _start_worker(home: Home) -> None:
         return
     # The worker inherits the lock, so a second is never even started. On Windows it must take its own.
     inherited = () if sys.platform == "win32" else (descriptor,)
-    detached = 0
-    if sys.platform == "win32":
-        detached = subprocess.DETACHED_PROCESS
     try:
         worker = subprocess.Popen(
             [sys.executable, "-P", "-m", "gitbrain.worker", *map(str, inherited)],
@@ -82,7 +80,7 @@ def _start_worker(home: Home) -> None:
             stderr=subprocess.DEVNULL,
             pass_fds=inherited,
             start_new_session=True,
-            creationflags=detached,
+            creationflags=DETACHED,
         )
     finally:
         os.close(descriptor)

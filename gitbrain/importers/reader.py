@@ -69,7 +69,7 @@ class Reader:
                 with open(file, "rb") as stream:
                     self._read(stream, file, self._format or _by_name(file) or markdown.MARKDOWN)
             except (Unreadable, PermissionError) as error:
-                cause = getattr(error, "strerror", error)
+                cause = error.strerror if isinstance(error, OSError) else error
                 self.report["unreadable"].append(self._view.context.redactor().text(f"{self._name(file)}: {cause}"))
         if not files:
             raise GitbrainError(

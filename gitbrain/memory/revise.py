@@ -5,11 +5,12 @@ from functools import partial
 from typing import Any
 
 from gitbrain.base.errors import BadInput, GitbrainError
-from gitbrain.cache.rows import tag_key
+from gitbrain.cache.rows import Stored, tag_key
 from gitbrain.memory import lessons, ties
 from gitbrain.memory.drafts import checked_fields, relative_ref, require_rule
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, write_beside
+from gitbrain.records import layout
 from gitbrain.records.fields import clean_field
 from gitbrain.records.kind import GLOBAL, Kind
 from gitbrain.records.kinds.memory import MEMORY
@@ -59,7 +60,8 @@ def retract(view: View, id: str, why: str, kind: Kind = MEMORY) -> Written:
     why = check_reason(why, "Say with --why what was wrong.")
     stored = view.locate(id, kind)
     with write_beside(view, stored) as writer:
-        written = writer.finish("retract", writer.revise(stored, partial(writer.retracted, why=why)))
+        ended = [writer.revise(one, partial(writer.retracted, why=why)) for one in [stored, *_copies(writer, stored)]]
+        written = writer.finish_all("retract", ended)[0]
     return lessons.follow_up(view, written)
 
 
@@ -80,6 +82,14 @@ def restore(view: View, id: str) -> Written:
     with write_beside(view, stored) as writer:
         successors = {id for same in writer.with_id(stored.record.id) for id in same.superseded_by}
         return writer.finish("restore", writer.revise(stored, partial(writer.restored, successors=successors)))
+
+
+def _copies(writer: Writer, stored: Stored) -> list[Stored]:
+    """A copy of a file with no id in it gets an id of its own, and would go on saying the same."""
+    if not layout.is_named_by_hand(stored.path, stored.record):
+        return []
+    same = writer.ask(lambda cache: cache.live_with_text(stored.kind, stored.record.fingerprint), refresh=True)
+    return [one for one in same if one.path != stored.path and layout.is_named_by_hand(one.path, one.record)]
 
 
 def require_text(record: Record) -> Record:

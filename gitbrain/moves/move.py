@@ -192,6 +192,8 @@ def _require_movable(area: Area, is_outside: bool) -> None:
             if missing := opened.missing | removals.removed_by_plain_git(area.brain, opened.git):
                 message = f"The files of {counted(len(missing), 'record')} are missing, so nothing was moved."
                 raise Refused("files-missing", message, "Run `gitbrain doctor --fix` in that project to get them back.")
+            # A renamed file with no header keeps its id only through this brain's history, until that is written in it.
+            opened.commit("pin", area.label, "ids of renamed files")
 
 
 def _complete(move: Move) -> str | None:

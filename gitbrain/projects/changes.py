@@ -11,7 +11,6 @@ from typing import NamedTuple
 from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
 from gitbrain.cache import scan
-from gitbrain.git.blobs import blob_id
 from gitbrain.git.objects import Git, author_of
 from gitbrain.home.brain import Area
 from gitbrain.merge.snapshot import Snapshot
@@ -78,6 +77,12 @@ class Change(NamedTuple):
     """How many more files it changed."""
     is_alone: bool = True
     """False where other records of the commit are left out."""
+
+
+class _File(NamedTuple):
+    path: str
+    record: Record
+    content: bytes | None
 
 
 class _Commit(NamedTuple):
@@ -158,25 +163,10 @@ def one_commit(view: View, prefix: str) -> Change | None:
 
 
 def uncommitted(view: View, areas: list[Area] | None = None) -> list[Change]:
-    records = []
+    records: list[RecordChange] = []
     for area in view.in_sight if areas is None else areas:
         with Git(area.brain.git_dir) as git:
-            for path in status.uncommitted(area.brain, git, [area]):
-                inside = path.removeprefix(area.folder + "/")
-                if area.kind_of(inside):
-                    old = git.read_blob(blob) if (blob := git.blob_at(git.head, path)) else None
-                    now = scan.inspect(area, inside)
-                    before = _parse(area, area.key, inside, old)
-                    after = now and (
-                        now.record or _stand_in(before.id if before else derived_id(area.key, inside), now.blob)
-                    )
-                    records.append(RecordChange(area, inside, before, after, old))
-    # A renamed file is one record, gone from one path and new at another.
-    gone = {(item.area, item.record.id): item for item in records if item.after is None}
-    for place, item in enumerate(records):
-        if item.before is None and (was := gone.pop((item.area, item.record.id), None)):
-            records[place] = item._replace(before=was.before, old_content=was.old_content)
-    records = [item for item in records if item.after or (item.area, item.record.id) in gone]
+            records += _paired(area, *_hand_edits(git, area))
     return [Change(Heading(None, dates.now(), "hand-edit", view.home.author), records)] if records else []
 
 
@@ -254,20 +244,42 @@ def _differing(view: View, area: Area, before: Snapshot, after: Snapshot) -> dic
 
 
 def _in_area(git: Git, area: Area, files: dict[str, list[_Versions]]) -> Iterator[RecordChange]:
-    sides: dict[str, list[tuple[str, Record, bytes] | None]] = {}
-    for path, key, blobs in ((name, *versions) for name in files if area.kind_of(name) for versions in files[name]):
-        for number, blob in enumerate(blobs):
-            if blob:
-                content = git.read_blob(blob)
-                record = _parse(area, key, path, content)
-                assert record
-                sides.setdefault(record.id, [None, None])[number] = path, record, content
-    for id, (old, new) in sides.items():
-        if (old and old[1]) != (new and new[1]) and not area.hides(id):
-            path = (new or old or [""])[0]
-            yield RecordChange(
-                area, str(path), old[1] if old else None, new[1] if new else None, old[2] if old else None
-            )
+    before: list[_File] = []
+    after: list[_File] = []
+    for path in filter(area.kind_of, files):
+        for key, blobs in files[path]:
+            for side, blob in zip((before, after), blobs, strict=True):
+                if blob:
+                    side.append(_committed(git, area, key, path, blob))
+    return (item for item in _paired(area, before, after) if item.before != item.after)
+
+
+def _hand_edits(git: Git, area: Area) -> tuple[list[_File], list[_File]]:
+    """The files that differ from the last commit: as they were, and as they are."""
+    before, after = [], []
+    for full_path in status.uncommitted(area.brain, git, [area]):
+        path = full_path.removeprefix(area.folder + "/")
+        if not area.kind_of(path):
+            continue
+        id = derived_id(area.key, path)
+        if blob := git.blob_at(git.head, full_path):
+            before.append(_committed(git, area, area.key, path, blob))
+            id = before[-1].record.id
+        if now := scan.inspect(area, path):
+            after.append(_File(path, now.record or _stand_in(id, now.blob), None))
+    return before, after
+
+
+def _paired(area: Area, before: list[_File], after: list[_File]) -> Iterator[RecordChange]:
+    """By id, so that a renamed file is one record, and not one removed and another added."""
+    old_by_id = {file.record.id: file for file in before}
+    for new in after:
+        old = old_by_id.pop(new.record.id, None)
+        if not area.hides(new.record.id):
+            yield RecordChange(area, new.path, old.record if old else None, new.record, old.content if old else None)
+    for id, old in old_by_id.items():
+        if not area.hides(id):
+            yield RecordChange(area, old.path, old.record, None, old.content)
 
 
 def _folder(snapshot: Snapshot, area: Area, key: str) -> str | None:
@@ -278,14 +290,13 @@ def _folder(snapshot: Snapshot, area: Area, key: str) -> str | None:
     return name and f"projects/{name}"
 
 
-def _parse(area: Area, key: str, path: str, content: bytes | None) -> Record | None:
-    if content is None:
-        return None
+def _committed(git: Git, area: Area, key: str, path: str, blob: str) -> _File:
+    content = git.read_blob(blob)
     try:
         record = recordfile.parse(content, area.kind_of(path) or area.kinds[0]).record
     except Unreadable:
-        return _stand_in(recordfile.written_id(content) or derived_id(key, path), blob_id(content))
-    return Record({"id": derived_id(key, path)} | record.fields, record.body)
+        return _File(path, _stand_in(recordfile.written_id(content) or derived_id(key, path), blob), content)
+    return _File(path, Record({"id": derived_id(key, path)} | record.fields, record.body), content)
 
 
 def _stand_in(id: str, blob: str) -> Record:

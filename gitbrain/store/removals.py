@@ -14,7 +14,7 @@ from gitbrain.git.program import ask, commits_between, is_installed, output
 from gitbrain.home.brain import BEFORE_REMOVAL, Brain
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.records import layout
-from gitbrain.records.kinds import Kind
+from gitbrain.records.kind import Kind
 
 Removed = dict[str, str]
 """The path of each record that is gone, with the blob that it had."""

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from gitbrain.base.errors import GitbrainError
+from gitbrain.base.forks import DETACHED
 from gitbrain.vault.masks import Forms, Mask
 
 # For the last words of a helper that ends just after the command, as in `exec > >(tee log)`.
@@ -146,6 +147,6 @@ def _discard_in_background(pipe: int) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        creationflags=DETACHED,
     )
     threading.Thread(target=reader.wait, daemon=True).start()

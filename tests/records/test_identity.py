@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from support.repositories import all_bytes, git
@@ -119,3 +120,34 @@ def test_a_full_record_can_still_be_retracted(api, limit):
     shutil.rmtree(api.home / "state")
     assert api.json("show", id)["status"] == "retracted"
     assert api.json("restore", id)["status"] == "live"
+
+
+def test_a_finished_task_stays_finished_in_its_conflicted_copy(api):
+    task = api.json("task", "add", "pay the bill")
+    original = Path(task["path"])
+    before = original.read_bytes()
+    api.text("task", "done", task["id"])
+    original.with_name("pay (conflicted copy).md").write_bytes(before)
+    assert api.titles("task", "list") == []
+    api.text("doctor", "--fix")
+    assert api.titles("task", "list") == []
+
+
+def test_retracting_a_file_with_no_header_ends_its_copies(api):
+    for name in ("scribble.md", "scribble (conflicted copy).md"):
+        (api.memories / name).write_text("poisoned advice\n")
+    api.text("retract", api.recall("poisoned")[0], "--why", "wrong")
+    assert api.recall("poisoned") == []
+
+
+@pytest.mark.parametrize("step", ["share --apply", "relabel store"])
+def test_a_file_that_was_renamed_before_a_move_can_be_purged(api, step):
+    note = api.memories / "scribble.md"
+    note.write_text("the merger with canarycorp closes in May\n")
+    api.text("doctor", "--fix")
+    note.rename(note.with_name("plans.md"))
+    api.text(*step.split())
+    (id,) = api.recall("canarycorp")
+    assert api.at_terminal("purge", id, "--apply", typing=id).status == 0
+    assert api.recall("canarycorp") == []
+    assert b"canarycorp" not in all_bytes(api.home)
