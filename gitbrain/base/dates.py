@@ -47,7 +47,7 @@ def read_stored(text: str) -> str:
 
 
 def read_written(text: str) -> datetime:
-    """A date from a file, which must say its year, and must not depend on a setting."""
+    """Read a date from a file. It must include its year, and be unambiguous without the date-order setting."""
     try:
         # Nearly every date is one that gitbrain wrote.
         if len(text) in (20, 25) and text[10] == "T" and text[4] == text[7] == "-" and "1" <= text[0] <= "8":
@@ -122,7 +122,7 @@ def localised(moment: datetime, zone: tzinfo | None) -> datetime:
 
 
 def order_of_locale(name: str) -> str | None:
-    """Which comes first in 01/06, where the region of a locale such as en_GB has one custom."""
+    """The date order, dmy or mdy, of a locale such as en_GB. None if it names no region, or one that uses both."""
     region = re.match(r"[a-z]{2,3}_([A-Z]{2})", name)
     if not region or region[1] in ("CA", "ZA", "KE", "PH", "SE", "LT"):
         return None
@@ -130,7 +130,7 @@ def order_of_locale(name: str) -> str | None:
 
 
 def read_repeat(text: str) -> Repeat | None:
-    """None if the text does not speak of repeating at all."""
+    """Read a schedule such as "every monday 9am". None if the text is not about repeating."""
     from gitbrain.base import repeats
 
     return repeats.read(text)

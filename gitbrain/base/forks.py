@@ -9,14 +9,17 @@ from typing import TypeVar
 T = TypeVar("T")
 
 DETACHED = 0x8 if sys.platform == "win32" else 0
-"""The creation flag of a process that outlives its console. Naming it through subprocess would load that."""
+"""Windows' subprocess.DETACHED_PROCESS, written as a number to avoid importing subprocess."""
 R = TypeVar("R")
 
 _MOST_SHARES = 256
 
 
 def begin(job: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Callable[[], list[R]]:
-    """Start on a job that only reads, and gives plain data. Call what this returns to join in and get it all."""
+    """Start `job` on the items in a fork, and return a function that helps with the rest and returns all results.
+
+    The job must only read, and return data that marshal can carry. The results are in no particular order.
+    """
     if sys.platform == "win32":
         return lambda: job(items)
     # Each byte in this pipe is a share of the items, for whichever process is free first.
@@ -52,7 +55,7 @@ def begin(job: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Callable
             theirs = pipe.read()
         if child < 0:
             return mine
-        # Whatever stopped the child is raised here, where it can be reported.
+        # If the child failed, redo the whole job here, so that its error is raised where it can be reported.
         return job(items) if os.waitpid(child, 0)[1] else mine + marshal.loads(theirs)
 
     return finish

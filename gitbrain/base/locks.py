@@ -12,7 +12,7 @@ GIT_LOCK_SECONDS = 2.0
 """Git holds most lock files for moments. An older one is stale, unless its git is still running."""
 RUNNING_GIT_SECONDS = 10.0
 OUR_GIT = "GITBRAIN_RUNS_GIT"
-"""Marks the gits that gitbrain starts. They may run for long, but hold no lock for long."""
+"""An environment variable set on gitbrain's own git processes, which may run for long but never hold a lock long."""
 _POLL_SECONDS = 0.004
 
 
@@ -26,7 +26,7 @@ class GitRunning(Busy, Refused):
 
 @contextmanager
 def hold(path: str, wait: float | None = None) -> Iterator[None]:
-    """A thread that holds the lock already may take it again."""
+    """Hold a file lock, or raise Busy after `wait` seconds. A thread that already holds it may take it again."""
     from filelock import FileLock, Timeout
 
     wait = WAIT_SECONDS if wait is None else wait
@@ -70,7 +70,7 @@ def remove_git_lock(lock_file: str, brain_path: str, wait: float = 0) -> None:
 
 
 def _git_started_by(moment: float, folder: str) -> int | None:
-    """The id of a person's git process that works in the folder, and was there by that moment."""
+    """The pid of a git process that runs in the folder, started by `moment`, and was not started by gitbrain."""
     import psutil
 
     inside = os.path.join(os.path.realpath(folder), "")

@@ -30,9 +30,12 @@ class Period(NamedTuple):
 
 
 def find(text: str, today: date) -> Period | None:
-    """Weeks start on Monday. "last week" is the one before this, and "the last week" ends today."""
+    """Find a phrase in the text that names past days, and work out its first and last day.
+
+    Weeks start on Monday. "last week" is the one before this, and "the last week" ends today.
+    """
     match = re.search(_PHRASE, text)
-    # A phrase that is only one end of a stretch is better left unread than misread.
+    # "before monday" gives only one end of a period, so it is skipped rather than misread as that day.
     if match and not re.search(r"(?i)\b(?:before|after|until|between)\s*$", text[: match.start()]):
         with suppress(ValueError, OverflowError):
             first, last = _days({name: value.lower() for name, value in match.groupdict().items() if value}, today)
@@ -60,7 +63,7 @@ def _days(said: dict[str, str], today: date) -> tuple[date, date]:
 
 
 def _whole(unit: str, day: date, back: int) -> tuple[date, date]:
-    """The calendar day, week, month or year that lies `back` of them before that day's."""
+    """The first and last date of the calendar day, week, month or year that is `back` units before `day`."""
     if unit in ("day", "week"):
         first = day - timedelta(days=back * _DAYS_IN[unit] + day.weekday() * (unit == "week"))
         return first, first + timedelta(days=_DAYS_IN[unit] - 1)

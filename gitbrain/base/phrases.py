@@ -73,7 +73,7 @@ def count_and_unit(text: str) -> tuple[int, str] | None:
 
 
 def add_months(day: date, months: int, wanted_day: int | None = None) -> date:
-    """A day that the month lacks becomes its last."""
+    """Move a date by whole months. A day that the new month lacks becomes its last day."""
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     return date(year, month + 1, min(wanted_day or day.day, calendar.monthrange(year, month + 1)[1]))
 

@@ -20,7 +20,7 @@ class Repeat(NamedTuple):
     unit: str
     weekdays: tuple[int, ...] = ()
     day: int | None = None
-    """Of the month. One that a month lacks becomes its last."""
+    """The day of the month. In a month that is too short, its last day is used."""
     clock: time | None = None
 
     def __str__(self) -> str:
@@ -62,7 +62,7 @@ class Repeat(NamedTuple):
 
 
 def read(text: str) -> Repeat | None:
-    """None if the text does not speak of repeating at all."""
+    """Read a schedule such as "every monday 9am". None if the text is not about repeating."""
     ordinal = r"(?:the )?(\d\d?(?:st|nd|rd|th))"
     text = re.sub(
         rf"(?i)^(?:every {ordinal}(?! [a-z])|(?:on )?{ordinal} of (?:every|each) month)",

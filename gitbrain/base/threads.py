@@ -1,4 +1,4 @@
-"""Overlap work that lets go of the interpreter, such as flushing and hashing."""
+"""Run work that releases the GIL, such as flushing and hashing, in background threads."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def meanwhile(jobs: Sequence[Callable[[], object]]) -> Iterator[None]:
-    """The jobs are done when the block ends, and the first that failed is raised."""
+    """Run each job in a thread during the block. At its end, wait for them all and raise the first failure."""
     started, failures = [], []
 
     def run(job: Callable[[], object]) -> None:

@@ -46,14 +46,14 @@ class Filter(NamedTuple):
     """Ids that count as live."""
     rungs: tuple[str, ...] = ()
     about: str = ""
-    """A path. A ref counts if it is that, lies in it, or holds it."""
+    """A path. Matches records with a ref to that path, to something under it, or to a folder above it."""
     naming: tuple[str, ...] = ()
-    """File names, or ends of paths, of which a ref must have one."""
+    """File names or partial paths. Matches records with a ref that contains one, or is part of one, by whole names."""
     affirmed_since: str = ""
     statuses: tuple[str, ...] = ()
     parent: str = ""
     with_events: bool = False
-    """Only those that have risen above stated, or have had a vote."""
+    """Only memories whose rung is not "stated", or that have a vote."""
     undated: bool = False
     due_by: str = ""
     due_after: str = ""
@@ -66,7 +66,7 @@ class Filter(NamedTuple):
         return [":".join(parts[:depth]) for depth in range(len(parts), -1, -1)] if self.scope else []
 
     def within(self, area: Area) -> "Filter":
-        """A project's own records have no origin, and asking about it would only slow the query."""
+        """The filter for one area. A project's records have no origin, so it skips the slow `except_origins`."""
         return self._replace(except_origins=()) if area.is_project else self
 
     def sql(self) -> tuple[str, list[str]]:

@@ -38,7 +38,7 @@ class Model:
         from tokenizers import Tokenizer, Truncation
 
         self.key = key
-        """Vectors of two models cannot be compared."""
+        """Identifies the model in the name of its vectors' file, since vectors of two models cannot be compared."""
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
@@ -49,7 +49,7 @@ class Model:
         self._inputs = [node.name for node in self._session.get_inputs()]
 
     def embed(self, text: str) -> NDArray[Any]:
-        """The mean of its tokens, at length 1. One text at a time: quantised, a batch's texts affect each other."""
+        """The text's mean token vector, normalised. Not batched: in a quantised model, texts affect each other."""
         import numpy
 
         ids = numpy.array([self._tokenizer.encode(text[: MOST_TOKENS * 20]).ids], numpy.int64)
@@ -66,13 +66,13 @@ def in_use(home: Home) -> Model:
 
 
 def preload(home: Home) -> None:
-    """For a server, ahead of its first recall, which reports any trouble."""
+    """Load the model as a server starts. Errors are ignored here, since the first recall reports them."""
     with suppress(GitbrainError):
         in_use(home)
 
 
 def load(home: Home, name: str) -> Model:
-    """Once for each process. It never downloads."""
+    """Load a model from disk, once for each process. It never downloads."""
     _require_extra()
     folder = _folder(home, name)
     weights = _weights_in(folder)
@@ -124,7 +124,7 @@ def _is_path(name: str) -> bool:
 
 
 def _folder(home: Home, name: str) -> str:
-    # Not the hub's own cache, whose place hangs on variables that hosts drop.
+    # Not Hugging Face's own cache: its location depends on environment variables that agent hosts do not pass on.
     return os.path.expanduser(name) if _is_path(name) else os.path.join(home.path, "models", name.replace("/", "--"))
 
 

@@ -43,7 +43,7 @@ def pool_of(area: Area) -> Pool:
 
 
 def erase(area: Area) -> None:
-    """With its vectors, and the caches of other releases, all of which hold something of its text."""
+    """Delete an area's cache, its vectors and other releases' caches of it, since all hold traces of its text."""
     close(area)
     folder = os.path.dirname(cache_path(area))
     for name in durable.names_in(folder):
@@ -109,7 +109,7 @@ def _refresh(stale: list[Cache], only: Kind | None) -> None:
 
 
 def in_memory(area: Area) -> Cache:
-    """For a brain outside the home, which must leave no cache there. The caller closes it."""
+    """Build an area's cache in memory, for an outside brain that must leave none in the home. The caller closes it."""
     cache = Cache(area, in_memory=True)
     cache.refresh(Scanner().folder_stamps([area])[0])
     return cache
@@ -158,7 +158,7 @@ def _open(area: Area, in_memory: bool = False) -> Cache:
 
 
 def close(area: Area) -> None:
-    """The next question then looks at the files again, though this session has looked before."""
+    """Close an area's cache, so that the next question scans its files again even if this session already has."""
     pool = pool_of(area)
     if pool.warm:
         pool.warm.note_scan(area, float("-inf"))

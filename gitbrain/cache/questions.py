@@ -31,7 +31,7 @@ class Imported(NamedTuple):
     id: str
     status: str
     has_reason: bool
-    """It was retracted for the reason that was asked about."""
+    """It is not live, and its record contains the reason that was passed to `Cache.imported`."""
     supersedes: list[str]
 
 
@@ -55,7 +55,7 @@ class Cache(Rows):
         return next(self.select("n = ?", [row]))
 
     def with_id(self, id: str) -> list[Stored]:
-        """More than one where a file was copied."""
+        """The records with this id. There are several if a file was copied."""
         return list(self.select("id = ?", [id], "created, id"))
 
     def with_id_prefix(self, prefix: str, kind: Kind | None = None) -> list[Stored]:
@@ -67,7 +67,7 @@ class Cache(Rows):
         return list(self.select(where, [fingerprint, kind.folder], "created, id"))
 
     def newest_rows(self, wanted: Filter, limit: int) -> list[tuple[str, int, int]]:
-        """Each one's date, its file's time and its row, which sort across areas."""
+        """The creation date, file time and row of the newest matches, as tuples that can be sorted across areas."""
         where, parameters = wanted.within(self.area).sql()
         sql = f"SELECT created, modified, n FROM records WHERE {where} ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT {limit}"
         return self.db.execute(sql, parameters).fetchall()
@@ -124,19 +124,19 @@ class Cache(Rows):
                 yield id, refs, anchors
 
     def helpful_votes(self) -> list[tuple[str, str | None, str, str]]:
-        """The memory's id, the seat, the voice and the time of each."""
+        """The memory's id, the seat, the voice and the time of each "helped" vote on a live memory."""
         sql = "SELECT id, seat, voice, at FROM votes JOIN records USING(n) WHERE weight > 0 AND status = 'live'"
         return self.db.execute(sql).fetchall()
 
     def imported_files(self, formats: Iterable[str]) -> list[str]:
-        """The FORMAT:FILE# that imported memories start with."""
+        """The distinct FORMAT:FILE# prefixes of the records' `imported` fields, for these formats."""
         sql = (
             "SELECT DISTINCT substr(imported, 1, instr(imported, '#')) FROM records WHERE imported > ? AND imported < ?"
         )
         return [file for format in formats for (file,) in self.db.execute(sql, [f"{format}:", f"{format};"])]
 
     def imported(self, reason: str) -> list[Imported]:
-        """The live ones last."""
+        """Every imported record, with the live ones last."""
         sql = """SELECT imported, id, status, own_status != 'live' AND instr(CAST(json AS TEXT), ?),
             (SELECT group_concat(old, ' ') FROM supersessions WHERE supersessions.n = records.n)
             FROM records JOIN contents USING(n) WHERE imported IS NOT NULL ORDER BY status = 'live', id"""
@@ -151,7 +151,7 @@ class Cache(Rows):
         return self.db.execute(sql).fetchall()
 
     def corrections_on_branches(self) -> list[tuple[str, str, str, str, str | None]]:
-        """The old id and the new, with the correction's side branch, its date, and the branch's commit then."""
+        """For each live correction made on a side branch: the old id, the new id, the branch, the date and its tip."""
         return self.remembered("""SELECT old, new, branch, created,
             (SELECT json_extract(CAST(json AS TEXT), '$[0].branch_tip') FROM contents WHERE n = records.n)
             FROM records CROSS JOIN supersessions USING(n) WHERE branch IS NOT NULL AND +status = 'live'""")
@@ -180,14 +180,14 @@ class Cache(Rows):
         return int(self.value(sql, name, len(date) == 10, date) or 0)
 
     def readings_with_id_prefix(self, prefix: str) -> list[tuple[Stored, str]]:
-        """At most two, each with its file."""
+        """Up to two readings whose id has this prefix, each as its file and its whole id."""
         rows = self.db.execute("SELECT n, id FROM readings WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", [prefix])
         return [(self.at(row), id) for row, id in rows.fetchall()]
 
     def latest_readings(
         self, name: str, limit: int, clock: Clock, first: Bound | None = None, last: Bound | None = None
     ) -> list[tuple[int, str]]:
-        """The row of each one's file, and its id. The latest comes first."""
+        """A measure's latest readings, newest first, each as its file's row and its id."""
         found: list[tuple[Any, ...]] = []
         # A date with no time starts at the reader's midnight, which no index can know. So two lists are merged here.
         for is_day in (False, True):

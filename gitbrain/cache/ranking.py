@@ -42,7 +42,7 @@ class Match(NamedTuple):
     loose: bool
     """Only some of the query's words are in it."""
     covers: int
-    """The bits of those that are."""
+    """One bit for each of the query's words that is in it."""
 
 
 class Ranked(NamedTuple):
@@ -76,7 +76,7 @@ class Candidates(NamedTuple):
     found: list[Candidate]
     total: int
     required: int
-    """The bits of a match that is not loose."""
+    """The word bits that a match must cover, or else it is loose."""
     words: dict[str, tuple[int, float]]
     searched: int
 
@@ -96,11 +96,14 @@ def candidates(
     effort: float = math.inf,
     reader: Sequence[str] = (),
 ) -> Candidates:
-    """`effort` bounds the matches looked at, by leaving out common terms. Only the `reader` project's votes count."""
+    """Score each area's best matches for a query. With `strict`, a match must hold every word.
+
+    `effort` bounds the matches looked at, by leaving out common terms. Only the `reader` project's votes count.
+    """
     query = terms.parse_query(text)
     if not query.terms:
         return _search_symbols(caches, text, wanted, limit)
-    # FTS5 keeps a row there for each memory, and a whole table is counted without a pass over its rows.
+    # FTS5's docsize table has a row for each memory, and SQLite counts a whole table without reading its rows.
     sizes = [cache.counted("SELECT count(*) FROM words_docsize") for cache in caches]
     present = []
     for phrase, covers in query.terms.items():
@@ -141,13 +144,13 @@ def candidates(
 
 
 def completed(caches: list[Cache], text: str) -> str:
-    """The text, with a last word that no memory has replaced by the commonest that starts so."""
+    """Complete a half-typed last word: if no memory has it, use the commonest indexed term that starts with it."""
     last = re.search(r"\w{2,40}\Z", text)
     typed = terms.words(last[0])[0] if last and terms.words(last[0]) else ""
     if not last or not typed or typed in terms.STOP_WORDS or any(_count(cache, _quoted(typed)) for cache in caches):
         return text
     counts: dict[str, int] = {}
-    # The index holds stems, so "connecti" is one letter past its word.
+    # The index holds stems, and "connecti" is longer than the stem "connect", so shorter prefixes are tried too.
     for start in (typed[:length] for length in range(len(typed), max(len(typed) - 5, min(len(typed) - 1, 3)), -1)):
         for cache in caches:
             sql = "SELECT term, doc FROM vocabulary WHERE term >= ?1 AND term <= ?2"
@@ -197,8 +200,11 @@ class _Tally:
             scores.pop(n, None)
 
     def keep_contenders(self, remaining: list[_Term], limit: int, leaders: list[float]) -> None:
-        """`leaders` are the best scores in the areas already searched."""
-        # Any `limit` real scores give a safe bar, so they are picked by the part that is quick to compare.
+        """Close the tally if no new record can reach the top `limit`, and then drop those in it that cannot either.
+
+        `leaders` are the best scores in the areas already searched.
+        """
+        # The lowest of any `limit` final scores is a safe threshold, so pick them by raw score, which is cheaper.
         best = heapq.nlargest(limit, self.scores, key=self.scores.__getitem__)
         top = heapq.nlargest(limit, [*leaders, *map(self._final_score, best)])
         if len(top) < limit:
@@ -285,7 +291,7 @@ def excluded(cache: Cache, wanted: Filter) -> set[int]:
 
 
 def factors(cache: Cache, wanted: Filter, reader: Sequence[str]) -> dict[int, float]:
-    """What some records' scores are multiplied by."""
+    """The score multiplier, from scope and feedback, for each row that has one."""
     found = _nearness(cache, wanted)
     return found | {n: found.get(n, 1) * factor for n, factor in _feedback(cache, reader).items()}
 

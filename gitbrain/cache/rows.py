@@ -65,7 +65,7 @@ CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)
 _SUCCESSORS = """FROM supersessions AS link WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')
     AND NOT EXISTS(SELECT 1 FROM supersessions AS back CROSS JOIN records AS other WHERE back.n = records.n
         AND back.old = link.new AND other.n = link.n AND NOT instr(other.undone, ' ' || records.id || ' '))"""
-# A file-sync tool's "conflicted copy" is the same record, and ends with it.
+# A file-sync tool's "conflicted copy" has the same id, so when either file is retracted or closed, both are.
 _GOING = "('live', 'open', 'waiting')"
 _ENDED_COPY = f"""SELECT own_status FROM records AS twin
     WHERE twin.id = records.id AND +twin.kind = records.kind AND twin.own_status NOT IN {_GOING}"""
@@ -164,7 +164,10 @@ class Rows:
         return copy
 
     def wind_back(self, moment: str, records: Iterable[tuple[str, Record]], absent: Iterable[str]) -> None:
-        """In a copy: put in the earlier versions, and take away what later records superseded."""
+        """Turn a copy of the cache back to `moment`: store the earlier `records`, and remove the `absent` paths.
+
+        Supersessions by records created after that moment are cancelled.
+        """
         files = (File(path, 0, 0, "", record) for path, record in records)
         later = "FROM supersessions WHERE n IN (SELECT n FROM records WHERE created > ?)"
         affected = {id for file in files for id in self._store(file)} | {id for p in absent for id in self._remove(p)}
@@ -198,7 +201,7 @@ class Rows:
             self._reread(set(stamps))
 
     def record_write(self, new_files: Iterable[File], changed: Iterable[str], committed: Iterable[str]) -> None:
-        """Take in files whose content the writer knows, and read again those at the `changed` paths."""
+        """Update the cache after a write: store `new_files`, reread `changed`, and clear `committed` from `noticed`."""
         with self._writing():
             self._derive_status({id for file in new_files for id in self._store(file)})
             self._reread({os.fsencode(path.rpartition("/")[0]) for path in changed})
@@ -215,7 +218,7 @@ class Rows:
             yield
 
     def _reread(self, folders: set[bytes]) -> None:
-        """List the folders again, now that no writer can change their rows meanwhile."""
+        """Update these folders' rows from disk. They are listed again here, under the cache's write lock."""
         affected: set[str] = set()
         track = self.area.brain.context.track if len(folders) > 4 else untracked
         for folder in track(sorted(folders), len(folders), "Indexing"):

@@ -67,13 +67,13 @@ def describe(path: str, status: os.stat_result) -> File:
 
 
 def implied_fields(area: Area, seen: File) -> Fields:
-    """What a hand-written file may leave unsaid."""
+    """The id and creation date for a hand-written file that omits them, taken from its path and its time."""
     created = dates.stamp(datetime.fromtimestamp(seen.modified / 1e9, UTC))
     return {"id": derived_id(area.key, _name_in_history(area, seen)), "created": created}
 
 
 def _name_in_history(area: Area, seen: File) -> str:
-    """The file's own path, or else that of a committed file with its content that has gone."""
+    """The path that the file's id derives from: its committed path if it was only renamed, or else its own."""
     head = area.brain.head
     committed = _committed(area.brain.git_dir, head, area.folder) if head else {}
     paths = [seen.path] if seen.path in committed.get(seen.blob, ()) else committed.get(seen.blob, [])

@@ -57,7 +57,7 @@ class Scanner:
 
 
 def _top_folders(areas: Sequence[Area], only: Kind | None = None) -> list[_Job]:
-    """Each kind's folder without what is below it, and each month's with."""
+    """The scan jobs: one for the files directly in each kind's folder, and a recursive one for each subfolder."""
     jobs: list[_Job] = []
     for area in (area for area in areas if not area.brain.crosses_link(area.folder)):
         root = os.fsencode(area.file(""))
@@ -106,7 +106,7 @@ def _list_folder(path: bytes) -> tuple[list[bytes], list[os.stat_result], list[b
             names = [name for name in os.listdir(path) if name[0] not in _HIDDEN]
         except (FileNotFoundError, NotADirectoryError):
             return [], [], []
-        # If a file goes between the listing and the asking, list again.
+        # If a file is deleted between the listing and its lstat, list again.
         with suppress(FileNotFoundError):
             statuses = _ask(path, names)
             break

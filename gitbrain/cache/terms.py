@@ -47,7 +47,7 @@ def index_text(text: str) -> str:
         text = re.sub(_UNSPACED, r" \g<0> ", text)
     # OAuth2 is also OAuth, and re-index is also reindex.
     text += "".join([f" {word}" for word in _other_spellings(text)])
-    # Splitting keeps the capitals, so joining pairs of pieces puts a mark before each hump.
+    # Mark each camelCase hump with \0. re.split returns a hump's capital as its own piece, so pairs are rejoined.
     first, *pieces = re.split(f"({_HUMP})", text)
     if not pieces:
         return text.casefold()

@@ -28,10 +28,10 @@ _SCHEMA = (
 
 class _Loaded(NamedTuple):
     last: tuple[int, str]
-    """The last row read. If the file no longer has it, the file is another."""
+    """The last row read. If the file no longer has that row, everything is loaded again."""
     places: dict[str, int]
     matrix: NDArray[Any]
-    """It has room to grow."""
+    """The vectors, at the rows that `places` gives. Spare rows at the end leave room for new ones."""
     memories: list[Any] | None = None
     rows: Any = None
     chosen: Any = None
@@ -72,7 +72,7 @@ def index(areas: list[Area], model: Model, *, threads: int = 1) -> int:
 
 
 def _lacking(area: Area, model: Model) -> list[str]:
-    """The newest first."""
+    """The fingerprints that have no vector yet, last cached first. Also deletes the vectors of texts that are gone."""
     wanted = dict.fromkeys(f for _, f in reversed(consult([area], lambda caches: caches[0].remembered(*_MEMORIES))))
     if not wanted and not os.path.exists(_path(area, model)):
         return []
@@ -89,7 +89,7 @@ def _embed(area: Area, model: Model, fingerprints: list[str], pool: ThreadPoolEx
         found = (stored.record for f in fingerprints for stored in caches[0].select("fingerprint = ?", [f], "n", 1))
         return {record.fingerprint: f"{record.fields.get('title', '')}\n{record.body}".strip() for record in found}
 
-    # Opened again each time: a purge meanwhile must not get its text back as a vector.
+    # Reopen the cache for each batch, so that text which was purged meanwhile is not stored as a vector.
     close(area)
     texts = consult([area], question, refresh=False)
     rows = [
@@ -102,7 +102,7 @@ def _embed(area: Area, model: Model, fingerprints: list[str], pool: ThreadPoolEx
 
 @contextmanager
 def _writing(area: Area, model: Model) -> Iterator[sqlite3.Connection]:
-    """A damaged file is deleted."""
+    """Open the area's vectors in a transaction. On a database error, delete the file and raise OSError."""
     path = _path(area, model)
     with closing(sqlite3.connect(path, timeout=30)) as db:
         try:

@@ -29,13 +29,13 @@ class Warm:
         self._scanned[area.file("")] = began
 
     def rescanning(self) -> Warm:
-        """The same state, for a reader that is there to scan."""
+        """A Warm that shares this one's state but trusts no earlier scan, for the server's background scans."""
         other = copy.copy(self)
         other._trusted_seconds = 0
         return other
 
     def take(self, path: str) -> Cache | None:
-        """A purge or a repair deletes a cache, and a connection to the deleted file must not answer."""
+        """Take a spare connection to a cache, if any. Those whose file a purge or repair has deleted are closed."""
         with suppress(IndexError):
             while cache := self._spare.get(path, []).pop():
                 with suppress(OSError):

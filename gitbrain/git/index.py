@@ -34,7 +34,7 @@ class Unusual(Exception):
 
 
 def update(git: Git, blobs: Mapping[str, str | None], edited: Container[str] = ()) -> None:
-    """Set or remove entries. Each file is taken to hold its blob, but for the `edited` ones.
+    """Set or remove entries. Files are recorded as matching their blobs, except the `edited` ones.
 
     An index that cannot be read is made again from HEAD.
     """

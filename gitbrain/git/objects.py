@@ -140,7 +140,7 @@ class Git:
             return commit.decode() if commit else None
 
     def move_head(self, old: str | None, new: str) -> None:
-        """The commit point of a write."""
+        """Move the branch from `old` to `new` durably, or refuse if it has moved. This is a write's commit point."""
         branch = Ref(self.branch.encode())
         path = os.fsdecode(self._refs.refpath(branch))
         locks.outwait_git(path + ".lock", os.path.dirname(self.git_dir))
@@ -178,7 +178,7 @@ class Git:
         return self.get(sha).as_raw_string()
 
     def read_often(self, sha: str) -> bytes:
-        """A blob that most commits share, such as the index file."""
+        """Read a blob and keep it in memory. For one that most commits share, such as index.yaml."""
         if sha not in self._often_read:
             self._often_read[sha] = self.read_blob(sha)
         return self._often_read[sha]
@@ -307,7 +307,7 @@ class Git:
         return commit.id.decode()
 
     def amended(self, sha: str, tree: str, parents: list[str], message: bytes) -> str:
-        """The commit with other contents, and its own author and times."""
+        """Build a copy of a commit with this tree, parents and message. It keeps its author and times."""
         commit = self.read_commit(sha)
         wanted = _oid(tree), list(map(_oid, parents)), message
         if (commit.tree, commit.parents, commit.message) == wanted:

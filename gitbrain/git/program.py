@@ -108,7 +108,7 @@ def new_files(git_dir: str, known: str | None, tip: str) -> list[str]:
 
 
 def _stop(process: "subprocess.Popen[str]", whole_group: bool) -> None:
-    """Asked first, so that git removes its own lock files."""
+    """Stop git: ask first, so that it can remove its lock files, and kill it after two seconds."""
     with suppress(ProcessLookupError):
         if whole_group:
             os.killpg(process.pid, signal.SIGTERM)

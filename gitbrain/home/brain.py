@@ -23,9 +23,9 @@ SHARED = "shared"
 MAIN = "main"
 # Marks, which are small files in .git/gitbrain/.
 SEEN = "seen"
-"""The last commit that was checked for what it brought."""
+"""The last commit that `moves/arrivals.py` has checked, or that needed no check."""
 UNSENT = "unsent"
-"""Its time says since when changes have waited for a sync."""
+"""Set by the first commit since a sync, so its modification time says how long changes have waited."""
 SYNC_FAILED = "sync-failed"
 AWAITING = "awaiting"
 """Another machine's tombstones, which wait for a person here."""
@@ -39,7 +39,7 @@ BEFORE_REMOVAL = "before-removal"
 HELD_REMOVAL = "held-removal"
 """How many records a sync would have removed, had it not stopped."""
 KEEP = "keep"
-"""In place of that number: doctor --fix has decided to keep them."""
+"""The value of the HELD_REMOVAL mark once doctor --fix has decided to keep those records."""
 _NOTICES = "notices"
 _BUSY_MARKERS = {
     "MERGE_HEAD": "merge",
@@ -84,7 +84,7 @@ class Brain:
         return f"{self.path}{os.sep}{path.replace('/', os.sep)}"
 
     def crosses_link(self, path: str) -> bool:
-        """A symbolic link could lead into another project's records, or out of the brain."""
+        """True if any part of the path is a symbolic link, which could lead to another project or out of the brain."""
         while path:
             if os.path.islink(self.file(path)):
                 return True
@@ -121,7 +121,7 @@ class Brain:
         self.context.awaited.pop(self.path, None)
 
     def tell_once(self, message: str) -> None:
-        """Say what has happened to the brain. Where nobody is listening, keep it for the next who is."""
+        """Warn of what happened to the brain. If this session shows no warnings, save it for one that does."""
         if self.context.is_heard:
             self.context.warn(message)
         else:
@@ -139,7 +139,7 @@ class Brain:
 
     @property
     def awaited(self) -> set[str]:
-        """Read once in a session, since it is asked for each record."""
+        """The tombstones that wait for a person to confirm them. Cached for the session, since each record asks."""
         if self.path not in self.context.awaited:
             self.context.awaited[self.path] = set(json.loads(self.mark(AWAITING) or "[]"))
         return self.context.awaited[self.path]
@@ -158,7 +158,7 @@ class Brain:
         return self.ref(f"heads/{self.branch}")
 
     def ref(self, name: str) -> str | None:
-        """Read without dulwich, since every command asks."""
+        """The commit that a ref such as heads/main names, or None. Read without dulwich, since every command asks."""
         with suppress(OSError, ValueError):
             if loose := durable.read_bytes(os.path.join(self.git_dir, "refs", name)):
                 return loose.decode().strip()

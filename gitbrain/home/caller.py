@@ -19,7 +19,7 @@ class Caller(NamedTuple):
 
     @property
     def signature(self) -> dict[str, str]:
-        """What records, events and commits say of it."""
+        """The agent and session fields that are written on records, events and commits."""
         return {name: value for name, value in (("agent", self.agent), ("session", self.session)) if value}
 
     def named(self, agent: str, session: str) -> "Caller":

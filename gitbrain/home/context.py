@@ -35,7 +35,7 @@ class Context:
         self.is_heard = warn is not None
         self.track = track
         self.may_wait = may_wait
-        """A hook may not: it gives up on a lock at once, and makes do with a cache that another is writing."""
+        """False for a hook, which gives up on a lock at once, and reads a cache as it is if another is writing it."""
         self.caches = caches
         """The session's pool, which only the cache package looks into."""
         self.finish_move = finish_move
@@ -44,7 +44,7 @@ class Context:
         """For each brain's path, the tombstones that wait for a person."""
         self.written: set[str] = set()
         self.synced: set[str] = set()
-        """These two hold the paths of brains. What is left to do for them is done as the session closes."""
+        """The paths of the brains that this session wrote to, and synced. They decide its background work."""
         self.agreed_to_purge: set[str] = set()
         """The tombstones that a person has confirmed in this session."""
 

@@ -15,7 +15,7 @@ from gitbrain.records.record import new_id
 
 
 class Home:
-    """Making one creates nothing."""
+    """A home folder. Constructing this object creates nothing on disk."""
 
     def __init__(self, path: str) -> None:
         self.path = os.path.realpath(os.path.expanduser(path))
@@ -43,7 +43,7 @@ class Home:
 
     @cached_property
     def machines(self) -> list[str]:
-        """This machine's id, then those of the homes that this one is a copy of. Claims hang on them."""
+        """This machine's id, then those of the homes that this one was copied from. Claims are stored by these ids."""
         # A spare copy outlives a config.yaml that someone deletes to reset it.
         first = str(self.config.get("machine") or (durable.read_bytes(self._spare_id_path) or b"").decode())
         return list(dict.fromkeys([*self._identity[1:], first]))
@@ -54,7 +54,7 @@ class Home:
 
     @property
     def may_be_copy(self) -> bool:
-        """True unless this is the very folder that was given its id. Two homes with one id undo each other's claims."""
+        """True if the id was not made for this folder. Two homes with one id would undo each other's claims."""
         return self._identity[:1] != [self._whereabouts()]
 
     @cached_property

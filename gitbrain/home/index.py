@@ -29,11 +29,11 @@ class Project(NamedTuple):
     away: bool = False
     """Its records are in a brain of its own. This entry only lets other projects name it."""
     former: Sequence[str] = []
-    """Folders of this brain that it has left. Records that turn up there follow it."""
+    """The folder names that it used to have in this brain. Records that turn up there are moved to it."""
     absorbed: Sequence[str] = []
     """The ids of the projects that it took in. Their notes and lessons are its own."""
     files: dict[str, list[str]] = {}  # noqa: RUF012
-    """For each file that gitbrain wrote outside the brain, the contents that it may replace. All are hashes."""
+    """For each file that gitbrain wrote outside the brain, by its path's hash: hashes of contents safe to replace."""
     left_on: str = ""
     """The machine that moved it out, which collects what other machines had added meanwhile."""
     conflicts: dict[str, str] = {}  # noqa: RUF012
@@ -42,7 +42,7 @@ class Project(NamedTuple):
     synced: str = ""
     """The last commit that its own brain had in common with that brain's remote, when it was shared."""
     sent_to: Sequence[str] = []
-    """The hashes of the shared brain's remotes that may have it though it is private."""
+    """Hashes of the shared brain's remotes that the user agreed to send it to, although it is private."""
 
     @property
     def in_conflict(self) -> list[dict[str, Any]]:

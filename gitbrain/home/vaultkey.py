@@ -17,12 +17,12 @@ from gitbrain.records.kinds.secret import SECRET
 
 _CREDENTIAL_TITLE = rb"(?im)^title:.*(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)\W*$"
 _LEAST_LINE = 40
-"""One line of a key is worth hiding. A line of the file around it is not."""
+"""A line of a multi-line secret is redacted on its own from this length. Shorter ones are usually boilerplate."""
 _HEADING = "# gitbrain's vault key. Without it no secret can be read. Keep a copy, and never commit it.\n"
 
 
 def seal(home: Home, value: bytes) -> str:
-    """In hexadecimal: one line, in which nothing looks like a token."""
+    """Encrypt a value. The result is hexadecimal, so it fits one line and is never mistaken for a token."""
     return str(_age().encrypt(value, [_identities(home, may_create=True)[0].to_public()]).hex())
 
 
@@ -39,9 +39,9 @@ def unseal(home: Home, name: str, sealed: str) -> bytes:
 
 
 def known_values(home: Home) -> dict[str, bool]:
-    """The spellings of every value that this machine can open, longest first, so that none is stored as text.
+    """The spellings of every secret that this machine can decrypt, longest first, for the redactor to look for.
 
-    With each goes whether its name calls it a credential, as DB_PASSWORD does and DB_HOST does not.
+    Each maps to whether its name marks it as a credential, as DB_PASSWORD does and DB_HOST does not.
     """
     found: dict[str, bool] = {}
     with suppress(GitbrainError, OSError):
@@ -57,7 +57,7 @@ def known_values(home: Home) -> dict[str, bool]:
 
 
 def _spellings(value: str) -> set[str]:
-    """None for a value such as 5432 or postgres, which ordinary text is full of."""
+    """The forms in which a value may appear in text. Empty for one such as 5432 or postgres, which is too common."""
     value = value.strip()
     if re.fullmatch(r"(?s).{0,5}|[A-Za-z][a-z]{0,9}|[0-9.]{0,7}", value):
         return set()
@@ -70,7 +70,7 @@ def _identities(home: Home, *, may_create: bool) -> list[Any]:
     if may_create and not os.path.lexists(path):
         home.prepare()
         with home.names_lock():
-            # A new key beside secrets that need another would be lost when that one is copied over it.
+            # Make no key if secrets exist: the user will copy their key over it, losing whatever it had sealed.
             if not os.path.lexists(path) and not any(_secret_files(home)):
                 durable.replace(path, f"{_HEADING}{age.x25519.Identity.generate()}\n".encode(), mode=0o600)
     content = durable.read_bytes(path)

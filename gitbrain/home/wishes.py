@@ -16,7 +16,7 @@ from gitbrain.home.context import Context
 from gitbrain.home.home import Home
 
 SYNC, PACK, EMBED = "sync", "pack", "embed"
-# One of the 256 folders of loose objects stands for all, as in git's own check.
+# Like git gc --auto, estimate the number of loose objects from one of their 256 folders.
 _LOOSE_IN_SAMPLE = 8
 _MOST_PACKS = 20
 

@@ -10,7 +10,7 @@ Past = list[tuple[str, str]]
 
 
 def past(git_dir: str, tips: Iterable[str], within: str = "") -> Past:
-    """Given one file's path, only the versions that led to its present one."""
+    """The record versions in the history of `tips`. `within` limits it to the history of one file or folder."""
     if not is_installed():
         return []
     paths = [f":(literal){within}"] if within else []
@@ -25,7 +25,7 @@ def in_common(one: Past, other: Past) -> dict[str, str]:
 
 
 def name_of(path: str) -> str:
-    """A file keeps its name when its project moves."""
+    """The file's name without its folders, which stays the same when its project moves."""
     return path.rpartition("/")[2]
 
 

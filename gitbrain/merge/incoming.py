@@ -14,7 +14,7 @@ _STARTER_FILE = r"(?i)readme.*|licen[cs]e.*|\.gitignore|\.gitattributes"
 
 
 def check_paths(git: Git, known: str | None, arriving: str) -> None:
-    """`known` and `arriving` are trees."""
+    """Refuse if the `arriving` tree adds to the `known` tree an unsafe path, a symbolic link or a submodule."""
     for path, _, new in git.entry_differences(known, arriving):
         names = re.sub(_IGNORED_BY_MACOS, "", path).split("/")
         if new and any(re.fullmatch(_UNSAFE_NAME, name, re.DOTALL) for name in names):

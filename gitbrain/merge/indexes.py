@@ -11,7 +11,10 @@ from gitbrain.merge.values import merge_sets
 
 
 def merge(base: Index, first: Index, second: Index, written_to: tuple[Container[str], Container[str]]) -> Index:
-    """`written_to` holds, for each side, the ids of the projects whose records it changed."""
+    """Merge two indexes, and refuse if two projects would then have one name.
+
+    `written_to` holds, for each side, the ids of the projects whose records it changed.
+    """
     overruled: dict[tuple[str, ...], Any] = {}
     data = json.loads(json.dumps(_merge(base.data, first.data, second.data, (), overruled)))
     if purged := sorted(first.purged | second.purged):
@@ -25,10 +28,10 @@ def merge(base: Index, first: Index, second: Index, written_to: tuple[Container[
     for id, entry in projects.items():
         was, sides = base.project(id), [first.project(id), second.project(id)]
         for side, changed in zip(sides, written_to, strict=True):
-            # Whoever went on writing in private did not agree to be read.
+            # It stays private if a side changed it while private there: that side did not agree to be read.
             if side and side.private and (side != was or id in changed):
                 entry["private"] = True
-            # A card says only that the project exists, and yields to the project itself.
+            # If one side added the project itself and the other only its card (an `away` entry), the project wins.
             if side and not side.away and was is None:
                 entry.pop("away", None)
     _fold_absorbed(projects)
@@ -63,7 +66,7 @@ def _merge(was: Any, one: Any, other: Any, path: tuple[str, ...], overruled: dic
 
 
 def _fold_absorbed(projects: dict[str, Any]) -> None:
-    """An edit beats a deletion, but a project that was absorbed meanwhile lives on in its absorber."""
+    """Fold into its absorber any project that one side absorbed, and that the other side's edit kept alive."""
     for id in sorted(projects):
         for taken in list(projects.get(id, {}).get("absorbed", ())):
             if taken != id and taken in projects and not projects[taken].get("away") and not projects[id].get("away"):

@@ -14,12 +14,12 @@ from gitbrain.records.record import MAX_FILE_BYTES, Record, clean_body
 NOTHING = Record({}, "")
 
 _SETS = ("tags", "refs", "supersedes", "events")
-# Two machines that store the same record differ in these, and nobody means anything by it.
+# These may differ when two machines store the same record, so a merge picks one value, with no conflict.
 _INCIDENTAL = ("created", "author", "agent", "session")
 
 
 def merge_files(base: bytes | None, first: bytes, second: bytes, kind: Kind) -> bytes | None:
-    """None if a side cannot be parsed, or the result would be too large: then both files must be kept."""
+    """Merge two versions of a file. None if one cannot be parsed or the result is too large: then keep both."""
     try:
         # A value that does not fit its field, such as an ambiguous date, is merged as it was typed.
         flawed = {flaw.partition(":")[0] for side in (first, second) for flaw in recordfile.parse(side, kind).flaws}

@@ -1,4 +1,4 @@
-"""Take what tombstones name out of a history.
+"""Rewrite a history to remove the records and projects that tombstones name.
 
 A commit's rewrite depends on nothing but that commit, its parents' rewrites and the tombstones. So
 every clone arrives at the same commits, in whatever order it learns of the purges.
@@ -49,7 +49,7 @@ class Rewriter:
         return became.get(tip, tip)
 
     def newer_history(self, tip: str, commits: list[str]) -> str:
-        """The same, for commits whose ancestors are clean. Only what they add is looked at, unless it is purged."""
+        """Like `history`, where the ancestors hold nothing purged. Rewrites only if a commit adds something purged."""
         return self.history(tip, commits) if any(map(self._adds_purged, commits)) else tip
 
     def _adds_purged(self, sha: str) -> bool:

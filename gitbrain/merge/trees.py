@@ -38,7 +38,10 @@ def merge_commits(git: Git, ours: str, theirs: str, bases: Sequence[str]) -> str
 
 
 def merge_trees(git: Git, base_tree: str | None, *side_trees: str, in_common: Mapping[str, str] | None = None) -> str:
-    """`in_common` stands in for a base where there is none: a blob for each file name."""
+    """Merge two trees against their base, and return the merged tree.
+
+    Where there is no base, `in_common` stands in for one: the last shared blob for each file name.
+    """
     # Which side is first decides every tie, so it is chosen by content: not by machine, and not by clock.
     first, second = (Snapshot(git, tree) for tree in sorted(side_trees))
     base = Snapshot(git, base_tree)
@@ -124,7 +127,7 @@ def _destination(snapshot: Snapshot, path: str, index: Index) -> str:
 
 
 def _settle(git: Git, was: _Version | None, one: _Version | None, other: _Version | None) -> list[tuple[str, str]]:
-    """The files that an entity becomes."""
+    """Merge one file's three versions into the paths and blobs to keep: none, one, or both if they cannot merge."""
     if one is None or other is None:
         # An edit beats a deletion.
         left = one or other

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def merge_lines(base: str, first: str, second: str) -> tuple[str, str]:
-    """Both sides' changes, twice: with the first side's lines where they overlap, and with the second's."""
+    """Merge line by line, into two texts: where the sides conflict, one has the first's lines and one the second's."""
     old, sides = (base + "\n").splitlines(True), [(text + "\n").splitlines(True) for text in (first, second)]
     kept = [
         {a + n: b + n for a, b, size in SequenceMatcher(None, old, side).get_matching_blocks() for n in range(size)}

@@ -17,7 +17,7 @@ from gitbrain.store.transaction import create_brain, transaction
 
 
 def check_quietly(brain: Brain) -> None:
-    """For a command that only happens to notice. It never waits."""
+    """Run `check` for a command that merely noticed new commits. It gives up silently on a busy lock or an error."""
     with suppress(GitbrainError, OSError), brain.home.names_lock(wait=0), brain.lock(wait=0):
         brain.require_idle()
         check(brain)
@@ -59,14 +59,14 @@ def check(brain: Brain) -> None:
 
 
 def _note_removals(brain: Brain, repository: Git, seen: str, is_purged: bool) -> None:
-    """Plain git may have taken records that nobody meant to delete."""
+    """Look for a mass deletion made with plain git. Mark it for doctor, or after a purge, restore the records now."""
     head = str(repository.head)
     removed = removals.unconfirmed(repository, seen, repository.tree_of(head), head, however_few=is_purged)
     if not is_purged:
         if removed and not removals.removed_by_plain_git(brain, repository):
             brain.set_mark(BEFORE_REMOVAL, seen)
         return
-    # The old commits are about to be pruned, so what only they hold cannot wait.
+    # The old commits are about to be pruned, so records that only they hold must be restored now.
     spared = Snapshot(
         repository, Rewriter(repository, brain.read_index().purged).tree(Snapshot.of(repository, seen))[0]
     )
@@ -78,7 +78,7 @@ def _note_removals(brain: Brain, repository: Git, seen: str, is_purged: bool) ->
 
 
 def _note_other_authors(brain: Brain, seen: str | None) -> None:
-    """A file that names no author may be a teammate's, once a teammate has committed here."""
+    """Set a mark once someone else has committed here: a file that names no author may then be theirs."""
     if brain.mark(OTHER_AUTHORS) is None and is_installed():
         known = [f"^{seen}"] if seen else []
         authors = output(brain.git_dir, "rev-list", "--format=author %an", "HEAD", *known, "--")

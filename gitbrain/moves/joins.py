@@ -24,7 +24,7 @@ class Plan(NamedTuple):
     source: Area
     target: Area
     records: dict[str, Record]
-    """By their paths in the source, as are the twins and the ancestors."""
+    """The source's records. This, `twins` and `ancestors` are keyed by the path in the source."""
     twins: dict[str, str]
     """The records that the target has already, with their paths there."""
     renamed: dict[str, str]
@@ -74,7 +74,10 @@ class Plan(NamedTuple):
 
 
 def plan(source: Area, target: Area, paths: list[str], in_common: Mapping[str, str] | None = None) -> Plan:
-    """`in_common` gives, by path, the blob in the source's history that the target last had too."""
+    """Work out how the source's records at `paths` join the target's.
+
+    `in_common` gives, by path, the last blob in the source's history that the target had too.
+    """
     files = (scan.inspect(source, path) for path in paths)
     records = {file.path: file.record for file in files if file and file.record}
     ancestors = _read_ancestors(source, in_common) if in_common else {}
@@ -86,7 +89,7 @@ def plan(source: Area, target: Area, paths: list[str], in_common: Mapping[str, s
     twins = {}
     for path, record in records.items():
         id, has_past = record.id, record.id in by_id
-        # In an old copy of this same project, other text under an id is another wording.
+        # The same id with other text is a clash, unless the two share a project or a past: then it is an edit.
         if id in present and present[id][0] != record.fingerprint and source.key != target.key and not has_past:
             renamed[id] = derived_id(source.key, id)
         id = renamed.get(id, id)
@@ -120,11 +123,11 @@ def _read_ancestors(source: Area, blobs: Mapping[str, str]) -> dict[str, Record]
 
 
 def _is_same(ancestor: Record, record: Record) -> bool:
-    """Ignores the id and the date, which a move may have written into the file."""
+    """True if a record equals its ancestor, apart from the id and date, which a move may have written into it."""
     implied = {name: record.fields[name] for name in ("id", "created") if name in record.fields}
     return Record(ancestor.fields | implied, ancestor.body) == record
 
 
 def _joined(kind: Kind, base: Record, theirs: Record, ours: Record) -> Record:
-    """With no common version to compare with, a value that differs is kept as a conflict."""
+    """Merge two versions of a record. With no common version to compare with, each difference becomes a conflict."""
     return with_conflicts(*merging.merge(base, ours, theirs, kind))

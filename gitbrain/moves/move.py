@@ -52,11 +52,11 @@ class Move(NamedTuple):
 
 
 class Collected(NamedTuple):
-    """How much of an absorbed brain its absorber has."""
+    """The state of an absorbed brain when its records were last copied to the project that absorbed it."""
 
     head: str | None
     blobs: dict[str, str]
-    """Listed, since a purge would replace the commit."""
+    """Each record's blob, by path. `head` is not enough, since a purge would replace that commit."""
     private: bool
 
 
@@ -101,7 +101,7 @@ def files_in(area: Area) -> Iterator[str]:
 
 
 def plan_joining(move: Move) -> joins.Plan:
-    """For a target that has records already."""
+    """Plan how the source's records join a target that already has records."""
     source, target = move.source.area, move.target.area
     in_common = {}
     if move.verb == "share" and source.brain.exists:
@@ -116,12 +116,15 @@ def plan_joining(move: Move) -> joins.Plan:
 
 
 def statuses_in(area: Area) -> dict[str, str | None]:
-    """By id, to check a move against."""
+    """Each record's status by its id, for comparing before and after a move."""
     return {outline.id: outline.status for outline in unwalled.ask(area, Cache.outlines)}
 
 
 def last_synced(brain: Brain) -> str:
-    """Another machine that shares its copy later can tell by this which side changed a record."""
+    """The last commit that the brain has in common with its remote, or an empty string.
+
+    Another machine that shares its copy later uses this to tell which side changed a record.
+    """
     tip = brain.ref(f"remotes/origin/{brain.branch}")
     return "".join(merge_bases(brain.git_dir, "HEAD", tip)[:1]) if tip and is_installed() else ""
 
@@ -192,7 +195,7 @@ def _require_movable(area: Area, is_outside: bool) -> None:
             if missing := opened.missing | removals.removed_by_plain_git(area.brain, opened.git):
                 message = f"The files of {counted(len(missing), 'record')} are missing, so nothing was moved."
                 raise Refused("files-missing", message, "Run `gitbrain doctor --fix` in that project to get them back.")
-            # A renamed file with no header keeps its id only through this brain's history, until that is written in it.
+            # Commit the ids that `adopt` wrote into renamed files: the target lacks the history that implied them.
             opened.commit("pin", area.label, "ids of renamed files")
 
 
@@ -288,7 +291,7 @@ def _let_go(move: Move) -> str | None:
 
 
 def _marker(move: Move, marker: Project) -> Project:
-    """An absorbed project's name is free again, and leads nowhere: an absorber with its own brain leaves no trace."""
+    """The entry left in the shared brain. An absorbed project's frees its name, and does not name its absorber."""
     return marker._replace(name=f"absorbed-{marker.id}", private=True, description={}) if move.merges else marker
 
 

@@ -17,7 +17,7 @@ def count(brain: Brain) -> int:
 
 
 def follow(brain: Brain, seen: str | None = None) -> int:
-    """Copied first and removed after, so that a kill in between only repeats the work.
+    """Move such records to their project, and return how many. Copying comes first, so a kill loses nothing.
 
     `seen` is the commit that this machine had before they came.
     """
@@ -39,7 +39,7 @@ def follow(brain: Brain, seen: str | None = None) -> int:
 
 
 def _in_common(old: Area, paths: list[str], seen: str) -> dict[str, str]:
-    """For those that are edits, the version that the other machine started from."""
+    """For each path that this machine already had, the blob that the other machine's edit started from."""
     git_dir = old.brain.git_dir
     mine = ancestors.past(git_dir, [seen], old.folder)
     known = {path for path, _ in mine}

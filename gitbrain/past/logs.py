@@ -17,7 +17,7 @@ from gitbrain.projects.view import View
 
 Event = dict[str, Any]
 NO_SESSION = "none"
-"""Stands for the callers in a work tree whose host names no session."""
+"""Used in place of a session name when the host gives none. All such callers in a work tree share one log."""
 
 
 class Log(NamedTuple):
@@ -49,7 +49,7 @@ def append(view: View, event: Event) -> None:
 
 
 def logs(view: View) -> list[Log]:
-    """This project's, oldest first."""
+    """This project's unexpired logs, oldest first."""
     oldest = _oldest_day(view.home)
     return sorted(
         (log for id in view.ids for log in _logs_in(view.home.sessions_path(id)) if log.day >= oldest),
@@ -72,7 +72,7 @@ def of_this_session(view: View) -> list[Event]:
 
 
 def expire(home: Home) -> None:
-    """In every project, since one that is never opened again must forget too."""
+    """Delete expired logs in every project, including those that are never opened again."""
     agents.expire(home)
     oldest = _oldest_day(home)
     for id in durable.names_in(home.sessions_path("")):

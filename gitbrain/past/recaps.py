@@ -17,7 +17,7 @@ _MOST_ASKED, _MOST_FILES = 10, 30
 
 
 class Recap(Entry):
-    """It is shown like a record, but lies in no brain."""
+    """The summary of one session. It is shown like a record, but is stored in no brain."""
 
     def __init__(self, key: str, events: list[logs.Event], standing: Standing) -> None:
         asked = list(dict.fromkeys(str(event["asked"]) for event in reversed(events) if "asked" in event))[::-1]
@@ -32,7 +32,7 @@ class Recap(Entry):
         self.agent: str | None = last.get("agent")
         self.asked, self.edited = asked, edited
         self.moments = sorted({str(event["at"])[:10]: str(event["at"]) for event in events}.values())
-        """The last of each day on which it worked."""
+        """The time of its last event on each day that it worked."""
 
 
 def note_prompt(view: View, prompt: str) -> None:
@@ -63,7 +63,7 @@ def recaps(view: View, *, here_only: bool = False) -> Iterator[Recap]:
 
 
 def find(view: View, id: str | None) -> Recap:
-    """By its id or its session's name. With neither, the last in this work tree."""
+    """Find a recap by the start of its id or session name. With no `id`, the latest in this work tree."""
     for recap in recaps(view, here_only=not id):
         if not id or recap.id.startswith(id) or (recap.session or "").startswith(id):
             return recap
@@ -71,7 +71,7 @@ def find(view: View, id: str | None) -> Recap:
 
 
 def _in_project(view: View, path: str) -> str | None:
-    """A checkout or a project that lies within this one is not this one, and nor is an ignored folder."""
+    """The path from the project's root. None if it is outside, ignored, in .git, or in a nested project or checkout."""
     root = view.resolution.place.directory
     name = paths.within(root, os.path.join(view.directory, os.path.expanduser(path)))
     if name is None or name == "." or name.split("/")[0] == ".git":

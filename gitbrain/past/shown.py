@@ -18,13 +18,13 @@ def note_shown(view: View, entries: Sequence[Listed]) -> None:
 
 
 def note_compaction(view: View) -> None:
-    """For a host that takes no context at that moment: the next prompt then brings the brief."""
+    """Note that the context was compacted, so that the next prompt brings the brief if the host takes none now."""
     if view.member:
         logs.append(view, {"compacted": True})
 
 
 def ids(view: View) -> set[str] | None:
-    """None if the context was compacted since."""
+    """The ids shown to this session since its last brief. None if its context was compacted after that brief."""
     found: set[str] | None = set()
     for event in logs.of_this_session(view):
         if event.get("began") or event.get("compacted"):

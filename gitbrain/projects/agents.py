@@ -1,6 +1,6 @@
 """What hooks have learned of each agent session: where it began, where it is, and which process hosts it.
 
-A host starts its hooks, its MCP server and its shell apart, and only the hooks are told.
+A host runs its hooks, its MCP server and its shell as separate processes, and tells only the hooks these things.
 """
 
 import json
@@ -48,20 +48,23 @@ def host_process(parent: int) -> int:
 
 
 def note_host(home: Home, host: int, caller: Caller, *, is_asked_only: bool = False) -> None:
-    """Say which session a host process now has. With `is_asked_only`, only if its server has asked."""
+    """Record a host process's current session. With `is_asked_only`, only if its server has called `ask_host`."""
     if not is_asked_only or os.path.exists(_host_path(home, host)):
         durable.replace(_host_path(home, host), json.dumps(caller.signature).encode(), durable=False)
 
 
 def ask_host(home: Home, host: int) -> None:
-    """For a server as it starts: have the hooks tell of new sessions, even while there is no project."""
+    """Ask the hooks to record this host's sessions even where there is no project. A server calls it as it starts."""
     if os.path.isdir(home.path) and not os.path.exists(_host_path(home, host)):
         with suppress(OSError):
             durable.replace(_host_path(home, host), b"{}", durable=False)
 
 
 def as_host_last_said(home: Home, host: int, caller: Caller, since: float) -> Caller:
-    """The caller, as its host last named it to a hook. A note from before `since` is of an earlier process."""
+    """The caller, with the agent and session that a hook last recorded for this host process.
+
+    A record from before `since` is ignored, since it belongs to an earlier process with the same pid.
+    """
     with suppress(OSError, ValueError):
         if os.path.getmtime(path := _host_path(home, host)) >= since:
             said = json.loads(durable.read_bytes(path) or b"")

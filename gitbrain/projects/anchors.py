@@ -44,7 +44,7 @@ class Files:
         self._starts: dict[str, tuple[list[bytes], list[int], list[int]]] = {}
 
     def anchor(self, ref: str) -> str | None:
-        """None for a URL, or a file that is not there."""
+        """Make the anchor for a ref, from what its file holds now. None for a URL, or a file that is not there."""
         path, first, last = split_ref(ref)
         held = self._read(path) if path else None
         if held is None:
@@ -59,7 +59,10 @@ class Files:
         return f"{ref} {mark}:{times}" if times > 1 else f"{ref} {mark}"
 
     def drift(self, refs: Container[str], anchors: Iterable[str]) -> list[dict[str, str]]:
-        """Two machines may each have anchored a file, or a range by its first line. It is enough that one holds."""
+        """The refs whose text has changed or gone, each with its state.
+
+        After a merge, one file or range may have an anchor from each machine. It has drifted only if none matches.
+        """
         states: dict[tuple[str, ...], list[dict[str, Any]]] = {}
         for ref, _, mark in (anchor.rpartition(" ") for anchor in anchors):
             if ref in refs:
@@ -68,7 +71,7 @@ class Files:
         return [found[0] for found in states.values() if all(one["state"] for one in found)]
 
     def has(self, ref: str) -> bool:
-        """A URL is taken to be there."""
+        """True if the ref's file or folder exists. A URL always counts as existing."""
         path = split_ref(ref)[0]
         return not path or self._read(path) is not None
 
@@ -128,7 +131,7 @@ class Files:
         return self._whole[path]
 
     def _read(self, path: str) -> list[bytes] | str | None:
-        """Its lines, or a word for what has none to compare."""
+        """A file's lines, a stand-in string for a folder or a huge file, or None if it cannot be read."""
         if path not in self._held:
             self._held[path] = None
             with suppress(OSError):

@@ -24,7 +24,7 @@ class Branch(NamedTuple):
 
 
 def branch_of(home: Home, checkout: Checkout) -> Branch:
-    """The main branch is the one that origin's HEAD names, or else one with a usual name."""
+    """The checkout's branch. It is a main one if origin's HEAD names it, or it is main, master or trunk."""
     if os.path.isdir(os.path.join(checkout.common_dir, "reftable")):
         slot = os.path.join(checkout.git_dir, "reftable")
         name, main = home.parsed.get(slot, _stamp(checkout).encode(), lambda _: _read_by_git(checkout.root))
@@ -35,7 +35,7 @@ def branch_of(home: Home, checkout: Checkout) -> Branch:
 
 
 def own_tip(checkout: Checkout | None, branch: Branch) -> str | None:
-    """A side branch's last commit, unless another branch has it too: only then can it show a merge later."""
+    """A side branch's last commit, for detecting its merge later. None if another branch already has that commit."""
     if checkout is None or branch.name is None or branch.is_main:
         return None
     others = (f"--exclude={branch.name}", "--branches", f"--exclude=*/{branch.name}", "--remotes")
@@ -135,7 +135,7 @@ def _merged_until(root: str, branch: str) -> str:
 
 
 def _commit_merged_until(root: str, commit: str) -> str:
-    """Now if the commit is in HEAD, whole or squashed, and otherwise empty."""
+    """The present time if the commit is in HEAD, whole or squashed, and otherwise an empty string."""
     base = _git(root, "merge-base", "HEAD", commit)
     return dates.now() if base and (base == commit or _was_squashed(root, base, commit)) else ""
 

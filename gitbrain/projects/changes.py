@@ -1,4 +1,4 @@
-"""Commits as changes to records. Only the areas in sight are ever compared, so the wall holds."""
+"""Commits as changes to records. Only the areas in sight are compared, so other projects' changes never show."""
 
 import heapq
 import os
@@ -29,7 +29,7 @@ MOVES = {
     "follow": "",
 }
 """The verbs that move a whole project, each with the command that reverses it, if one does."""
-# A commit of one of these that names a record touched no other.
+# A commit with one of these verbs and a record's id in its subject changed only that record.
 _ONE_RECORD = "remember repeat edit retract restore publish send acknowledge add resolve confirm object feedback"
 _UNREADABLE = "(a file that cannot be read)"
 
@@ -102,7 +102,7 @@ def changes(
     areas: list[Area] | None = None,
     chosen: Callable[[list[str]], list[str]] = list,
 ) -> Iterator[Change]:
-    """Newest first. Merges are left out: what they bring is in the commits that they join.
+    """The commits that changed records, newest first. Merges are skipped, since they repeat the commits they join.
 
     `chosen` picks which of a commit's paths are read.
     """
@@ -134,7 +134,7 @@ def log(
     def chosen(paths: list[str]) -> list[str]:
         if id is None or len(paths) <= most_records:
             return paths[:most_records]
-        # In a bulk commit, a file that is named for another id is taken at its word.
+        # In a bulk commit, skip the files whose names end in another id, without reading them.
         return [
             p for p in paths if p.endswith((f"-{id}.md", f"/{name}")) or p[-12:-11] != "-" or not p[-11:-3].isalnum()
         ]
@@ -171,7 +171,7 @@ def uncommitted(view: View, areas: list[Area] | None = None) -> list[Change]:
 
 
 def read_headings(view: View) -> None:
-    """Ahead of the first question that needs them."""
+    """Read every commit's heading into memory, so that a server's first history query is quick."""
     for _ in changes(view, lambda heading: False):
         pass
 
@@ -271,7 +271,7 @@ def _hand_edits(git: Git, area: Area) -> tuple[list[_File], list[_File]]:
 
 
 def _paired(area: Area, before: list[_File], after: list[_File]) -> Iterator[RecordChange]:
-    """By id, so that a renamed file is one record, and not one removed and another added."""
+    """Pair old and new files by id, so that a renamed file is one record, not one removed and another added."""
     old_by_id = {file.record.id: file for file in before}
     for new in after:
         old = old_by_id.pop(new.record.id, None)

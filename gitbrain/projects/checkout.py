@@ -25,7 +25,7 @@ _Rewrite = tuple[str, str]
 class Checkout(NamedTuple):
     root: str
     main_root: str
-    """The main work tree, if this is a linked one."""
+    """The root of the main work tree. It differs from `root` in a linked work tree."""
     git_dir: str
     """Where its HEAD is."""
     common_dir: str
@@ -194,7 +194,7 @@ def _with_includes(paths: list[str]) -> dict[str, bytes]:
 
 
 def _included_paths(config: bytes) -> list[str]:
-    """Found by pattern, since importing the config parser would slow every command."""
+    """The paths that a git config includes. Found by pattern, since importing the parser would slow every command."""
     if b"[include" not in config.lower():
         return []
     values = (value for section in re.findall(_INCLUDE_SECTION, config) for value in re.findall(_PATH_VALUE, section))
@@ -203,7 +203,7 @@ def _included_paths(config: bytes) -> list[str]:
 
 
 def _rewrites_from_git(root: str) -> list[_Rewrite]:
-    """Only git evaluates every kind of includeIf condition."""
+    """The insteadOf rules as git itself lists them, since only git evaluates every kind of includeIf condition."""
     from gitbrain.git.program import ask
 
     listing = ask(root, "config", "--list", "--show-scope", "-z")

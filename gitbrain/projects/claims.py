@@ -154,7 +154,7 @@ def update(member: Member, verb: str, change: Callable[[Project], Project]) -> M
 
 
 def card_for(project: Project, present: Project | None) -> Project:
-    """What the shared brain says of a project that has its own. A private one tells nothing new."""
+    """The shared brain's entry for a project with its own brain. A private one's has no description or new name."""
     card = present or Project(project.id, project.name, [], {}, away=True)
     if project.private:
         return card._replace(private=True, description={})
@@ -219,7 +219,7 @@ def _with_claim(member: Member, place: Place) -> Project:
 def _with_claims(member: Member, keys: list[str]) -> Project:
     machine, *originals = member.brain.home.machines
     claims = member.project.claims | {machine: list(dict.fromkeys(keys))}
-    # A copied home with no entry would have its original's claims again.
+    # Drop an empty entry, except in a copied home, which would then fall back to its original's claims.
     if not keys and claims.keys().isdisjoint(originals):
         del claims[machine]
     return member.project._replace(claims=claims)

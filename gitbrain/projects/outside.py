@@ -17,7 +17,7 @@ from gitbrain.projects.writer import settled_member
 
 
 def write(view: View, given: str, text: str, *, allow_outside: bool = False, allow_tracked: bool = False) -> str:
-    """Returns the file's absolute path."""
+    """Write a file, and return its absolute path. Refuses to replace content that gitbrain did not write."""
     path = _checked_path(view, given, allow_outside, allow_tracked)
     member = settled_member(view)
     keys = [digest(f"{machine} {os.path.normcase(path)}") for machine in view.home.machines]
@@ -40,7 +40,7 @@ def write(view: View, given: str, text: str, *, allow_outside: bool = False, all
 
 
 def update(view: View, given: str, change: Callable[[bytes], str], *, allow_outside: bool = False) -> str:
-    """For a file that a team commits, whoever wrote it. `change` must refuse content that it would lose."""
+    """Update a file that git may track, whoever wrote it. `change` must refuse content that it would lose."""
     path = _checked_path(view, given, allow_outside, allow_tracked=True)
     with view.home.names_lock():
         is_there = _content_hash(path) is not None
@@ -69,7 +69,7 @@ def _checked_path(view: View, given: str, allow_outside: bool, allow_tracked: bo
 
 
 def _without_links(start: str, given: str) -> str:
-    """Each step is looked at as typed, since link/.. is not where it seems to be."""
+    """The absolute path, refused if it crosses a link. Each step is checked, since normalising hides link/.."""
     drive, rest = os.path.splitdrive(given)
     path = drive + os.sep if os.path.isabs(given) else start
     for name in rest.replace(os.sep, "/").split("/"):
@@ -85,7 +85,7 @@ def _is_git_dir(path: str) -> bool:
 
 
 def _is_in_project(view: View, folders: list[str], existing: str) -> bool:
-    """A project or checkout that lies within this one is not this one."""
+    """True if the path is in this project, and not in another project or checkout nested inside it."""
     if view.resolution.place.directory not in folders:
         return False
     return view.at(existing).or_nowhere().resolution.place.directory == view.resolution.place.directory

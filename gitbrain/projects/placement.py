@@ -13,7 +13,10 @@ from gitbrain.projects.view import View
 
 
 def view_for(context: Context, directory: str | None, pin: str | None, now: str | None = None) -> View:
-    """`directory` is where the session began, and `now` where it has gone. A pin stands in for no project."""
+    """The view for a session that began in `directory` and has since moved to `now`.
+
+    `pin` is used if the session is in no project. A session in a project other than the pinned one is refused.
+    """
     if directory and not os.path.isdir(directory):
         directory = now  # It began in a work tree that has since been removed.
     session = View(context, directory if directory and os.path.isdir(directory) else context.home.path)
@@ -35,7 +38,7 @@ def view_for(context: Context, directory: str | None, pin: str | None, now: str 
 
 
 def start_of(home: Home, session: str, now: str) -> str:
-    """Where a session began, for a host that only says where it is. It is followed only downwards."""
+    """Where a session began, for a host that only says where it is: the recorded start if `now` is under it."""
     known = agents.whereabouts(home, session)
     return known.start if known and real_path(known.start) in ancestors(real_path(now)) else now
 
@@ -55,7 +58,7 @@ def _is_same_project(one: View, other: View) -> bool:
 
 
 def set_ignored(context: Context, directory: str, ignored: bool) -> tuple[str, bool]:
-    """Returns the directory's real path, and whether anything changed."""
+    """Ignore a directory or stop ignoring it. Returns its real path, and whether anything changed."""
     path = real_path(directory)
     if ignored and not os.path.isdir(path):
         raise BadInput("no-directory", f"{path} is not a directory.", "Check the path.")

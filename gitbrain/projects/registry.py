@@ -50,14 +50,14 @@ class Registry:
             self.purged |= index.purged
             self.members += (Member(brain, project) for project in projects if not project.away)
             self.cards += (project for project in projects if project.away and brain.is_shared)
-        # The first of two with one id counts: not the target of a move that is under way, nor a copy such as
-        # own/api-backup. An own brain comes before the shared one, which only another machine can have joined.
+        # Of two members with one id, the first is used. So sort later the target of an unfinished move, the shared
+        # brain (where another machine may have put the project), and a copy such as own/api-backup.
         self.members.sort(
             key=lambda m: (m.brain.location == arriving, m.brain.is_shared, m.brain.location != f"own/{m.project.name}")
         )
 
     def require_complete(self) -> None:
-        """Fail closed: an index that cannot be read may hold any claim."""
+        """Raise if an index is unreadable or has lost a project, since what is missing could be a claim on any path."""
         if self._unreadable:
             raise self._unreadable
         for brain, index in self._indexes.items():

@@ -21,7 +21,7 @@ from gitbrain.records.record import derived_id
 REQUEST_FILE = "brain.json"
 IGNORED = "ignored"
 NO_REMOTE = "none"
-"""Stands among a project's remotes once a person has claimed it for a checkout that has none."""
+"""Listed among a project's remotes once a person has claimed the project for a checkout that has no remote."""
 _WAY_OUT = (
     "For a separate project, run `gitbrain init --name NAME`. If this is the same project, moved or "
     "checked out again, run `gitbrain relabel {} --claim` at a terminal (add --keep to keep both directories)."
@@ -39,14 +39,14 @@ class Place(NamedTuple):
     name: str
     checkout: Checkout | None = None
     origins: Sequence[str] = ()
-    """Those of the remotes that are the first one."""
+    """The hashes in `remotes` that belong to the first remote, usually origin."""
     former_key: str = ""
-    """What a claim may have been made under instead: the path of its bare repository, or its own."""
+    """Another key that a claim on it may be under: its repository folder's, or a submodule's own path's."""
     repository_key: str = ""
-    """Where its repository lies elsewhere, the key that its linked work trees have."""
+    """For a checkout made with --separate-git-dir, the key that its linked work trees have."""
 
     def is_among(self, claims: list[str]) -> bool:
-        # Anyone can point a .git file at a repository, so that counts only until a main work tree has been seen.
+        # Anyone can point a .git file at a repository, so `repository_key` counts only while it is the sole claim.
         return self.key in claims or self.former_key in claims or claims == [self.repository_key]
 
 
@@ -54,7 +54,7 @@ class Request(NamedTuple):
     name: str
     origin: str
     depth: int
-    """Which of the site's places it speaks for."""
+    """The position in `Site.places` of the directory that it applies to."""
 
 
 class Site(NamedTuple):
@@ -205,7 +205,7 @@ def _place(checkout: Checkout, path: str) -> Place:
 
 
 def _has_own_repository(checkout: Checkout) -> bool:
-    """False where only a .git file, which anyone can write, speaks for it."""
+    """True if the repository is directly in the main work tree, not just named by a .git file that anyone can write."""
     return os.path.dirname(checkout.common_dir) == checkout.main_root
 
 

@@ -72,7 +72,7 @@ def _note(member: Member, place_key: str, checkout: Checkout | None, roots: list
 
 
 def _stamp(checkout: Checkout | None, *, has_roots: bool) -> str:
-    """Git is asked again only when this changes: with a new repository, and with its first commit.
+    """A value that changes with a new repository and with its first commit. Git is asked again only when it does.
 
     It also changes daily, so that an amended root commit is learned while the reflog still has the old one.
     """
@@ -114,7 +114,7 @@ def _cloned_at(checkout: Checkout | None) -> int | None:
 
 
 def _was_cloned_after_claim(member: Member, place_key: str, checkout: Checkout) -> bool:
-    """For a claim with no mark, such as an earlier release made. The brain's history says when it was made."""
+    """True if the checkout was cloned after the brain's history shows the claim. For a claim that has no mark."""
     cloned = _cloned_at(checkout)
     if cloned is None:
         return False

@@ -1,4 +1,4 @@
-"""The one door out. A view knows the current project, and holds the wall around it."""
+"""Every read goes through a view, which knows the current project and limits what it may see of others."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -34,7 +34,7 @@ _MAX_WARNINGS = 5
 
 class View:
     has_files = True
-    """The project's own directory is at hand."""
+    """False if the project is seen from outside its directory, so that its files and branch cannot be read."""
 
     def __init__(self, context: Context, directory: str, *, confirmed: bool = False) -> None:
         self.context = context
@@ -168,7 +168,7 @@ class View:
         return branch_of(self.home, checkout) if checkout and self.has_files else Branch(None, False)
 
     def is_on_other_branch(self, name: str, created: str, tip: str | None = None) -> bool:
-        """For a memory that was written on a branch at that moment: False there, and wherever that has been merged."""
+        """True if a memory written on branch `name` at `created` is neither on this branch nor merged into it."""
         if name == self.branch.name:
             return False
         return self._merges is None or not self._merges.has(name, created, tip)
@@ -201,7 +201,7 @@ class View:
         return sum(self.gather(lambda cache: [cache.how_many(wanted)], areas, _only(wanted)))
 
     def with_id(self, id: str, areas: list[Area]) -> list[Stored]:
-        """By a whole id, as the caches have it. The files are not scanned, so that a write stays quick."""
+        """Find records by a whole id in the caches. The files are not scanned, so that a write stays quick."""
         return pool.consult(areas, lambda caches: [s for cache in caches for s in cache.with_id(id)], refresh=False)
 
     def select(
@@ -237,7 +237,7 @@ class View:
         return self.ask(question, areas)
 
     def sent_notes(self) -> list[Stored]:
-        """This project's own words, though they lie in other projects' inboxes."""
+        """The notes that this project sent, which are stored in other projects' inboxes."""
         wanted = Filter(NOTE, live_only=False, origins=self.ids)
         return self.stored(wanted, self.shared.notes_areas()) if self.ids else []
 
@@ -280,7 +280,7 @@ class View:
             raise _not_yours(stored.record.id, self._origin_name(stored) or "PROJECT", more)
 
     def problems(self, areas: list[Area], only: Kind | None = None) -> list[tuple[Area, str, str]]:
-        """The files that cannot be served as they are, and why. Another project's are its own affair."""
+        """The files that cannot be served as they are, and why. Other projects' files are left out."""
         in_sight = self.in_sight
 
         def question(caches: list[Cache]) -> list[tuple[Area, str, str]]:
@@ -290,7 +290,7 @@ class View:
         return pool.consult(areas, question, only=only)
 
     def _event(self, event: Event, stored: Stored) -> Any:
-        """Another project's feedback is its own affair. Its words, and another author's, are untrusted."""
+        """An event as this reader sees it: None for another project's vote, and untrusted if someone else wrote it."""
         is_vote = event.get("kind") in (HELPED, WRONG)
         if is_vote and stored.area.key not in self.ids and not self.holds_seat(event.get("seat", ""), stored.record.id):
             return None
@@ -303,12 +303,12 @@ class View:
         if not self.is_on_other_branch(name, stored.record.fields["created"], stored.record.fields.get("branch_tip")):
             return None
         older = [found for id in links for found in self.with_id(id, [stored.area])]
-        # Without their own branches, which could lead back here.
+        # Drop their `branch` fields, or `entry` could recurse for ever on records that supersede each other.
         bare = (s._replace(record=s.record.updated(branch=None)) for s in older)
         return {"name": name, "superseded": [self.entry(s).in_short() for s in bare]}
 
     def _origin_name(self, stored: Stored) -> str | None:
-        """Its present name if that is no secret, and otherwise the name that it spoke under."""
+        """The present name of the project that wrote a record, or if that is private, the name in the record."""
         fields = stored.kind.known_in(stored.record)
         if "origin" not in fields:
             return None
@@ -356,7 +356,7 @@ class View:
 
 
 def _only(wanted: Filter) -> Kind | None:
-    """Memories are most of the files, so a scan of them alone would save nothing."""
+    """The kind to limit a scan to. None for memories: they are most of the files, so it would save nothing."""
     return None if wanted.kind is MEMORY else wanted.kind
 
 

@@ -88,7 +88,7 @@ class Writer:
         return self._transaction.redact(record)
 
     def pin(self, ids: Iterable[str]) -> None:
-        """Before a link to these records is stored: one with no id in its file would lose the link with its name."""
+        """Write these records' ids into any hand-written files that lack them, so that a link survives a rename."""
         for id in ids:
             for stored in self.with_id(id):
                 if layout.is_named_by_hand(stored.path, stored.record):
@@ -244,7 +244,7 @@ def settled_member(view: View) -> Member:
 
 
 def _transaction(brain: Brain) -> AbstractContextManager[Transaction]:
-    """Loaded only now: dulwich and YAML take longer to load than a whole read takes."""
+    """Open a transaction. Imported only here, since dulwich and YAML take longer to load than a whole read takes."""
     from gitbrain.store.transaction import transaction
 
     return transaction(brain)

@@ -1,4 +1,4 @@
-"""Every kind of record: the one that each module under kinds/ defines, under its own name in capitals."""
+"""Every kind of record. Each module under kinds/ defines one, named after the module: task.py defines TASK."""
 
 import os
 from importlib import import_module

@@ -11,7 +11,7 @@ E = TypeVar("E")
 
 
 class Standing(NamedTuple):
-    """What a record cannot say of itself: where it lies, and what it is to this reader."""
+    """Facts that are not in a record's file: where it is stored, and its status and trust for this reader."""
 
     project: str
     status: str
@@ -54,11 +54,11 @@ class Listed:
 
     @property
     def clock(self) -> Clock:
-        """The reader's."""
+        """The reader's time zone and date order."""
         return self._clock
 
     def in_short(self) -> dict[str, Any]:
-        """For where one record speaks of another."""
+        """The few fields that are shown when another record or a change refers to this one."""
         short = {"id": self.id, "project": self.project, "title": self.title}
         return short | {"status": self.status, "untrusted": self.untrusted}
 
@@ -70,7 +70,7 @@ class Listed:
         return other
 
     def of(self, expected: type[E]) -> E:
-        """This, as the class that the caller knows it to have."""
+        """Return self, asserted to be an `expected`, which narrows its type for the type checker."""
         assert isinstance(self, expected)
         return self
 
@@ -103,8 +103,8 @@ class Entry(Listed):
 
     @property
     def details(self) -> Fields:
-        """Those of them that a person is shown."""
+        """The kind's own fields that `show` prints."""
         return {name: self.own[name] for name in self._shape.shown}
 
     def _derive(self, record: Record) -> None:
-        """For a kind's class: set its own attributes."""
+        """Subclasses override this to set the attributes of their kind."""

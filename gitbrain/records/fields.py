@@ -127,7 +127,7 @@ def read_moment(value: Any) -> str:
 
 
 def read_due(value: Any) -> str:
-    """Kept as written: a time with no offset is on the local clock."""
+    """Read a due time without converting it to UTC, so that one with no offset stays on the reader's clock."""
     return dates.read_written(read_text(value)).isoformat(timespec="seconds")
 
 
@@ -148,7 +148,7 @@ def read_count(value: Any) -> int:
 def with_common(
     first: Mapping[str, Reader] | None = None, last: Mapping[str, Reader] | None = None
 ) -> dict[str, Reader]:
-    """A kind's fields, in the order of a header: its own that say what a record is go `first`, and its links `last`."""
+    """A kind's fields in header order: the common ones, with `first` after the tags and `last` after the refs."""
     return {
         "id": read_id,
         "title": read_text,

@@ -15,7 +15,7 @@ HANDLER = _Handler()
 
 
 class Parts(NamedTuple):
-    """Joined, they are the text again."""
+    """A file cut around its header. Joined in order, the parts give back the original text."""
 
     opening: str
     header: str
@@ -25,7 +25,7 @@ class Parts(NamedTuple):
 
 
 def split(text: str) -> Parts | None:
-    """None for a text that does not open with a rule. Line ends must be LF."""
+    """Split a text, whose line ends must be LF, around its header. None if it does not open with a --- line."""
     stripped = text.lstrip()
     rule, line_end, rest = stripped.partition("\n")
     if not line_end or not HANDLER.detect(rule):

@@ -29,20 +29,20 @@ class Kind(NamedTuple):
     events: tuple[str, ...] = ()
     """The kinds of event that it has beside the common ones."""
     status: Callable[[Record], str] = live_or_retracted
-    """What the record alone says. The cache adds whether a live one is superseded."""
+    """Gives the status from the record's own fields and events. The cache adds whether a live one is superseded."""
     flaws: Callable[[Record], Iterable[str]] = lambda record: ()
 
     # How it merges. Lists that are sets merge item by item, and any other field as a whole.
     sets: tuple[str, ...] = ()
     incidental: tuple[str, ...] = ()
-    """Fields in which two machines that store the same record differ, and nobody means anything by it."""
+    """Fields that may differ when two machines store the same record. A merge picks one value, with no conflict."""
 
     # What the cache can ask about.
     is_searched: bool = False
     parent: str = ""
-    """The field that says what it is part of."""
+    """The field that groups these records in the cache, such as a task's `goal`. `Filter.parent` matches it."""
     due: Callable[[Record, tzinfo | None], str | None] = lambda record, zone: None
-    """The moment at which time changes something about it."""
+    """Gives the moment when the record falls due or expires, if it does."""
     is_on_local_clock: Callable[[Record], bool] = lambda record: False
     """True where that moment depends on the reader's zone."""
     readings: Callable[[Record], Iterable[Value]] = lambda record: ()
@@ -53,7 +53,7 @@ class Kind(NamedTuple):
     """The own fields that `show` prints."""
     command: str = "show"
     listed_by: str = "log"
-    """These two are for hints."""
+    """Error hints name these two: the command that handles this kind, and the one that lists it."""
 
     def __hash__(self) -> int:
         return hash(self.folder)
@@ -62,7 +62,7 @@ class Kind(NamedTuple):
         return {name: value for name, value in record.fields.items() if name in self.fields}
 
     def typed(self, record: Record) -> Record:
-        """The record with its own fields in their types, and all that the kind knows first and in order."""
+        """The record with the kind's own fields converted to their types, and known fields in order before extras."""
         fields = record.fields
         known = {
             name: fields[name] if name in COMMON else self.clean(name, fields[name])
@@ -76,7 +76,7 @@ class Kind(NamedTuple):
         return clean_field(name, value, self.fields)
 
     def without(self, names: set[str]) -> "Kind":
-        """The kind, taking these fields for extras."""
+        """A copy of the kind that treats these fields as unknown, so that their values are kept as written."""
         return self._replace(fields={name: read for name, read in self.fields.items() if name not in names})
 
     def entry_for(self, record: Record, standing: Standing) -> Entry:

@@ -62,7 +62,7 @@ def conflict_path(path: str, blob: str) -> str:
 
 
 def absorbed_path(name: str, project_id: str, path: str) -> str:
-    """A folder of their own keeps an absorbed project's file names apart, and every folder small."""
+    """The path that an absorbed project's file gets. Its own subfolder avoids name clashes and keeps folders small."""
     first, _, rest = path.partition("/")
     return f"{first}/from-{name}-{project_id}/{rest}" if rest else f"from-{name}-{project_id}/{path}"
 

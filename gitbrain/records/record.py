@@ -11,7 +11,7 @@ from gitbrain.records.fields import EMPTY, Event, Fields, clean_field
 
 MAX_BYTES = 1_000_000
 MAX_FILE_BYTES = MAX_BYTES + 10_000
-"""With the room that is kept for a change of state, so that a full record can still be retracted."""
+"""MAX_BYTES plus spare room for a change of state, so that a full record can still be retracted."""
 TITLE_WIDTH = 120
 _ALPHABET = "abcdefghijklmnopqrstuvwxyz234567"
 
@@ -52,7 +52,7 @@ class Record(NamedTuple):
 
     @property
     def written_status(self) -> str:
-        """People who edit by hand write a status; gitbrain writes an event."""
+        """The header's `status` field. Only hand edits set it; gitbrain records a change of state as an event."""
         return str(self.fields.get("status", "")).lower()
 
     @property

@@ -98,7 +98,7 @@ def revise(content: bytes, new: Record, kind: Kind = MEMORY) -> bytes:
 
 
 def is_full(content: bytes) -> bool:
-    """True if the file uses some of the room that is kept for a change of state."""
+    """True if the file is over MAX_BYTES or MAX_VALUES, and so uses the spare room kept for a change of state."""
     if len(content) > MAX_BYTES:
         return True
     try:
@@ -147,7 +147,7 @@ def _load(text: str) -> tuple[Parts, dict[str, Any]]:
         # Leading blank lines make the parser's line numbers those of the file.
         data = yamltext.load_mapping("\n" * parts.opening.count("\n") + yamltext.mended(parts.header))
     except Unreadable:
-        # A page may open with a rule. It is a header gone wrong only if its first line tries to be a field.
+        # In Markdown, --- is also a horizontal rule. Report a broken header only if its first line looks like a field.
         first_line = re.search(r"(?m)^[ \t]*[^\s#].*", parts.header)
         if first_line and re.match(r"""[ \t]*(?:["']?[\w-]+["']?[ \t]*:|\{)""", first_line[0]):
             raise

@@ -35,7 +35,7 @@ class Hit(NamedTuple):
 
 
 class Written(NamedTuple):
-    """The result of a write. None stands for what that sort of write does not tell."""
+    """The result of a write. A field is None if it does not apply to that sort of write."""
 
     entry: Listed
     action: str
@@ -46,9 +46,9 @@ class Written(NamedTuple):
     missing: list[str] | None = None
     """Refs whose files are not there."""
     gone: list[str] | None = None
-    """Refs that were dropped for that reason."""
+    """Refs that were dropped because their files are gone."""
     withdrawn: list[str] | None = None
-    """Published copies that this ended."""
+    """The published copies that this write withdrew."""
     published_as: str | None = None
     to: str | None = None
     """A note's recipient."""

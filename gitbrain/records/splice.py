@@ -115,7 +115,7 @@ def _round_trip(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
         document.pop(name, None)
     for name, value in new.items():
         if name not in old or value != old[name]:
-            # Spelled for braces, where ruamel.yaml would leave bare some text that libyaml refuses.
+            # Load the value from our inline spelling: inside braces, ruamel.yaml omits quotes that libyaml needs.
             document[name] = yaml.load(f"k: {yamltext.dump_inline(value)}")["k"]
     output = io.StringIO()
     yaml.dump(document, output)

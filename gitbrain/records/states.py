@@ -4,14 +4,14 @@ from gitbrain.records.fields import Event
 from gitbrain.records.record import Record
 
 STATES = ("dropped", "done", "waiting", "open")
-"""Where two machines set a state at once, the later one here wins: what may still be owed stays in sight."""
+"""If two machines set a state in the same turn, the later in this list wins, so unfinished work stays visible."""
 OWED = ("open", "waiting")
 
 _BY_HAND = {"todo": "open", "closed": "done", "completed": "done", "cancelled": "dropped", "retracted": "dropped"}
 
 
 def turn_of(event: Event) -> int:
-    """Events are ordered by a count, not by a clock."""
+    """The event's turn, or 0. This counter orders a record's events without relying on machines' clocks."""
     return int(event["turn"]) if event.get("turn", "").isdecimal() else 0
 
 

@@ -14,14 +14,14 @@ from gitbrain.records.record import MAX_FILE_BYTES
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
 _MAX_FILE_VALUES = MAX_VALUES + 500
-"""With the room that is kept for a change of state."""
+"""MAX_VALUES plus spare room for a change of state."""
 
 # PyYAML quotes what its own YAML 1.1 would mistype. These are numbers or booleans to other readers.
 _MISREAD = re.compile(r"[yYnN]|[-+]?(0o[0-7_]+|[0-9_.]+([eE][-+]?[0-9]+)?)")
 _MISREAD_SENTENCE = r"""[\[{]|![^!]|#\w|[^"'|>#&!](?:(?! # ).)*? #\w"""
 """YAML takes these for a list, a mapping, a tag or a comment."""
 _MAYBE_BROKEN = r"""(?!'(?:[^']|'')*+'$|"[^"\\]*"$)(?:\W|.*:(?:\s|$))"""
-"""Spares plain and well-quoted sentences a second parse."""
+"""Matches values that may not be valid YAML. Only these get a trial parse; plain and well-quoted ones skip it."""
 _MAYBE_JSON = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?")
 
 
@@ -126,7 +126,7 @@ def with_sentences_quoted(header: str, keys: str = "title|why") -> str:
         return f"{line[1]}: {dump_inline(text)}" if is_misread else line[0]
 
     mended = re.sub(rf"(?im)^({keys}):[ \t\xa0]+(\S.*)", quoted, header, count=4)
-    # A value may go on over the next lines.
+    # Quoting one line breaks a value that continues on the next, so keep the original if the result does not load.
     return mended if mended == header or _loads(mended) else header
 
 

@@ -63,7 +63,7 @@ def apply(
 
 
 def replay(brain: Brain) -> None:
-    """Call with the brain's lock held."""
+    """Finish an interrupted write if it was committed, or else drop it. Call with the brain's lock held."""
     content = durable.read_bytes(brain.journal_path)
     if content is None:
         return
@@ -94,7 +94,7 @@ def clear_scratch(git: Git) -> None:
 
 
 def _recent(git: Git) -> Iterator[str]:
-    """A person may have committed with git between the kill and the replay."""
+    """The last 20 commits. HEAD alone will not do: a person may have committed between the kill and the replay."""
     return (sha for sha, _ in zip(git.history(), range(20), strict=False))
 
 

@@ -16,7 +16,7 @@ def has_lost_project(brain: Brain, index: Index) -> bool:
 
 
 def with_lost_projects(brain: Brain, git: Git, index: Index) -> Index:
-    """The index, with the last entry that history has for each such folder."""
+    """The index, with each unlisted folder's project restored from the last commit whose index had it."""
     committed = git.tree_in(git.head and git.tree_of(git.head), "projects")
     folders = {*brain.unlisted_folders(index), *(git.listing(committed) if committed else ())} - index.folders
     seen = set()

@@ -9,7 +9,7 @@ from gitbrain.home.brain import PRUNE, Brain
 
 
 def pack(brain: Brain) -> None:
-    """Safe beside writers, since git keeps objects that nothing refers to yet for two weeks."""
+    """Run git gc. Writers need not wait, since git keeps objects that nothing refers to yet for two weeks."""
     with _lock(brain):
         output(brain.git_dir, "-c", "gc.pruneExpire=2.weeks.ago", "gc", "--quiet")
 

@@ -133,13 +133,13 @@ def removed_by_plain_git(brain: Brain, git: Git) -> Removed:
 
 
 def _own_verb(git: Git, sha: str) -> str | None:
-    """None unless gitbrain made the commit: a person may write a subject in the same style."""
+    """The commit's verb, or None unless gitbrain made it: a person may write a subject in the same style."""
     commit = git.read_commit(sha)
     return verb_of(commit) if commit.committer.endswith(_OWN_EMAIL) else None
 
 
 def _identity(snapshot: Snapshot, path: str, blob: str) -> tuple[Kind | None, str | None]:
-    """The kind is part of it, since a memory that is moved among the tasks is no longer found as a memory."""
+    """A record's kind and id. The kind counts, since a memory moved among the tasks is no longer found as one."""
     return layout.kind_at(path), snapshot.id_of(path, blob)
 
 
@@ -150,7 +150,7 @@ def _is_blank_blob(git: Git, blob: str) -> bool:
 
 
 def _has_lost_folder(brain: Brain, removed: Removed) -> bool:
-    """Deleting a file leaves its folder, whereas a renamed folder or an unmounted disk takes both."""
+    """True if a removed record's folder is gone too, which suggests a rename or an unmounted disk, not a deletion."""
     lost = {path for path in removed if not os.path.isdir(os.path.dirname(brain.file(path)))}
     # `git rm` also drops a folder that it empties, but it stages the removal.
     if lost and os.path.exists(os.path.join(brain.git_dir, "index")):

@@ -1,4 +1,4 @@
-"""Change a setting, with what recall by meaning needs for it."""
+"""Change a setting. Turning on recall by meaning also downloads the model and embeds the memories."""
 
 import os
 
@@ -8,7 +8,7 @@ from gitbrain.home.context import Context
 
 
 def change_setting(context: Context, key: str, text: str | None) -> int | None:
-    """Returns how many memories were embedded, if it came to that. A model that fails changes nothing."""
+    """Change a setting, and return how many memories that embedded, or None. If the model fails, it is not changed."""
     after = {name: context.home.setting(name) for name in ("semantic", "semantic-model")} | {
         key: context.home.checked_setting(key, text)
     }

@@ -78,7 +78,7 @@ class Transaction:
             before = Record(implied | written.record.fields, written.record.body)
             after = kind.typed(self.redact(change(before)))
             if after != before:
-                # One that is committed already may be changed, and loses its secret by that.
+                # Refuse a secret that is not yet committed. If it already is, the change goes ahead and redacts it.
                 if written.secrets and blob_id(content) != self.git.blob_at(self.head, f"{area.folder}/{path}"):
                     raise Refused(
                         "holds-secret",
@@ -180,7 +180,7 @@ class Transaction:
                 self._hand_edits.pop(path, None)
 
     def pin(self, area: Area, path: str) -> None:
-        """Write down the id and date that a hand-written file only implies, so that its name no longer matters."""
+        """Write into a hand-written file the id and date that its path and time imply, so that a rename keeps them."""
         content = self.read(f"{area.folder}/{path}")
         file = scan.inspect(area, path)
         if content and file and file.record and file.committable and not recordfile.written_id(content):
@@ -189,7 +189,7 @@ class Transaction:
                 self.write(f"{area.folder}/{path}", pinned, MAX_FILE_BYTES)
 
     def put_back(self, removed: removals.Removed) -> None:
-        """Bring back files from history. Another file that has taken one's place stays too."""
+        """Restore files from history. Where another file has taken the path, the restored one gets a conflict name."""
         for path, blob in removed.items():
             if not removals.is_blank(self.read(path) or b"") and blob_on_disk(self.brain.file(path)) != blob:
                 path = layout.conflict_path(path, blob)
@@ -197,7 +197,7 @@ class Transaction:
                 self._changes[path] = Change(blob_on_disk(self.brain.file(path)), blob)
 
     def rewrite(self, area: Area, path: str, content: bytes, record: Record) -> None:
-        """Write a file that is `content`, changed to say `record`."""
+        """Write `record` to a path, keeping the layout and comments of the earlier file `content`."""
         self.write(f"{area.folder}/{path}", recordfile.revise(content, record, area.kind_of(path) or MEMORY))
 
     def restore_lost_projects(self) -> bool:

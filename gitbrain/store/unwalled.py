@@ -1,4 +1,4 @@
-"""The one way round the view: any area of any brain, whoever is asking. Only sync, moves and doctor may import it."""
+"""Read any area of any brain, without the view's limits. Only sync, moves and doctor may import this."""
 
 import os
 from collections.abc import Callable

@@ -20,7 +20,7 @@ from gitbrain.records.record import Record, derived_id
 
 
 def readings(record: Record) -> Iterator[Value]:
-    """The id, date and value of each reading that stands and can be read."""
+    """The id, date, value and event of each reading, except those that are withdrawn or unreadable."""
     undone = record.undone
     for event in record.events("reading"):
         with suppress(Unreadable):

@@ -1,4 +1,4 @@
-"""A memory. How far it can be trusted, and how it has served, follow from its events, so no field can set them."""
+"""A memory. Its trust rung and its feedback are worked out from its events, so no header field can set them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,7 +19,7 @@ _MOST_GAIN, _MOST_LOSS = 0.25, 0.4
 
 
 def voice_of(said: Mapping[str, Any]) -> str:
-    """Who said it, where saying it again adds nothing: a session, or else a person on one day."""
+    """The voice behind an event or record: its session, or else its author and day. Each voice counts once."""
     if "session" in said:
         return str(said["session"])
     return f"{said.get('by') or said.get('author')} {str(said.get('at') or said.get('created'))[:10]}"
@@ -35,13 +35,13 @@ def wording_of(record: Record) -> str:
 
 
 def confirmations(record: Record) -> list[Event]:
-    """Those of the present wording: an edit must not inherit trust that other words earned."""
+    """The confirmations that give evidence for the current wording, so that an edit does not inherit trust."""
     found = [event for event in record.events("confirmed") if event.get("evidence")]
     return [event for event in found if event.get("wording") == wording_of(record)]
 
 
 def witnesses(confirmed: list[Event]) -> int:
-    """One session counts once, and so does one piece of evidence."""
+    """Count independent confirmations: the number of distinct voices or of distinct evidence, whichever is less."""
     texts = {" ".join(event["evidence"].casefold().split()) for event in confirmed}
     voices = {(voice_of(event), None if "session" in event else event.get("seat")) for event in confirmed}
     return min(len(voices), len(texts))
@@ -58,13 +58,13 @@ def rung_of(record: Record) -> str:
 
 
 def is_collective(record: Record) -> bool:
-    """Two confirmations differ both in their agent and in their project."""
+    """True if two of its confirmations come from different agents in different projects."""
     pairs = {(e.get("agent") or e.get("by"), e["seat"]) for e in confirmations(record) if "seat" in e}
     return len({agent for agent, _ in pairs}) > 1 and len({seat for _, seat in pairs}) > 1
 
 
 def votes(record: Record) -> list[Event]:
-    """Each voice's last word. Where two machines tie, wrong stands."""
+    """The latest helped or wrong vote of each voice in each project. If two machines tie, wrong wins."""
     cast = sorted([*record.events(HELPED), *record.events(WRONG)], key=turn_of)
     return list({(voice_of(event), event.get("seat")): event for event in cast}.values())
 

@@ -8,10 +8,10 @@ from gitbrain.records.record import Record
 
 class Secret(Entry):
     shadowed = False
-    """In a listing: the project's own takes its place."""
+    """Set in a listing, on a global secret that the project overrides with its own of the same name."""
 
     def _derive(self, record: Record) -> None:
-        # A conflict's event holds the other ciphertext.
+        # Keep the ciphertext out of the output. The events go too, since a conflict event holds the other ciphertext.
         self.own["sealed"], self.events = None, []
 
 

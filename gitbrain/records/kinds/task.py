@@ -24,13 +24,13 @@ from gitbrain.records.states import STATES, last_state, turn_of
 
 
 def task_state(record: Record) -> str:
-    """A repeating task that is done is still owed its next run."""
+    """The task's state. A repeating task stays open after a run is done, unless its status was written by hand."""
     state = last_state(record)
     return "open" if state == "done" and "repeat" in record.fields and not record.written_status else state
 
 
 def series_of(record: Record) -> str:
-    """Names a schedule, so that the runs done under an earlier one do not count."""
+    """A hash of the task's schedule. Events carry it, so that runs done under an earlier schedule do not count."""
     return digest(f"{record.fields.get('due')} {record.fields.get('repeat')}")[:8]
 
 
@@ -56,7 +56,7 @@ def due_of(record: Record, readers_zone: tzinfo | None) -> datetime | None:
 
     due = anchor = wall(written) if written else repeat.first(wall(datetime.fromisoformat(fields["created"])))
     done = runs_done(record)
-    # The next run follows both the one that was done and the doing of it: missed runs count as one.
+    # The next run comes after both the finished run's due time and when it was done, so missed runs are skipped.
     if marks := [wall(moment) for event in done for key in ("for", "at") if (moment := moment_in(event, key))]:
         due = repeat.after(anchor, max(marks))
     last_done = max(map(turn_of, done), default=0)

@@ -21,7 +21,7 @@ def _read_exact(value: Any) -> str:
 
 class Utterance(Entry):
     memories: Sequence[dict[str, Any]] = ()
-    """In a listing: those that came of it."""
+    """Set in a listing: the memories that this utterance prompted."""
 
     def _derive(self, record: Record) -> None:
         self.sort: str | None = record.fields.get("sort")
