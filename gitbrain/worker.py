@@ -1,4 +1,4 @@
-"""The one background process. It grants every wish, and exits."""
+"""The one background process. It runs the jobs that are wished for (sync, pack, embed), and exits."""
 
 import os
 import sys
@@ -23,13 +23,13 @@ def main() -> None:
         while _grant_wishes(home):
             pass
         os.close(turn)
-        # A wish made between the last look and the release started no worker.
+        # Look once more: a wish made just before the lock was released could not start a worker of its own.
         with open_session(home.path, None, Caller()) as view:
             turn = take_turn(home) if pending(view.context) else None
 
 
 def _grant_wishes(home: Home) -> bool:
-    """What this writes may wish for more, which the next round grants."""
+    """Run the pending jobs, and return whether there were any. They may wish for more, so call it again."""
     with open_session(home.path, None, Caller()) as view:
         wishes = pending(view.context)
         for brain, job in wishes:

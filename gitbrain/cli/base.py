@@ -200,7 +200,7 @@ class Command(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
-            # --all is nearer to --all-projects than to --tag, whatever their letters say.
+            # Suggest an option that starts with what was typed: for --all, --all-projects rather than click's --tag.
             for name in (name for p in self.params for name in p.opts if name.startswith(f"{error.option_name}-")):
                 raise click.UsageError(f"{error.message} Did you mean '{name}'?", ctx) from None
             raise

@@ -31,7 +31,7 @@ def run() -> None:
 
 
 def _answer_hook(arguments: list[str]) -> bool:
-    """A hook as `install` writes it runs before every prompt, and is spared the loading of click."""
+    """Answer a hook in the form that `install` writes, without importing click: it runs before every prompt."""
     names, values = arguments[2::2], arguments[3::2]
     if arguments[:1] != ["hook"] or len(arguments) % 2 or arguments[1][:1] == "-" or set(names) - {"--pin", "--home"}:
         return False
@@ -43,7 +43,10 @@ def _answer_hook(arguments: list[str]) -> bool:
 
 
 def _scanner_for(arguments: list[str]) -> Scanner:
-    """For a read, one that checks a large project's files while click loads. A wrong guess is not used."""
+    """The command's scanner. For a read, it starts on a large project's files while click loads.
+
+    The arguments are only roughly parsed here, and a scan of the wrong project is not used.
+    """
     words = [word for word in arguments if word not in ("--json", "--compact")]
     directory, command = words[1:3] if words[:1] == ["-C"] and len(words) > 2 else (".", "".join(words[:1]))
     scanner = Scanner(may_fork=True)

@@ -47,7 +47,7 @@ def examine(view: View, fix: bool) -> Report:
             findings += sharing.check_markers(brain, fix)
         private = {id for project in brain.read_index().projects if project.private for id in project.ids}
         for area in brain.areas():
-            # Other projects' inboxes are checked by their readers: a count of notes would tell of a private sender.
+            # Other projects' inboxes are skipped, since a count of their notes could reveal a private sender.
             if area in visible or (area.is_project and area.key not in private) or area.key == GLOBAL:
                 checked, found = records.check_area(area, is_visible=area in visible, fix=fix and usable)
                 count += checked

@@ -81,7 +81,7 @@ def _renumber(area: Area, id: str) -> Iterator[Finding]:
                     len(file.path),
                 )
             )
-            # What says the same as a record that has ended must not come back to life under a new id.
+            # Write the ended status into the files first, or a copy of an ended record would be live under its new id.
             for file in files:
                 if file.status in _ENDED and (file is files[0] or _is_mere_copy(file, files[0])):
                     opened.revise(area, file.path, partial(_kept_ended, area, file is files[0], file.status))

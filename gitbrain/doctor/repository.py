@@ -37,7 +37,7 @@ def check_index(brain: Brain, fix: bool) -> Iterator[Finding]:
 
 
 def check_missing(brain: Brain, fix: bool) -> Iterator[Finding]:
-    """Records that went in bulk, which sync holds back."""
+    """Check for a mass deletion of records, which sync holds back. With `fix`, keep or restore them."""
     hint = "`gitbrain doctor --fix` gets them back. To delete them everywhere, run `gitbrain sync` at a terminal."
     if fix and removals.is_sparse(brain) and is_installed():
         with brain.lock():
@@ -91,7 +91,7 @@ def check_git(brain: Brain, fix: bool, folder: str = "") -> Iterator[Finding]:
 
 
 def _is_sound_to_git(brain: Brain) -> bool:
-    """History is never given up on gitbrain's word alone."""
+    """Ask git itself, so that history is never set aside just because gitbrain cannot read it."""
     if not is_installed() or not os.path.isdir(brain.git_dir):
         return False
     checks = (["rev-parse", "--verify", "HEAD"], ["fsck", "--no-dangling", "--no-reflogs"])

@@ -1,4 +1,4 @@
-"""Changes as a reader gets them."""
+"""Turn a change into the data that `log`, `diff` and the dashboard show."""
 
 from typing import Any
 

@@ -109,13 +109,13 @@ def _last(view: View) -> Change | None:
 
 def _is_older(view: View, hand_edit: RecordChange, commit: Change) -> bool:
     edited = _time_of(view, hand_edit)
-    # The mark's time is finer than a commit's whole seconds, but any project's write moves it.
+    # A commit's time is in whole seconds. The SEEN mark's is finer, but any project's write moves it. So test both.
     is_before_mark = edited <= (commit.records[0].area.brain.mark_time(SEEN) or 0)
     return is_before_mark and dates.stamp(datetime.fromtimestamp(edited - _WRITE_SECONDS, UTC)) <= commit.heading.at
 
 
 def _time_of(view: View, hand_edit: RecordChange) -> float:
-    """When it was made. A file's change time alone does not tell, since a chmod or a backup moves that too."""
+    """When the edit was made. The file's ctime alone does not tell, since a chmod or a backup changes that too."""
     path = hand_edit.area.file(hand_edit.path)
     folder = os.lstat(next(filter(os.path.lexists, ancestors(os.path.dirname(path)))))
     if not os.path.lexists(path):
@@ -125,7 +125,7 @@ def _time_of(view: View, hand_edit: RecordChange) -> float:
     committed = changes.log(view, hand_edit.record.id, None, None, 1) if hand_edit.before else []
     if committed and written < committed[0].heading.at:
         return file.st_ctime  # An old copy was put in its place, with its old time.
-    # A file that was moved here has its old time too, but leaves the time of the move on its folder.
+    # A file that was moved here keeps its old mtime, but the move updates its ctime and its folder's mtime.
     return max(file.st_mtime, min(file.st_ctime, folder.st_mtime))
 
 
@@ -136,7 +136,7 @@ def _present(view: View, item: RecordChange) -> Stored | None:
 
 
 def _is_mine(view: View, item: RecordChange) -> bool:
-    """Not a lesson that another project published, nor its word on a global memory, nor the arrival of a note."""
+    """False for a note's arrival, another project's lesson, and another project's verdict on a global memory."""
     if item.area.kind_of(item.path) is NOTE:
         return item.action == "changed"
     if item.before and item.after and item.before.updated(events=None) == item.after.updated(events=None):
@@ -159,7 +159,7 @@ def _reverted(step: Step) -> Step:
     result, overruled = merge(item.after, now, item.before, item.area.kind_of(item.path) or MEMORY)
     added = item.after.fields.keys() - item.before.fields.keys() - {"id", *_IMPLIED}
     overruled |= {name: None for name in sorted(added) if not isinstance(result.fields.get(name, []), list)}
-    # A first change writes an id and a date into a hand-written file. They stay, since links may depend on them.
+    # The first write to a hand-written file adds an id and a date. Undo keeps them, since links may need them.
     kept = {name: now.fields[name] for name in _IMPLIED if name in now.fields and name not in result.fields}
     return step._replace(result=result._replace(fields=result.fields | kept), left=[*step.left, *overruled])
 
@@ -188,7 +188,7 @@ def _carry_out(writer: Writer, step: Step, is_built_on: bool) -> None:
     elif result is not None:
         writer.revise(present, lambda _: result)
     elif is_built_on:
-        # A later correction refers to it, and its own link keeps older facts down.
+        # Retract rather than remove: a later correction links to it, and what it replaced must stay superseded.
         writer.revise(present, lambda record: writer.retracted(record, "undone"))
     else:
         writer.remove(present)

@@ -11,9 +11,9 @@ class Host(NamedTuple):
     agent: str
     """The name on what it writes."""
     events: dict[str, str]
-    """Its own name for each event that gitbrain hooks, and what that is."""
+    """Maps the host's name for each hooked event to START, PROMPT, EDIT or COMPACT."""
     reply: Callable[[str, str], dict[str, Any]]
-    """Wraps context, given the event's name."""
+    """Builds the hook's JSON reply from the event's name and the text for the model."""
     edit_tools: str = ""
     most_bytes: int = 9_500
     """Past about 10,000 characters, or 2,500 tokens, hosts replace context with a preview."""

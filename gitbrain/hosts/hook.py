@@ -80,7 +80,7 @@ def _reply(name: str, call: Call, may_fork: bool) -> dict[str, Any]:
             caller,
             now=now,
             pin=call.pin,
-            # Only a brief has room for what gitbrain says once. At other events that is kept for later.
+            # Only a brief shows warnings. At other events, None keeps the once-only ones for a later session.
             warn=warnings.append if _opens_session(call) else None,
             may_wait=False,
             scanner=Scanner(may_fork=may_fork),
@@ -95,7 +95,7 @@ def _reply(name: str, call: Call, may_fork: bool) -> dict[str, Any]:
 
 
 def _note_run(view: View, name: str, call: Call, start: str | None, now: str | None) -> None:
-    """For doctor, and for the host's MCP server and shell, which the host tells nothing."""
+    """Record the run for doctor, and the session and directory for the MCP server and commands, which are not told."""
     home, caller, member = view.home, view.context.caller, view.member
     if call.host.events[call.event] in (START, PROMPT):
         agents.note_host(home, agents.host_process(os.getppid()), caller, is_asked_only=member is None)
@@ -117,7 +117,10 @@ def _directory(name: str, call: Call) -> str | None:
 
 
 def _start_directory(name: str, call: Call, caller: Caller, now: str | None) -> str | None:
-    """Claude's cwd follows the agent's cd. Other hosts may have inherited its variable from a Claude around them."""
+    """Where the session began. Claude's cwd follows the agent's cd, so CLAUDE_PROJECT_DIR is used instead.
+
+    Other hosts ignore that variable, which they may have inherited from a Claude that started them.
+    """
     if name == "claude" and (told := os.environ.get("CLAUDE_PROJECT_DIR")):
         return told
     is_new = _opens_session(call) and call.text("source") != "compact"
@@ -183,7 +186,7 @@ def _for_prompt(view: View, call: Call, news: list[str]) -> str:
         lines += [_HEADING, *(line.encode()[:750].decode(errors="ignore") for line in matches)] if found else []
         with suppress(OSError):
             shown.note_shown(view, [hit.entry for hit in found])
-            if not call.text("agent_id"):  # A subagent's prompt is its parent's words.
+            if not call.text("agent_id"):  # A subagent's prompt was not typed by the user.
                 recaps.note_prompt(view, prompt)
     return "\n".join(lines)
 

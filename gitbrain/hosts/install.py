@@ -52,7 +52,10 @@ class Plan(NamedTuple):
     notes: list[str]
     pin: str | None
     originals: dict[str, Any]
-    """For each file, what of it was there before and is no reason to keep it: uninstall puts that back."""
+    """By the hash of each file's path: the empty or default values that install replaced, for uninstall to put back.
+
+    None if install created the file.
+    """
     switched_off: Sequence[str] = ()
 
 
@@ -183,7 +186,7 @@ def _leaves(data: Any) -> Any:
 
 
 def _hollow(old: Data, new: Data) -> Data:
-    """The empty values and defaults that installing fills in."""
+    """The old values, empty or default, that installing overwrites."""
     found = {}
     for key in old.keys() & new.keys():
         if old[key] != new[key] and (not old[key] or isinstance(old[key], str)):

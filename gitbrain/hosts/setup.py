@@ -27,7 +27,7 @@ class Repository(NamedTuple):
 
 
 def directories(home: Home, given: str) -> list[str]:
-    """A folder of checkouts, such as ~/code, stands for those."""
+    """The directories to set up: the checkouts in a folder such as ~/code, or else the path itself."""
     path = os.path.realpath(given)
     if not os.path.isdir(path) or find_checkout(home, path):
         return [path]

@@ -21,7 +21,7 @@ DIRECTORY_VARIABLE = "GITBRAIN_DIR"
 SHARING_SKILLS = ("codex", "cursor", "gemini")
 _FOLDER_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "hermes": "HERMES_HOME"}
 _HOOK_SECONDS = 30
-# What a background sync needs, and Codex drops.
+# Variables that gitbrain and its background sync need. Codex passes on only those that are listed.
 _FORWARDED = ["GITBRAIN_HOME", "GITBRAIN_PIN", "GITBRAIN_PROJECT", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"]
 _FORWARDED += ["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"]
 
@@ -46,7 +46,7 @@ class Launch(NamedTuple):
 
 class Places(NamedTuple):
     server: str
-    """For Hermes, which has a plugin instead, the settings that select it."""
+    """The file with the MCP server's entry. For Hermes, which has a plugin instead, the file that selects it."""
     hooks: str
     skill: str
 
@@ -209,7 +209,7 @@ def _handlers(data: Data) -> Iterator[tuple[str, list[Any], Any]]:
 
 
 def _our_words(host: str, handler: Any) -> list[str]:
-    """A hook of the user's own that only goes on to call gitbrain is theirs."""
+    """The command's words, if it has the form that `install` writes. Empty for a user's hook that calls gitbrain."""
     line = str(handler.get("command")) if isinstance(handler, dict) else ""
     with suppress(ValueError):
         words = shlex.split(line)

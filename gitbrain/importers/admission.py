@@ -59,15 +59,15 @@ _Change = Callable[[Writer, Record], Record]
 
 
 class _Earlier(NamedTuple):
-    """What one part of a source gave last time."""
+    """The memory that an earlier import made from one part of a source, such as a file or a section."""
 
     id: str
     hash: str
-    """Of its gist, and then, after a dot, of its details if it had any."""
+    """The hash of its gist (see `Incoming.gist`), then a dot and the hash of its details, if it had any."""
     status: str
     bookkeeping: str = ""
     ending: str = ""
-    """These two are hashes too."""
+    """`bookkeeping` is the hash of its _BOOKKEEPING fields, and `ending` that of its `Ending`."""
 
     def mark(self, part: str) -> str:
         """The `imported` field."""
@@ -127,7 +127,7 @@ class _Admission:
         self.changes: dict[str, list[_Change]] = {}
         """What to do to memories that stay, by id."""
         arriving = {item.record.fields.get("imported") for item in batch.incoming} if batch.endings else set()
-        # Known parts first: what is left unseen after those may have moved.
+        # Take known parts first. A new part can then be matched to a known one that did not turn up, as a move.
         batch.incoming.sort(key=lambda item: item.record.fields.get("imported") not in self._earlier)
         self.fresh = [item._replace(record=record) for item in _drain(batch.incoming) if (record := self._admit(item))]
         self.gone = [
@@ -162,7 +162,7 @@ class _Admission:
                 self._listers.setdefault(old, []).append((part, id))
         last = {}
         for part, hashes, id, status, is_gone, _ in rows:
-            # One that left with its source has no hash, so that it comes back with it.
+            # One retracted because its source dropped it gets no hash, so it is imported anew if the text returns.
             hash, *others = ("" if is_gone else hashes).split("~")
             if (part, id) not in replaced:
                 last[part] = _Earlier(id, hash, status, *others[:2])
@@ -207,7 +207,9 @@ class _Admission:
         return record._replace(fields={name: merged[name] for name in MEMORY.fields if name in merged} | merged)
 
     def _tracked(self, record: Record, gist: Record | None) -> Record | None:
-        """None if its source says what it said last time, whatever has been done to that memory since."""
+        """The new version to store, or None if there is none: the source is compared with its last import,
+        not with the memory, which may have been edited since.
+        """
         part = record.fields["imported"]
         hash = gist_hash = _hash((gist or record).fields, (gist or record).body)
         bookkeeping: Fields = {}
@@ -226,7 +228,7 @@ class _Admission:
                 self._mark(part, earlier._replace(bookkeeping=bookkeeping_hash))
             return None
         if earlier and gist and earlier.hash == gist_hash:
-            # Only details are new. The memory takes them where it is, so that edits and retractions stand.
+            # Only details are new. Add them to the existing memory, so that edits and retractions stand.
             self._change(earlier.id, partial(_completed, gist, record))
             self._mark(part, earlier._replace(hash=hash, bookkeeping=bookkeeping_hash))
             return None
@@ -237,7 +239,7 @@ class _Admission:
         return record._replace(fields=self._defaults | record.fields | marks)
 
     def _is_elsewhere(self, record: Record, hash: str, gist_hash: str) -> bool:
-        """True if another place gives this text. If that place is gone, its memory now belongs to this one."""
+        """True if another part has this text. If that part is gone, move its memory to this one, and return False."""
         if self._by_hash is None:
             self._by_hash = {earlier.hash: part for part, earlier in self._earlier.items()}
         part = record.fields["imported"]
@@ -253,7 +255,7 @@ class _Admission:
         return other != part and _is_same_voice(other, part)
 
     def _follow_ending(self, part: str, arriving: set[Any]) -> None:
-        """Only where the ending has changed since last time, so that what the user restored stays live."""
+        """Apply a decision record's ending, but only if it has changed, so that what the user restored stays live."""
         if (memory := self._present(part)) is None:
             return
         ending = self._batch.endings[part]
@@ -261,7 +263,7 @@ class _Admission:
         if arriving.isdisjoint([part, *ending.successors, *(other for other, _ in listers)]):
             return
         successors = {newer.id for other in ending.successors if (newer := self._present(other))}
-        # What a record that was not looked at has said still holds.
+        # Keep the links from successors whose files were not read this time.
         unread = {other for other, _ in listers if other not in self._batch.endings}
         successors |= {newer.id for other in unread if not self._has_left(other) and (newer := self._present(other))}
         reason = "" if successors else self._redactor.text(ending.reason)
@@ -278,7 +280,7 @@ class _Admission:
             self._ended.append(memory.id)
 
     def _present(self, part: str) -> _Earlier | None:
-        """Its memory, unless that was purged, or left with its source."""
+        """The part's memory, unless that was purged, or retracted because its source dropped it."""
         memory = self._earlier.get(part)
         return memory if memory and memory.hash and memory.id in self._known else None
 
@@ -304,7 +306,7 @@ def _hash(fields: Fields, body: str) -> str:
 
 
 def _clean_gist(item: Incoming, clean: Record, redactor: Redactor) -> Record | None:
-    """The gist, redacted. What it shares with the record has been already."""
+    """The gist, redacted. Values that it shares with the record are taken from `clean`, which is redacted already."""
     if item.gist is None:
         return None
     fields = {
@@ -315,7 +317,7 @@ def _clean_gist(item: Incoming, clean: Record, redactor: Redactor) -> Record | N
 
 
 def _is_same_voice(part: str, other: str) -> bool:
-    """A teammate's word must not be taken for the user's own, nor the other way round."""
+    """True if both parts are from bundles, or neither is. A teammate's memory must not pass for the user's own."""
     return part.startswith(BUNDLE) == other.startswith(BUNDLE)
 
 

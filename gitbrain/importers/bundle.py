@@ -25,7 +25,7 @@ _FIELDS = ("title", "type", "rule", "scope", "tags", "why", "refs", "source", "c
 
 
 def read(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
-    """Links and events do not act: a bundle must not be able to end a memory of the reader's own."""
+    """Links and events are kept only as extra fields, so that a bundle cannot end one of the reader's memories."""
     found = []
     for id, data in _entries(source.text).items():
         fields, flaws = read_fields({name: data.get(name) or "" for name in _FIELDS}, MEMORY.fields)
@@ -43,7 +43,7 @@ def write(view: View, file: str, ids: Sequence[str], wanted: Filter, *, allow_ou
     view.require_member()
     mine = {e.id: e for e in view.select(Filter(live_only=False), EVERYTHING, view.own).entries}
     chosen = [view.get(id, MEMORY) for id in ids]
-    # What was imported has a file of its own, which may be a personal one. It goes in only by its id.
+    # An imported memory may come from a personal file, so it goes in only when it is named by id.
     chosen = chosen or [
         entry for entry in view.select(wanted, EVERYTHING, view.own).entries if not entry.own["imported"]
     ]

@@ -25,12 +25,12 @@ _LABELS = {statuses.DRAFT: "Draft", statuses.PROPOSED: "Proposed"}
 
 class Decision(NamedTuple):
     name: str
-    """Its file's."""
+    """The name of its file."""
     part: str
     """What its memory's `imported` field starts with."""
     folder: str
     stem: str
-    """Its file's, or that of a folder which is its own. In lower case."""
+    """Its file's stem in lower case, or its folder's name where the record is that folder's README."""
     number: int | None
     standing: statuses.Standing
 
@@ -109,7 +109,7 @@ def _has_the_form(standing: statuses.Standing, *, is_filed: bool, is_numbered: b
 
 
 def _date(decision: Decision, page: Page, warn: Callable[[str], None]) -> str | None:
-    """None where the note has the right one already, or there is none."""
+    """The decision's date. None if the header already gave one, or if none is found."""
     if any(map(page.header.get, markdown.CREATION_DATES)):
         return None
     # log4brains starts a file's name with the day.

@@ -25,7 +25,7 @@ _DEEPEST, _LONGEST = 12, 10_000
 
 
 def kept(item: Incoming, said: Mapping[str, Any]) -> Incoming:
-    """The item with those fields too. One that a source may not set, or that does not fit, is `original_NAME`."""
+    """Add the source's other fields. One that it may not set, or with a bad value, is kept as `original_NAME`."""
     fields = dict(item.record.fields)
     for key, value in said.items():
         if value in EMPTY:
@@ -67,7 +67,7 @@ def _is_ref(ref: str) -> bool:
 
 
 def _storable(value: Any) -> Any:
-    """What would pass a header's limits on nesting is kept as JSON."""
+    """A list or mapping that is too long or too deep for a header is kept as JSON text."""
     if not isinstance(value, list | dict):
         return value
     text = json.dumps(value, ensure_ascii=False)

@@ -23,7 +23,7 @@ class Page(NamedTuple):
     header: dict[str, Any]
     """The same for looking up: keys are in lower case, and those under `metadata` are at the top too."""
     rough_header: dict[str, Any]
-    """What YAML alone makes of it, or else its one-line values. A memory's gist is made of this."""
+    """The header as plain YAML reads it, or its one-line values if that fails. `Incoming.gist` is built from this."""
     body: str
 
 

@@ -27,7 +27,10 @@ class Incoming(NamedTuple):
     foreign_id: str | None
     """An id from some other system, which means nothing here."""
     gist: Record | None = None
-    """The record without its details, if it has any. While the gist is the same, it is the same memory."""
+    """The record before details such as extra header fields were added, or None if there are none.
+
+    An import that only adds details to the same gist updates the memory in place.
+    """
 
     def read_further(self, record: Record) -> "Incoming":
         return self if record == self.record else self._replace(record=record, gist=self.gist or self.record)
@@ -121,7 +124,7 @@ def from_mapping(where: str, data: dict[str, Any]) -> Incoming:
     foreign_id = None
     if id not in (None, "") and not (is_ours or is_generated_id(str(id))):
         foreign_id = data["original_id"] = str(data.pop("id"))
-    # Lines that share an `imported` would pass for versions of one memory.
+    # Rename another tool's `imported` field, or lines with the same value would pass for versions of one memory.
     if not is_ours and data.get("imported") is not None and "#" not in str(data["imported"]):
         data["original_imported"] = data.pop("imported")
     if is_ours and isinstance(extra, dict):

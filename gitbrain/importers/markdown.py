@@ -1,4 +1,4 @@
-"""Markdown: a note to a memory, or an instruction file's section to a memory."""
+"""Read Markdown. A note becomes one memory, and so does each section of an instruction file."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -65,7 +65,7 @@ def _note(
 def with_header(
     source: Source, page: headers.Page, items: list[Incoming], warn: Callable[[str], None]
 ) -> list[Incoming]:
-    """Where a file gives several memories, its header speaks of each."""
+    """Apply a file's header to each of the memories that came from the file."""
     if not page.written:
         return items
     created, date_key = _created(source, page.header, warn)
@@ -77,7 +77,7 @@ def with_header(
 
 def _unused(page: headers.Page, used: set[str]) -> dict[str, Any]:
     def without_used(written: dict[str, Any]) -> dict[str, Any]:
-        # Of two keys that differ only in case or in depth, one was used.
+        # Where two keys differ only in case or in depth, only one value was used, so keep the other.
         return {
             key: value
             for key, value in written.items()

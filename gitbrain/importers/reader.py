@@ -104,7 +104,7 @@ class Reader:
         self._take(read(source, self._view.context.warn), format)
         if format == tagged.TAGGED:
             self.report["tagged_files"].append(source.name)
-        # An empty file is more often a failed export than a change of mind.
+        # An empty file retracts nothing, since it is more often a failed export than a change of mind.
         if path and os.path.isfile(path) and source.text.strip() and format != stores.MEM0:
             self.batch.files.update(source.prefix(name) for name in (_PROSE if self._format in _PROSE else [format]))
 

@@ -27,11 +27,11 @@ class Source(NamedTuple):
         return os.path.splitext(self.name.rpartition("/")[2])[0]
 
     def prefix(self, format: str) -> str:
-        """What the `imported` field starts with, in all that this file gives."""
+        """The start of the `imported` field of every memory from this file."""
         return f"{format}:{self.name.replace('#', '%23')}#"
 
     def memory(self, prefix: str, part: str, title: str, body: str, **fields: Any) -> Incoming:
-        """`part` tells it from the others with that prefix, from one import to the next."""
+        """One memory from this file. `part` identifies it within the file, so that the next import finds it again."""
         if len(body) + len(title) > ROOM // 4 and len(f"{title}{body}".encode(errors="replace")) > ROOM:
             raise Unreadable("it is over the limit of 1 MB for a record")
         fields["created"] = fields.get("created") or dates.stamp(datetime.fromtimestamp(self.modified, UTC))
@@ -53,7 +53,7 @@ def read_date(value: Any) -> str | None:
 
 
 def numbered(parts: list[str]) -> list[str]:
-    """The same parts, with a repeated one told apart by its turn."""
+    """Number each part by its occurrence, to tell repeats apart: a, b, a become "a 1", "b 1", "a 2"."""
     seen: dict[str, int] = {}
     for_each = []
     for part in parts:

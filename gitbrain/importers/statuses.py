@@ -41,7 +41,7 @@ _BEFORE_VERB = {
     "head": rf"(?:^(?:\w+: |[\d-]+\W+)?|\b(?={_SUBJECT} ))",
     "prose": rf"\b(?={_SUBJECT} )",
 }
-"""The further from the status, the more often "replaced by" is said of other things than the record."""
+"""What must precede "replaced by" in each place. In prose it is often about other things, so the rule is stricter."""
 _LINK = r"\[\[([^][|#\n]++)[^]\n]*+\]\]|\[([^]\n]*+)\]\(\s*<?([^)#>\n]*)[^)\n]*\)"
 _WIDEST = 1000
 _TOKEN = "\0"
@@ -70,7 +70,7 @@ class Standing(NamedTuple):
     words: str
     """The line that gives the state."""
     dates: list[str]
-    """As written, the most telling first."""
+    """As written, with the likeliest date of the decision first."""
     replaces: list[Reference]
     replaced_by: list[Reference]
     partly_replaces: list[Reference]
@@ -91,11 +91,11 @@ def read(page: Page) -> Standing:
     headings: list[str] = []
     lines = _with_lists_joined([*_header_lines(page.header), *_body_lines(page.body, headings)])
     states = [found for line in lines for found in _states(line)]
-    # Further down, several lines with a status are those of the options.
+    # A status line in the prose counts only if it is the only one: several would belong to the options considered.
     below = [_labelled("prose", line.written) for line in lines if line.place == "prose"]
     if not states and len(stray := [line for line in below if line.place == "status"]) == 1:
         states = list(_states(stray[0]))
-    # A history is in order of date where it has dates, and else in the order of a record's life.
+    # Of several states, take the latest by date if all are dated, and otherwise the latest in STATES.
     is_dated = all(day for day, _, _ in states)
     _, state, words = max(
         states, key=lambda found: (found[0] if is_dated else "", STATES.index(found[1])), default=("", None, "")
@@ -211,7 +211,7 @@ def _line(place: str, written: str) -> _Line:
 
 
 def _labelled(place: str, written: str) -> _Line:
-    """A label such as `Status:` says more than where the line stands."""
+    """Parse a line. A label such as `Status:` or `Date:` overrides the place that its section gives it."""
     line = _line(place, written)
     if place != "links":
         for labelled_place, label in (("status", _STATUS_LABEL), ("date", _DATE_LABEL)):
@@ -284,7 +284,7 @@ def _add_links(standing: Standing, line: _Line) -> None:
         is_partial = re.search(_PARTLY, verb[0] + re.split(r"[.;] ", rest)[0])
         references = _references(re.sub(_PARTLY, "", rest), line.links[line.text.count(_TOKEN, 0, verb.end()) :])
         if "super" not in verb[0]:
-            # Libraries and servers are replaced too.
+            # "Replaces" is said of other things too, so skip counts ("replaces 3 servers") and unnumbered URLs.
             is_count = re.match(r"\W*[1-9]\d* (?!and )[a-z]", rest)
             references = [each for each in references if not is_count and (each.number or "://" not in each.target)]
         if verb["by"] and not re.search(rf"{_SUBJECT} (?:has )?\w+ed$", verb[0]):
@@ -294,7 +294,7 @@ def _add_links(standing: Standing, line: _Line) -> None:
 
 
 def _references(text: str, links: list[Reference]) -> list[Reference]:
-    """Those that the text starts with, up to the first word that says something else."""
+    """The references to records at the start of the text, up to the first words that are not one."""
     one = (
         rf"(?P<link>{_TOKEN})|(?P<file>[\w./:-]+\.(?:mdx?|markdown|html)\b|\d{{3,}}-[a-z][\w-]*)"
         r"|(?:[a-z-]*(?:adr|decision|record)s?\W{0,2})?(?P<number>\d{1,5})\b(?![./]\d)"

@@ -85,7 +85,7 @@ def _with_own_date(item: Incoming, more: dict[str, Any]) -> Incoming:
 
 
 def mem0(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
-    """Known by their ids whatever the file is called, since one export holds only some of them."""
+    """Track entries by their mem0 ids, not by the file's name, since each export may hold only some of them."""
     try:
         data = _parsed(source.text, "it")
     except Unreadable:

@@ -26,7 +26,7 @@ class Sorted(NamedTuple):
 
 
 def entries(source: Source, warn: Callable[[str], None]) -> list[Incoming]:
-    """By § lines as Hermes writes them, or else by tagged headings, or else by list items and paragraphs."""
+    """Split the file at § lines, as Hermes writes it, or else at tagged headings, or else into items and paragraphs."""
     page = headers.split(source.text)
     text = page.body
     if re.search(SEPARATOR, text):

@@ -29,7 +29,7 @@ class Client(NamedTuple):
     pin: str | None
     caller: Caller
     now: str | None = None
-    """Where its session has gone since it began."""
+    """The agent's current directory, which may differ from the one that it started in."""
     warm: Warm | None = None
 
 

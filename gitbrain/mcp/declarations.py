@@ -50,7 +50,7 @@ class Tool(NamedTuple):
             raise BadInput("usage", f"There is no argument {min(unknown)[:40]!r}.", hint)
         if missing := [name for name, p in parameters.items() if p.default is p.empty and name not in given]:
             raise BadInput("usage", f"{missing[0]} is missing.", hint)
-        if "supersedes" in given:  # One id as a rule, so its schema says string, but models send lists too.
+        if "supersedes" in given:  # Its schema says string, since one id is usual, but models send lists too.
             given["supersedes"] = " ".join(map(str, _items(given["supersedes"])))
         return self.function(view, **{name: _typed(name, _schema(parameters[name]), v) for name, v in given.items()})
 
@@ -77,7 +77,7 @@ def _typed(name: str, schema: dict[str, Any], value: Any) -> Any:
                 return text
             raise BadInput("bad-value", f"That is no {name}.", f"Give one of: {', '.join(schema['enum'])}.")
         case "string" | "number" if text is not None and not isinstance(value, bool):
-            return str(value)  # A number is read later, as people type them.
+            return str(value)  # A number stays text, and is parsed later as on the command line.
         case "integer" if text and text.removesuffix(".0").isdecimal():
             return min(int(text.removesuffix(".0")[:10]), 10**9)
         case "boolean" if text in ("true", "false"):

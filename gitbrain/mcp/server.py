@@ -73,7 +73,7 @@ class _Tools:
             await anyio.sleep(max(TRUSTED_SECONDS - 3 * took, TRUSTED_SECONDS / 2))
 
     def _as_it_is_now(self, agent: str, thread: str) -> calls.Client:
-        """A server outlives its host's sessions, and only the hooks are told of a new one."""
+        """The client, with the session and directory that the hooks last recorded: the host does not tell a server."""
         caller = self._client.caller
         caller = caller.named(caller.agent or agent, caller.session or thread or self._session)
         if thread or os.environ.get("GITBRAIN_SESSION"):

@@ -119,7 +119,7 @@ def _in_order(limit: Record) -> Record:
 
 
 def _when(view: View, text: str | None) -> str:
-    """A future reading would stay the latest, and hide every breach until then."""
+    """The reading's date. A future one is refused: it would stay the latest, and hide every breach until then."""
     bound = view.clock.read_bound(text or "now")
     if bound.moment > dates.now():
         raise BadInput("bad-date", "A reading cannot be from the future.", "Check --date, or leave it out for now.")

@@ -1,1 +1,1 @@
-"""Memories: storing, finding, correcting and moving them. Returns data; never prints."""
+"""Memories: storing, finding, correcting and publishing them. Returns data; never prints."""

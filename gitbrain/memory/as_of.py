@@ -11,7 +11,7 @@ from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.record import Record
 from gitbrain.records.results import Hit, Page
 
-# These only add records, and a record's own date says whether it existed.
+# Commits with these verbs can be skipped: they only add records, and `created` says whether one existed yet.
 _ADDING = ("remember", "import", "share", "unshare", "absorb", "relabel", "follow", "init")
 
 
@@ -20,7 +20,7 @@ def recall_as_of(
 ) -> Page[Hit]:
     bound = view.clock.read_bound(when, end=True)
     moment = bound.moment
-    # Another project's history is its own: of those, only dates and events tell what was live.
+    # Other projects' git history is not read, so their memories are wound back by their dates and events alone.
     areas = [area for area in where.areas if area in view.areas]
     # History gives the text that was edited or removed since. Walking newest first leaves the oldest.
     earlier: dict[tuple[str, str], changes.RecordChange] = {}

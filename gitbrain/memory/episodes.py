@@ -51,7 +51,7 @@ def with_period(
             others = view.select(within._replace(except_types=("episode",)), limit, where.areas)
             found += (Hit(entry, "") for entry in others.entries)
         named = _naming(view, where, wanted, period.phrase, limit)
-        # "friday" and "2026-03-04" may be what a memory is about. In a question, "today" seldom is.
+        # Memories that contain the phrase come first, unless it is a relative one ("today") in a longer query.
         is_about_it = not terms.words(period.rest) or not re.search(_RELATIVE, period.phrase)
         before, after = (named, []) if is_about_it else ([], named)
         after += [] if terms.words(period.rest) else by_words.entries
@@ -74,7 +74,7 @@ def _naming(view: View, where: recall.Reach, wanted: Filter, phrase: str, limit:
 
 
 def _around(found: list[Hit], by_words: list[Hit], asked: set[str]) -> tuple[list[Hit], list[Hit]]:
-    """The matches from other times that are better than the period's, and the rest that are worth showing."""
+    """Split the word matches from outside the period into those to list before its results, and those after."""
 
     def held(hit: Hit) -> int:
         entry = hit.entry
@@ -86,7 +86,7 @@ def _around(found: list[Hit], by_words: list[Hit], asked: set[str]) -> tuple[lis
     for place, hit in enumerate(by_words):
         if hit.entry.id in ids or not held(hit):
             continue
-        # An episode of another time is no answer, unless its words make it a better one.
+        # An episode from another time is shown only if it holds more of the query's words than any in the period.
         if held(hit) > bar or (held(hit) == bar and place < best and hit.entry.type != "episode"):
             before.append(hit)
         elif hit.entry.type != "episode":
@@ -103,7 +103,7 @@ def _happened(view: View, where: recall.Reach, wanted: Filter, within: Filter) -
     stored: list[Entry] = []
     sessions: list[Recap] = []
     if not wanted.types or "episode" in wanted.types:
-        # A global episode is no project's doing, and counts only where nothing else is searched.
+        # Global episodes are not a project's work, so they count only when no project is being searched.
         areas = [area for area in where.areas if area.is_project] or where.areas
         stored += view.select(lately._replace(types=("episode",)), EVERYTHING, areas).entries
     if own and not (wanted.types or wanted.rungs):

@@ -11,7 +11,7 @@ from gitbrain.records.results import Hit, Page
 
 
 def known_of(view: View, given: str, query: str, wanted: Filter, limit: int, strict: bool) -> Page[Hit]:
-    """Those tied to it, to a file in it or to a folder around it; then those that only mention it."""
+    """The memories with a ref to the path, to a file in it or to a folder above it; then those that mention it."""
     path = split_ref(relative_ref(view, given))[0] or given
     tied = wanted._replace(about=path)
     if query:

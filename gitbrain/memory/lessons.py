@@ -20,7 +20,7 @@ from gitbrain.records.results import Written
 if TYPE_CHECKING:
     from gitbrain.projects.writer import Writer
 
-# Refs, sources, links and events speak of the project, so they stay in it.
+# Refs, sources, links and events are not copied, since they would reveal details of the project.
 _COPIED = ("title", "type", "rule", "scope", "tags", "why", "confidence")
 
 
@@ -85,7 +85,7 @@ def copies(view: View, *, live_only: bool = True) -> list[Stored]:
 
 
 def outdated(view: View) -> list[tuple[Stored, str]]:
-    """The live copies whose originals are not, and why."""
+    """The live copies whose originals have been retracted or superseded, each with the reason to withdraw it."""
     pairs = [(copy, original_of(view, copy)) for copy in copies(view)]
     return [(copy, f"its original was {its.status}") for copy, its in pairs if its and its.status != "live"]
 
@@ -95,12 +95,12 @@ def original_of(view: View, copy: Stored) -> Stored | None:
 
 
 def withdraw_outdated(view: View) -> list[str]:
-    """Other machines may not have the original, so its end is written into the shared brain."""
+    """Retract the outdated copies in the shared brain, since other machines may not have the originals to check."""
     return [written.entry.id for written in withdraw(view, outdated(view), discloses=False)]
 
 
 def follow_up(view: View, changed: Written) -> Written:
-    """After a change to a project's memory: withdraw the copies that it ended, and name one that it left behind."""
+    """After a change to a project's memory, withdraw outdated copies, and report its own copy if that is live."""
     if changed.entry.project != view.name:
         return changed
     withdrawn = withdraw_outdated(view)

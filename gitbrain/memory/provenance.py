@@ -23,12 +23,12 @@ READERS = {
 """Each instruction file, and the hosts that load it."""
 _HOSTS = ("claude", "codex", "cursor", "gemini", "hermes")
 _HERMES_ORDER = (".hermes.md", "AGENTS.md", "CLAUDE.md", ".cursorrules")
-"""It loads the first that it finds."""
+"""Hermes loads only the first of these that it finds."""
 _CLAUDE_LINES, _CLAUDE_BYTES, _CODEX_BYTES = 200, 25_000, 32_768
 
 
 def file_of(imported: str) -> str:
-    """FORMAT:FILE#, which all that one file gave starts with."""
+    """The FORMAT:FILE# prefix, which all memories imported from one file share."""
     return imported.partition("#")[0] + "#"
 
 

@@ -78,13 +78,13 @@ def recall(
     is_being_typed: bool = False,
     caches: list[Cache] | None = None,
 ) -> Page[Hit]:
-    """`caches` stand in for the present ones, to search the past."""
+    """Rank the memories that match. `caches`, if given, are searched instead of the real ones, as for --as-of."""
     count = checked_limit(view, limit)
     query = _storable(where.query)
     query = view.ask(partial(ranking.completed, text=query), where.areas) if is_being_typed else query
     replaced = _replaced_on_other_branches(view) if wanted.live_only and caches is None else {}
     if replaced and wanted != Filter():
-        # The correction stands in for what it replaced, and so must pass the filters too.
+        # A hit on a replaced memory is shown as its correction, so the correction must pass the filters too.
         passing = view.select(wanted._replace(ids=tuple(replaced.values())), len(replaced), view.own).entries
         replaced = {old: new for old, new in replaced.items() if new in {entry.id for entry in passing}}
     wanted = view.once_each(wanted, where.areas)._replace(also=tuple(replaced))
@@ -115,7 +115,10 @@ def _with_meaning(view: View, query: str, wanted: Filter, limit: int) -> partial
 
 
 def _replaced_on_other_branches(view: View) -> dict[str, str]:
-    """What still holds on this branch must not vanish from it. Its words find its correction, which says both."""
+    """Map each memory that was superseded on another git branch to its correction.
+
+    The old one may still hold here, so it is still searched, and a hit shows the correction, which names both.
+    """
     rows = view.gather(Cache.corrections_on_branches, view.own)
     return {old: new for old, new, branch, created, tip in rows if view.is_on_other_branch(branch, created, tip)}
 
@@ -140,7 +143,7 @@ def _storable(text: str) -> str:
 
 
 def _stems_of(query: str) -> list[str]:
-    """As far as each is spelled like its word: the stem of "retry" is "retri"."""
+    """The query's stems, cut so that they can be found in text: "retry" has the stem "retri", and gives "retr"."""
     words = [word for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
     return [stem if word.startswith(stem) else stem[:-1] for word, stem in terms.stems(words).items()]
 

@@ -19,7 +19,7 @@ from gitbrain.records.record import Record
 from gitbrain.records.results import Written
 
 MAX_REPEATS = 100
-"""More would only make the file long."""
+"""Past this, a repetition with no new details is not recorded, since it would only make the file long."""
 
 _INHERITED = ("type", "rule", "scope", "tags", "refs")
 _SIMILAR_FROM = 0.7
@@ -53,13 +53,13 @@ def remember(view: View, title: str, body: str = "", *, to_global: bool = False,
 
 def _same_live(writer: Writer, record: Record) -> Stored | None:
     def with_its_text(cache: Cache) -> list[Stored]:
-        """A published copy is its publisher's to repeat."""
+        """Published copies do not count: only the project that published one may change it."""
         return [s for s in cache.live_with_text(MEMORY, record.fingerprint) if "origin" not in s.record.fields]
 
     found = writer.ask(with_its_text)
     if not all(stored.is_current() for stored in found):
         found = writer.ask(with_its_text, refresh=True)
-    # A retry of a correction repeats it; a new correction never does.
+    # With --supersedes, it is a repetition only if the stored memory has already superseded the same ids.
     corrects = set(record.fields.get("supersedes", ()))
     for stored in found:
         if corrects <= set(stored.record.fields.get("supersedes", ())):
@@ -108,5 +108,5 @@ def _gists(title: str, body: str) -> tuple[set[str], set[str]]:
 
 
 def save_recap(view: View, recap: Entry) -> Written:
-    """The one way for a prompt to enter a brain."""
+    """Store a recap as an episode. This is the only way that prompts logged by a hook get into a brain."""
     return remember(view, recap.title, recap.body, type="episode", source=f"recap {recap.id}", imported="recap:")

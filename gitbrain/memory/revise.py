@@ -85,7 +85,7 @@ def restore(view: View, id: str) -> Written:
 
 
 def _copies(writer: Writer, stored: Stored) -> list[Stored]:
-    """A copy of a file with no id in it gets an id of its own, and would go on saying the same."""
+    """Other hand-named files with the same text. They have other ids, so would stay live unless retracted too."""
     if not layout.is_named_by_hand(stored.path, stored.record):
         return []
     same = writer.ask(lambda cache: cache.live_with_text(stored.kind, stored.record.fingerprint), refresh=True)

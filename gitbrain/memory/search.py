@@ -10,7 +10,7 @@ from gitbrain.memory import files, recall, strength
 from gitbrain.projects.view import View
 from gitbrain.records.results import Hit, Page
 
-# Spares most queries the loading of the grammar.
+# A rough test for a time phrase, so that most queries need not import the date grammar.
 _MAY_NAME_A_TIME = (
     r"day|week|month|year|night|morning|recently|lately|\d-\d|\d [adfjmnos][aceopu]|\b[adfjmnos][aceopu][a-z]+ \d"
     r"|(?:in|on|since) [adfjmnos][aceopu]"
@@ -27,7 +27,7 @@ class Query(NamedTuple):
     as_of: str | None = None
     strict: bool = False
     semantic: bool | None = False
-    """With None, the setting decides wherever meaning can apply."""
+    """None leaves it to the `semantic` setting, which searches that cannot use meaning ignore."""
     all_projects: bool = False
     must_exist: bool = False
     """Refuse a leading [name] that is no project in reach."""

@@ -30,11 +30,11 @@ def strong_matches(view: View, subject: str, wanted: Filter) -> list[Hit]:
 
 
 def _is_strong(match: ranking.Match, ranked: ranking.Ranked) -> bool:
-    """It holds most of what the prompt says, or the prompt holds much of its title, or its rare words."""
+    """True if the memory holds most of the prompt, or the prompt holds half its title or its title's rare words."""
     held = {word: rarity for word, (bit, rarity) in ranked.words.items() if match.covers & bit}
     title = terms.gist(match.stored.record.title)
     in_title = title & terms.gist(" ".join(held))
-    # Words that more than a few memories would hold together by chance single none out.
+    # Too weak: under three words with none in the title, or words that over MOST memories would share by chance.
     if not (in_title or len(held) > 2) or sum(held.values()) < ranking.rarity_of(ranked.searched, MOST) - 1e-9:
         return False
     everything = sum(rarity for _, rarity in ranked.words.values())

@@ -6,7 +6,7 @@ from gitbrain.records.record import Record
 
 
 def grounded(view: View, record: Record, before: Record | None = None) -> Record:
-    """With an anchor for each ref that is new since `before`, and none for a ref that has gone."""
+    """Add an anchor (a hash of the file now) for each ref new since `before`, and drop those of removed refs."""
     refs, known = record.fields.get("refs", ()), before.fields.get("refs", ()) if before else ()
     kept = of_refs(record.fields.get("anchors", ()), refs)
     return record.updated(anchors=[*kept, *filter(None, (view.files.anchor(ref) for ref in refs if ref not in known))])
@@ -17,12 +17,12 @@ def anchored_again(view: View, record: Record) -> Record:
 
 
 def present_refs(view: View, record: Record) -> list[str]:
-    """Its refs, following their lines, less those whose files have gone."""
+    """Its refs, with line numbers updated where the lines have moved, and without those whose files are gone."""
     anchors = record.fields.get("anchors", ())
     refs = (ref for ref in record.fields.get("refs", ()) if not of_refs(anchors, [ref]) or view.files.has(ref))
     return [view.files.relocated(ref, anchors) for ref in refs]
 
 
 def seen_on_this_branch(view: View, record: Record) -> Record:
-    """What is found true on the main branch no longer belongs to a side one."""
+    """Clear the memory's side branch if it is now being repeated or confirmed on the main branch."""
     return record.updated(branch=None, branch_tip=None) if "branch" in record.fields and view.branch.is_main else record

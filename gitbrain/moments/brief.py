@@ -15,7 +15,10 @@ from gitbrain.sync import alerts
 from gitbrain.tasks import reminders
 
 _USUAL_SHARE = 500
-"""Two lines' worth: as a rule sections share the budget, and each memory fetched has its files checked."""
+"""Each section first fetches one item for this many characters of budget (about two lines).
+
+Fetching more would be slow, since each memory has its refs checked for changes.
+"""
 _WITH_FACTS = ("task", "goal", "lead", "reading")
 _TITLE_WIDTH = 240
 _DETAIL_WIDTH = 160
@@ -28,9 +31,9 @@ class Brief(NamedTuple):
     omitted: int
     """All that was left out, whole sections included."""
     is_empty: bool
-    """Nothing at all is stored, as against nothing that a brief shows."""
+    """True if nothing is stored at all, not merely nothing that a brief would show."""
     lines: dict[int, str]
-    """For a renderer to keep each item's line in, by `id`, since fitting renders it several times."""
+    """A cache of each item's rendered line, by `id(item)`, since fitting renders the brief several times."""
 
     @property
     def entries(self) -> list[Listed]:
@@ -59,7 +62,7 @@ def compose(
     while True:
         sections = gather(view, most, news)
         chosen = _fit(view, [_abridged(section, budget) for section in sections], budget, size)
-        # A section that used all it was given, and has more, might have fitted more.
+        # If a section showed all that was fetched for it and has more, fetch more and fit again.
         given = {section.name: len(section.items) for section in sections}
         if most > budget or not any(s.omitted and len(s.items) == given[s.name] for s in chosen.sections):
             shown = chosen.entries if is_shown_to_agent else []
@@ -110,7 +113,7 @@ def _abridged(section: Section, budget: int) -> Section:
 
 
 def _turns(sections: list[Section]) -> list[int]:
-    """Whose item comes next: always the section that has had the least room so far."""
+    """The order in which sections get an item, as their indexes. Next is always the one with the least text so far."""
     turns = []
     for place, section in enumerate(sections):
         used = 0

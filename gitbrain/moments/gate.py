@@ -1,4 +1,4 @@
-"""What a prompt is answered with, unasked."""
+"""Choose the memories that the hook adds to a prompt."""
 
 from collections.abc import Container
 

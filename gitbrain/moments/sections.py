@@ -27,7 +27,7 @@ from gitbrain.trust import conflicts
 
 
 class Signal(NamedTuple):
-    """A line that is no record."""
+    """A line of the brief that does not come from a record, such as an alert."""
 
     text: str
     command: str

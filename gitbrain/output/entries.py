@@ -28,7 +28,7 @@ def headline(entry: Listed, width: int | None = _TITLE_WIDTH, found_as: Hit | No
     if title and DISPUTED in marks:
         title = f"Open question: {title.rstrip('.?')}?"
     elif title.startswith("(") and title[1:].partition(")")[0].lower() in _MARKS:
-        title = "\\" + title  # Or it could award itself a rung.
+        title = "\\" + title  # Or a title such as "(law) ..." would look like a real mark.
     return f"[{entry.project}] {entry.id} {''.join(f'({mark}) ' for mark in marks)}{title}"
 
 
@@ -80,7 +80,7 @@ def _marks(entry: Listed, hit: Hit | None) -> list[str]:
 
 
 def _standing(memory: Memory) -> Iterator[str]:
-    """A memory with no rung beside it is only stated."""
+    """A memory's marks. The lowest rung, stated, is not shown."""
     if memory.rule:
         yield memory.rule
     if memory.rung != STATED:

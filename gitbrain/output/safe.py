@@ -1,4 +1,4 @@
-"""Keep stored text from acting: no escape codes, no reordering, no line of its own making."""
+"""Make stored text safe to print: no terminal escapes, no bidirectional overrides, no forged line breaks."""
 
 import json
 import re

@@ -14,7 +14,7 @@ MAX_KEY, MAX_TEXT = 60, 2000
 
 
 def traits(view: View) -> list[Trait]:
-    """By key. One seen in this project stands in front of a global one."""
+    """The user's traits, in order of key. A project's trait hides a global one with the same key."""
     found = _mine(view, Filter(TRAIT), view.areas)
     here = {stored.record.fields.get("trait") for stored in found if stored.area.is_project}
     return [view.entry(s).of(Trait) for s in found if s.area.is_project or s.record.fields.get("trait") not in here]
@@ -35,7 +35,7 @@ def observe(view: View, key: str, value: str, evidence: str) -> Written:
         )
     member = None if view.is_nowhere else settled_member(view)
     stays = member is not None and (member.project.private or not member.brain.is_shared)
-    # One that was seen here before the project was shared would hide its own replacement.
+    # If the project already has this key, store it there too, or the old value would hide the new global one.
     stays = stays or bool(_mine(view, Filter(TRAIT, parent=key), view.own))
     with in_project(view) if stays else write(view, to_global=True) as writer:
         origin = {} if stays else writer.speak_as_project()
@@ -68,7 +68,7 @@ def forget(view: View, key: str) -> tuple[str, list[str]]:
 
 
 def _mine(view: View, wanted: Filter, areas: list[Area]) -> list[Stored]:
-    """A brain that a team shares holds the teammates' traits too."""
+    """The user's own traits only, since a brain that a team shares holds the teammates' too."""
     found = view.stored(wanted, areas, Order.BY_PARENT)
     names = view.home.own_names
     mine = (

@@ -176,7 +176,7 @@ def _united(member: Member, taken: Member) -> Project:
     mine, theirs = member.project, taken.project
     mine = mine._replace(absorbed=[id for id in dict.fromkeys([*mine.absorbed, *theirs.ids]) if id != mine.id])
     if os.path.isabs(taken.brain.location):
-        # A brain from elsewhere can name any id, and must not gain that project's notes by it.
+        # Do not take over the ids of a brain from outside the home: it could name any project's, and get its notes.
         return member.project
     claimed = {m: [*mine.claims.get(m, ()), *theirs.claims.get(m, ())] for m in mine.claims | theirs.claims}
     claimed[member.brain.home.machine] = [*member.claims, *taken.claims]

@@ -49,7 +49,7 @@ def acknowledge(view: View, id: str) -> Written:
 
 
 def _recipient(view: View, name: str) -> tuple[str, str, Project | None]:
-    """The id to deliver to, the name to say so under, and the project if that name is its own and no secret."""
+    """The recipient's id, the name to show for it, and its project if it is visible and has that name now."""
     received = view.gather(lambda cache: [*cache.latest_of_each_origin(), *cache.with_id(name)], view.inbox)
     senders = {s.record.id: (s.record.fields.get("origin", ""), view.entry(s).project) for s in received}
     senders = {id: sender for id, sender in senders.items() if is_valid_id(sender[0])}
@@ -57,7 +57,7 @@ def _recipient(view: View, name: str) -> tuple[str, str, Project | None]:
         return *senders[name], None
     visible = [p for p in view.resolution.registry.projects() if not p.private or p.id in view.ids]
     named = next((project for project in visible if project.name == name), None)
-    # A private project answers only to the name that it wrote under, and only to those that it wrote to.
+    # A private project can be reached only by those that it wrote to, under the name that it used then.
     writers = {
         id: origin for id, (origin, label) in senders.items() if label == name and not (named and origin in named.ids)
     }

@@ -101,13 +101,13 @@ def unarchive(view: View) -> list[Listed]:
 
 
 def spoken(view: View) -> list[Entry]:
-    """What the project has put where others read."""
+    """The global records that the project has added, and the notes that it has sent."""
     said = [
         entry
         for kind in BY_AREA[GLOBAL]
         for entry in view.select(Filter(kind, origins=view.ids), EVERYTHING, view.common).entries
     ]
     for note in map(view.entry, view.sent_notes()):
-        note.status, note.events = "live", []  # What its recipient did with it is the recipient's affair.
+        note.status, note.events = "live", []  # Hide whether it was acknowledged.
         said.append(note)
     return said

@@ -1,1 +1,1 @@
-"""Between machines: remotes, sync, clone, conflicts and purge."""
+"""Between machines: remotes, sync, clone and purge."""

@@ -22,7 +22,7 @@ def feeders(brain: Brain) -> list[tuple[Brain, str]]:
 
 
 def collect(aside: Brain, brain: Brain, absorber_id: str) -> None:
-    """Copied first and noted after, so that a kill in between only repeats the work."""
+    """Copy the set-aside brain's new changes to its absorber. Progress is saved last, so a kill only repeats work."""
     noted = move.collected(aside)
     if not noted or noted.head == aside.head or not aside.read_index().projects:
         return

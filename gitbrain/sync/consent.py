@@ -17,7 +17,7 @@ class Waiting(Refused):
 
 
 def with_copies(tombstones: set[str]) -> set[str]:
-    """A copy's id follows from its original's, so one that another machine published is named too."""
+    """Add tombstones for published copies. A copy's id derives from its original's, so it need not be here."""
     pairs = (stone.partition("/") for stone in tombstones)
     return tombstones | {f"{GLOBAL}/{derived_id(key, id)}" for key, _, id in pairs if id and is_valid_id(key)}
 
@@ -40,7 +40,7 @@ def require_consent(brain: Brain, tombstones: set[str]) -> None:
 def ask_consent(brain: Brain, confirm: Callable[[str, str], None]) -> None:
     """Call with no write lock held, since a person may take their time."""
     tombstones = brain.awaited
-    # The ids of copies that may exist elsewhere would only puzzle.
+    # Do not list the ids that `with_copies` added, since those copies may never have existed.
     inferred = {copy for stone in tombstones for copy in with_copies({stone}) - {stone}}
     named = sorted({stone.partition("/")[2] for stone in tombstones - inferred if "/" in stone})
     named += (f"all of project {project.name}" for project in brain.read_index().projects if project.id in tombstones)
@@ -56,7 +56,7 @@ def stop_waiting(brain: Brain) -> None:
 
 
 def drop_caches(brain: Brain, tombstones: set[str]) -> None:
-    """Deleted whole: SQLite keeps removed rows in its free pages."""
+    """Delete the affected caches' files, since SQLite would keep removed rows in its free pages."""
     keys = {stone.partition("/")[0] for stone in tombstones}
     is_project = any("/" not in stone for stone in tombstones)
     for key in keys:

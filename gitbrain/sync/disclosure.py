@@ -18,7 +18,7 @@ from gitbrain.sync.remotes import shown
 
 
 def unagreed(brain: Brain, url: str, known: str | None, tip: str) -> list[Project]:
-    """The private projects of which a push from the shared brain would send something, for the first time unasked."""
+    """The private projects that this push would send, and that the user has not yet agreed to send to this remote."""
     remote = _key(brain, url)
     entries = brain.read_index().projects if brain.is_shared else []
     private = [entry for entry in entries if remote not in entry.sent_to and _is_private(brain, entry)]

@@ -24,7 +24,7 @@ _ATTEMPTS = 12
 Flow = dict[str, dict[str, int]]
 """For each area's key, how many records were added, changed and removed."""
 NO_RECORD = "project list"
-"""Stands for an area in a flow that holds no record."""
+"""A flow's only key when files changed but no record did, as when only index.yaml changed."""
 
 
 class Options(NamedTuple):
@@ -224,7 +224,7 @@ class _Exchange:
         return merged
 
     def _push(self, merged: str, tips: dict[str, str], must_force: bool) -> bool:
-        """False if it must all be done again."""
+        """Push. False if the fetch, merge and push must start again."""
         brain, theirs = self._brain, tips.get(MAIN)
         if self._link.push(merged, replacing=theirs if must_force else None):
             self._link.note_push()
@@ -265,7 +265,9 @@ class _Exchange:
             self._count_loss(theirs)
 
     def _count_loss(self, theirs: str | None) -> None:
-        """A push that another machine won is tried again until the deadline, since it shows that the remote works."""
+        """Count a rejected push, and wait a little, or give up. While the remote's tip keeps moving, others are
+        just pushing first, so it is tried until the deadline.
+        """
         tries = self._tries
         tries[theirs] += 1
         if tries[theirs] >= _ATTEMPTS or (tries.total() >= _ATTEMPTS and time.monotonic() > self._deadline):

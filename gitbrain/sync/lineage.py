@@ -1,4 +1,4 @@
-"""The other ids that a record has had in history. A file with no id in it gets a new one with each name."""
+"""Find the other ids that a record has had. A file with no id in it gets one from its path, so a rename changes it."""
 
 from collections.abc import Container, Iterator
 from typing import NamedTuple

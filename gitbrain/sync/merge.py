@@ -19,7 +19,7 @@ class Merge(NamedTuple):
     must_force: bool = False
     """The remote's history holds something that was purged, and is replaced."""
     purged: set[str] | None = None
-    """Where this machine's history is replaced: the tombstones that are new to it."""
+    """Set only if this machine's history is rewritten: the tombstones that it did not have yet."""
 
 
 def plan_merge(brain: Brain, git: Git, head: str, tips: dict[str, str], decisions: Decisions) -> Merge:
@@ -38,7 +38,7 @@ def plan_merge(brain: Brain, git: Git, head: str, tips: dict[str, str], decision
         incoming.check(mine, other, is_related=bool(bases))
 
     ours, theirs = head, fetched
-    # This machine has the remote's commit already, and may since have repaired its index.
+    # If the remote's commit is merged already, its tombstones are not new, even if a repaired index lacks them.
     news = set() if bases == [fetched] else other.index.purged - mine.index.purged
     if tombstones := mine.index.purged | news:
         rewriter = Rewriter(git, tombstones)

@@ -34,7 +34,7 @@ class Link(NamedTuple):
         return {ref.removeprefix(prefix): sha for ref, sha in map(str.split, lines.splitlines())}
 
     def fetch(self, every_branch: bool = True) -> dict[str, str]:
-        """After a purge, another branch would only bring the purged objects back."""
+        """Fetch, and return the tips. After a purge, skip other branches: they would bring the purged objects back."""
         pattern = "*" if every_branch else f"{self.brain.branch}*"
         refspec = f"+refs/heads/{pattern}:refs/remotes/{self.name}/{pattern}"
         for left_by_a_kill in glob.glob(glob.escape(self.brain.git_dir) + "/refs/remotes/*/*.lock"):

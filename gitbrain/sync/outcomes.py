@@ -1,4 +1,4 @@
-"""Sync the brains that a command covers, and tell of it under the wall."""
+"""Sync the brains that a command covers, and report on it without naming projects that the caller may not see."""
 
 from collections.abc import Callable
 from typing import Any
@@ -63,7 +63,7 @@ def describe(view: View, brain: Brain, name: str, outcome: exchange.Outcome, at_
 
 
 def _labelled(flow: exchange.Flow, labels: dict[str, str]) -> exchange.Flow:
-    """What the reader may not put a name to is still counted, or a push would pass for being in step."""
+    """Label the counts. Areas that may not be named are lumped together, so that a push never looks like no change."""
     total: exchange.Flow = {}
     for key, counts in flow.items():
         exchange.add_flow(total, {labels.get(key, "notes" if key.startswith("notes-") else "other projects"): counts})

@@ -141,7 +141,7 @@ def spread(source: Brain, confirm: Callable[[str, str], None] | None) -> None:
 
 
 def retire_if_empty(brain: Brain) -> Brain | None:
-    """An own brain whose project is purged holds only the tombstone, which is needed only to tell a remote."""
+    """Delete an own brain whose project was purged. With a remote, keep it as `purged`, to push the tombstone."""
     if brain.is_shared or brain.read_index().projects:
         return brain
     if not brain.has_remote:
@@ -197,7 +197,7 @@ def _purge_brain(brain: Brain, tombstones: set[str], *, commit_hand_edits: bool 
             if rewritten == opened.head:
                 return uncommitted
             index = Snapshot.of(git, rewritten).index
-            # Each brain learns only of what it held.
+            # Tombstones of global records go only into the shared brain.
             held = {stone for stone in tombstones if brain.is_shared or not stone.startswith(f"{GLOBAL}/")}
             tip = opened.commit_index(
                 rewritten, index.with_tombstones(held), f"purge [brain] {counted(len(held), 'tombstone')}"
@@ -211,7 +211,9 @@ def _purge_brain(brain: Brain, tombstones: set[str], *, commit_hand_edits: bool 
 
 
 def _remove_uncommitted(brain: Brain, tombstones: set[str]) -> bool:
-    """A file that holds a secret was never committed, and is the likeliest thing to be purged."""
+    """Delete the named files from the work tree. A hand-written one that holds a secret is never committed,
+    so rewriting history would miss it.
+    """
 
     removed = False
     for area in brain.areas():
@@ -255,7 +257,7 @@ def _clear_leftovers(context: Context, tombstones: set[str], sparing: Brain | No
 
 
 def _keep_superseded_down(view: View, stored: Stored) -> None:
-    """With its correction gone, an old fact would come back to life."""
+    """Retract the records that only this one supersedes, or purging it would make them live again."""
     if stored.record.fields.get("supersedes"):
         view.confirmed = True
         with write_beside(view, stored) as writer:

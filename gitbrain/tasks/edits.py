@@ -104,7 +104,7 @@ def _with_event(writer: Writer, record: Record, kind: str, **details: str | None
 def _moved(writer: Writer, record: Record, state: str) -> Record:
     if states.last_state(record) == state:
         return record
-    # Reopening a repeating task takes back its last run, unless the next has come anyway.
+    # Reopening a repeating task undoes its last completed run, unless the next run is already due.
     for run in runs_done(record) if state == "open" and is_resting(record, writer.clock.zone) else ():
         if states.turn_of(run) == max(map(states.turn_of, runs_done(record))):
             record = _with_event(writer, record, "open", undoes=run.get("id"))
@@ -115,12 +115,12 @@ def _finished(writer: Writer, record: Record) -> Record:
     due = due_of(record, writer.clock.zone)
     if "repeat" not in record.fields or due is None:
         return _moved(writer, record, "done")
-    # Saying it twice in a day must not use up the next run too.
+    # A second `done` on the same day must not complete the next run too.
     today = writer.clock.day_of(dates.now())
     was_done_today = any(writer.clock.day_of(run["at"]) == today for run in runs_done(record) if "at" in run)
     if was_done_today and due > datetime.now(UTC):
         return _moved(writer, record, "done")
-    # The run that this answers is the scheduled one, however far it was snoozed.
+    # Record the run under its scheduled time, even if it was snoozed.
     unsnoozed = record.updated(events=[e for e in record.fields.get("events", ()) if e.get("kind") != "snoozed"])
     details = {"series": series_of(record), "for": due_stamp(unsnoozed, writer.clock.zone)}
     return _with_event(writer, record.updated(status=None), "done", **details)

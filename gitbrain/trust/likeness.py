@@ -15,7 +15,10 @@ def packed(words: Iterable[str]) -> tuple[str, ...]:
 
 
 def alike(texts: Sequence[tuple[str, ...]], least: float) -> Iterator[tuple[int, int]]:
-    """The places of sets that share at least that much, the earlier first. Such sets share a rare word."""
+    """Pairs of indexes, the lower first, of the word sets whose overlap is at least `least`, from 0 to 1.
+
+    Only sets that share one of their rarest words are compared, so a pair can be missed.
+    """
     counts = Counter(chain.from_iterable(texts))
     rank = {word: place for place, word in enumerate(sorted(counts, key=lambda w: (counts[w], w))) if counts[word] > 1}
     shared = set(rank)

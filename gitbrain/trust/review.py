@@ -47,7 +47,7 @@ class _Found(NamedTuple):
     ids: list[str]
     commands: list[str]
     occasion: str = ""
-    """What makes it a new suggestion, if that changes."""
+    """Part of its id, so that a dismissed suggestion comes back when this changes, as with a new objection."""
 
     @property
     def id(self) -> str:
@@ -82,7 +82,7 @@ def review(view: View, limit: int, skipped: int = 0, *, may_lag: bool = False) -
 
 
 def dismiss(view: View, id: str) -> Written:
-    """A record, so that it stays away on every machine."""
+    """Dismiss a suggestion. The dismissal is stored as a record, so that it holds on every machine."""
     meant = [found for found in _undismissed(view) if id.strip() and found.id.startswith(id.strip().lower())]
     if len(meant) != 1:
         raise GitbrainError(
@@ -139,7 +139,7 @@ def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
             last = group[-1].record
             text = re.sub(r"(?i)^(?:(?:no|nope|again|wrong|i (?:told you|said))\W+)+", "", shorten(last.body, 200))
             text = "".join(filter(str.isprintable, text))
-            # The rule takes the place of the word that forbids, or the two would cancel out.
+            # Drop the leading "never" or "stop", or with --rule never or avoid it would be a double negative.
             ban = re.match(r"(?i)(?:please )?(?:(stop|quit)|never|don.?t(?: ever)?|do not)\s+", text)
             rule, ruled = ("avoid" if ban[1] else "never", text[ban.end() :]) if ban else ("must", text)
             options = {f"--type directive --rule {rule}": ruled, "--type pattern": text}
@@ -179,7 +179,7 @@ def _worth_publishing(view: View) -> Iterator[_Found]:
     if view.member is None or view.member.project.private:
         return
     published = {copy.record.fields["copy_of"] for copy in lessons.copies(view, live_only=False)}
-    # Only one that has had an event can have risen or helped.
+    # A memory with no events cannot have risen above stated or been found helpful, so it is not loaded.
     for stored in view.stored(Filter(types=("pattern",), with_events=True), view.own):
         if (record := stored.record).id not in published:
             rung, has_helped = rung_of(record), any(v["kind"] == HELPED for v in votes(record))
@@ -188,7 +188,7 @@ def _worth_publishing(view: View) -> Iterator[_Found]:
 
 
 def _unused(view: View) -> Iterator[_Found]:
-    """A rule is obeyed without a word, so silence says nothing of it."""
+    """Memories untouched for UNUSED_DAYS. Rules and the like are exempt, since they are used without feedback."""
     long_ago = dates.stamp(datetime.now(UTC) - timedelta(days=UNUSED_DAYS))
     for outline in _outlines(view, Filter(except_types=_STANDING_TYPES)):
         if outline.affirmed < long_ago:

@@ -43,7 +43,9 @@ def settle(view: View, kept: Stored, ended: list[Stored]) -> Written:
 
 
 def _clash(one: Stored, other: Stored) -> bool:
-    """Not if they say the same, hold on different branches, or are both meant: by one session, or by a restore."""
+    """False if the two have the same text, are on different branches, or are both meant to stand:
+    one session wrote both, or one superseded the other, which was then restored.
+    """
     first, second = one.record.fields, other.record.fields
     is_restored = (one.record.id in second["supersedes"]) != (other.record.id in first["supersedes"])
     is_split = "session" in first and first["session"] == second.get("session")

@@ -18,7 +18,7 @@ MAX_TEXT = 2000
 OLDEST = "oldest"
 _AT_HOME = "its original is disputed in its own project"
 _Say = Callable[..., Event]
-"""Makes an event of this project's."""
+"""Makes an event. On a global memory, it adds this project's seat."""
 
 
 def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Written:
@@ -128,7 +128,7 @@ def _tell_copies(view: View, original: Record) -> None:
 
 
 def _with_new(record: Record, event: Event, standing: list[Event], by: str) -> Record:
-    """A retry adds nothing."""
+    """Add the event, unless a standing one has the same voice, seat and `by` field. So a retry adds nothing."""
 
     def gist(one: Event) -> tuple[str | None, ...]:
         return voice_of(one), one.get("seat"), one.get(by)

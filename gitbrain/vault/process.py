@@ -14,7 +14,7 @@ from gitbrain.base.errors import GitbrainError
 from gitbrain.base.forks import DETACHED
 from gitbrain.vault.masks import Forms, Mask
 
-# For the last words of a helper that ends just after the command, as in `exec > >(tee log)`.
+# How long to wait for output from a helper that ends just after the command, as in `exec > >(tee log)`.
 _GRACE_SECONDS = 0.25
 _DISCARD_INPUT = "import os\nwhile os.read(0, 65536): pass"
 

@@ -28,11 +28,11 @@ def put(view: View, name: str, value: bytes, *, to_global: bool) -> Written:
         raise Refused("too-large", "A secret has up to 64 KB.", "Keep the file elsewhere, and its key here.")
     beside = _stored(view, view.common if to_global else view.own)
     for stored in [stored for stored in beside if stored.record.title == name] or beside[:1]:
-        _open(view, stored)  # With a wrong key, nothing is replaced, and the vault is not split between two.
+        _open(view, stored)  # Fails with a wrong key, so that secrets are never sealed with two different keys.
     sealed = vaultkey.seal(view.home, value)
     stale = view.ask(lambda caches: [cache.area for cache in caches if cache.holds_text(value.strip())])
     written = _store(view, name, sealed, to_global)
-    # A record that holds the value already is read again: it is then served redacted, and named in a warning.
+    # Rebuild any cache that holds the value, so that a record containing it is served redacted, with a warning.
     for area in stale:
         view.scan_again(area, from_scratch=True)
     return written
@@ -89,7 +89,7 @@ def remove(view: View, name: str, *, from_global: bool) -> None:
 
 
 def check_name(name: str) -> None:
-    # The name is not repeated: NAME=value is a likely slip.
+    # The error does not quote the name: the user may have typed NAME=value by mistake.
     if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]{0,99}", name):
         raise BadInput(
             "bad-name", "A secret's name is that of an environment variable.", "Give it alone, as in API_KEY."

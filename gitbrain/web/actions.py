@@ -16,7 +16,7 @@ from gitbrain.trust import conflicts, review, verdicts
 
 
 def version_of(entry: Entry) -> str:
-    """Of what a person reads before they act."""
+    """A hash of what the page shows of an entry, so that an action is refused if that has changed since."""
     return digest(repr([entry.title, entry.body, entry.status, entry.why, entry.type, entry.scope]))
 
 

@@ -39,7 +39,7 @@ class Dashboard:
         self._token = secrets.token_urlsafe(24)
         self.prefix = f"/{self._token}"
         self._notices: dict[str, tuple[str, str]] = {}
-        """What each action came to, until its page is shown. Not in the address, where anyone could word it."""
+        """Each action's result, kept until its page is shown. In the URL, anyone could forge its text."""
 
     def app(self, port: int) -> ASGIApp:
         routes = [

@@ -18,7 +18,7 @@ class Chart(NamedTuple):
     """SVG points."""
     dots: list[Point]
     levels: list[Point]
-    """The labelled heights. A limit `is_outside`."""
+    """The labelled horizontal lines. `is_outside` is set on those that are limits."""
     first_day: str
     last_day: str
     is_filled: bool = False

@@ -159,7 +159,7 @@ def _changes(view: View, id: str | None, limit: int) -> list[Values]:
 
 
 def _with_opening(entry: Entry) -> Hit:
-    """Its first paragraph of prose, unless that is its title."""
+    """The entry as a hit, whose snippet is its first paragraph of prose that is not its title."""
     prose = (
         part for part in entry.body[:3000].split("\n\n") if not part.startswith(("#", "|", "```", entry.title[:60]))
     )
