@@ -65,7 +65,7 @@ def _days(said: dict[str, str], today: date) -> tuple[date, date]:
 def _whole(unit: str, day: date, back: int) -> tuple[date, date]:
     """The first and last date of the calendar day, week, month or year that is `back` units before `day`."""
     if unit in ("day", "week"):
-        first = day - timedelta(days=back * _DAYS_IN[unit] + day.weekday() * (unit == "week"))
+        first = day - timedelta(days=back * _DAYS_IN[unit] + (day.weekday() if unit == "week" else 0))
         return first, first + timedelta(days=_DAYS_IN[unit] - 1)
     months = 1 if unit == "month" else 12
     start = (day.year * 12 + day.month - 1) // months * months - back * months

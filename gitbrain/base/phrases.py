@@ -90,7 +90,9 @@ def _clock(match: re.Match[str]) -> time:
         raise Unreadable(f"say {hour}am or {hour}pm")
     if hour > 23 or minute > 59 or int(match["second"] or 0) > 59 or (match["half"] and not 1 <= hour <= 12):
         raise Unreadable("there is no such time")
-    return time(hour % 12 + 12 * (match["half"] == "p") if match["half"] else hour, minute, int(match["second"] or 0))
+    return time(
+        hour % 12 + (12 if match["half"] == "p" else 0) if match["half"] else hour, minute, int(match["second"] or 0)
+    )
 
 
 def _iso(text: str) -> date | None:
@@ -185,7 +187,7 @@ def _calendar_day(words: list[str], today: date | None, order: str | None) -> li
         if (match[2] == "." and text.count(".") == 1) or (match[2] == "-" and len(match[4] or "") == 2):
             raise Unreadable("it can be read in more than one way")
         first, second = int(match[1]), int(match[3])
-        year = int(match[4]) + 2000 * (len(match[4]) == 2) if match[4] else None
+        year = int(match[4]) + (2000 if len(match[4]) == 2 else 0) if match[4] else None
         readings = {"dmy": _on(second, first, year, today), "mdy": _on(first, second, year, today)}
         possible = [days for days in readings.values() if days]
         if len(possible) == 2 and first != second and order not in readings:

@@ -102,7 +102,7 @@ def _embed(area: Area, model: Model, fingerprints: list[str], pool: ThreadPoolEx
 
 @contextmanager
 def _writing(area: Area, model: Model) -> Iterator[sqlite3.Connection]:
-    """Open the area's vectors in a transaction. On a database error, delete the file and raise OSError."""
+    """Open the area's vectors in a transaction. A database error is raised as OSError, and a damaged file deleted."""
     path = _path(area, model)
     with closing(sqlite3.connect(path, timeout=30)) as db:
         try:
@@ -111,8 +111,9 @@ def _writing(area: Area, model: Model) -> Iterator[sqlite3.Connection]:
             with db:
                 yield db
         except sqlite3.DatabaseError as error:
-            with suppress(OSError):
-                os.remove(path)
+            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL):
+                with suppress(OSError):
+                    os.remove(path)
             raise OSError(0, f"The vectors could not be stored ({error}), and are made again next time") from None
 
 

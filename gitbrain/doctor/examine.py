@@ -40,8 +40,9 @@ def examine(view: View, fix: bool) -> Report:
     brains = list(dict.fromkeys([*(area.brain for area in visible), *filter(_exists, [view.shared])]))
     count = 0
     for brain in brains:
-        findings += repository.check_git(brain, fix)
-        usable = not any(finding.check == "git" and finding.level == "problem" for finding in findings)
+        in_git = list(repository.check_git(brain, fix))
+        findings += in_git
+        usable = not any(finding.check == "git" and finding.level == "problem" for finding in in_git)
         if usable:
             findings += repository.check_missing(brain, fix)
             findings += sharing.check_markers(brain, fix)

@@ -146,7 +146,13 @@ class Brain:
 
     @property
     def has_remote(self) -> bool:
-        return b"[remote" in (durable.read_bytes(os.path.join(self.git_dir, "config")) or b"")
+        return bool(self.remote_names)
+
+    @property
+    def remote_names(self) -> list[str]:
+        """Read without dulwich, since every brief asks."""
+        config = durable.read_bytes(os.path.join(self.git_dir, "config")) or b""
+        return list(map(os.fsdecode, re.findall(rb'\[remote[ .]+"?([^"\]]+)', config)))
 
     @property
     def branch(self) -> str:

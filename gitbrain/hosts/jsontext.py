@@ -100,7 +100,7 @@ def _without(text: str, plain: str, members: list[_Member], place: int, at: int,
         comma = plain.index(",", members[place - 1].end)
         return text[:comma] + text[comma + 1 : start] + text[member.end :]
     inside = text[at + 1 : start] + text[member.end : end - 1]
-    return text[: at + 1] + inside * bool(inside.strip()) + text[end - 1 :]
+    return text[: at + 1] + (inside if inside.strip() else "") + text[end - 1 :]
 
 
 def _comma_after(text: str, position: int) -> int | None:

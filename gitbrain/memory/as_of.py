@@ -26,7 +26,7 @@ def recall_as_of(
     earlier: dict[tuple[str, str], changes.RecordChange] = {}
     for change in changes.changes(view, lambda h: h.at > moment and h.verb not in _ADDING, moment, areas):
         earlier |= {(item.area.key, item.record.id): item for item in change.records}
-    until = min(bound, wanted.until or bound)
+    until = min(bound, wanted.until or bound, key=lambda one: one.moment)
     with ExitStack() as stack:
         copies = view.ask(lambda caches: [stack.enter_context(closing(cache.copy())) for cache in caches], where.areas)
         for cache in copies:

@@ -13,6 +13,7 @@ from gitbrain.home.brain import Area
 from gitbrain.merge import records as merging
 from gitbrain.records import layout, recordfile
 from gitbrain.records.conflicts import with_conflicts
+from gitbrain.records.fields import read_id
 from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.record import Record, derived_id
@@ -46,12 +47,12 @@ class Plan(NamedTuple):
         for path, record in self.records.items():
             kind = self.source.kind_of(path) or MEMORY
             if path in self.twins:
-                base = self._relinked(self.ancestors[path]) if path in self.ancestors else merging.NOTHING
-                opened.revise(self.target, self.twins[path], partial(_joined, kind, base, self._relinked(record)))
+                base = self._relinked(self.ancestors[path], kind) if path in self.ancestors else merging.NOTHING
+                opened.revise(self.target, self.twins[path], partial(_joined, kind, base, self._relinked(record, kind)))
             elif not self.is_deleted_in_target(path):
                 # This also writes down an id that came from the path, which would change on arrival.
                 original = Path(self.source.file(path)).read_bytes()
-                contents[path] = recordfile.revise(original, self._relinked(record), kind)
+                contents[path] = recordfile.revise(original, self._relinked(record, kind), kind)
         for path in self.removed:
             opened.remove(f"{self.target.folder}/{path}")
         return contents
@@ -62,7 +63,7 @@ class Plan(NamedTuple):
                 arrived = f"{self.target.folder}/{path_in_target(self.source, path)}"
                 opened.carry(arrived, self.source.file(path), content)
 
-    def _relinked(self, record: Record) -> Record:
+    def _relinked(self, record: Record, kind: Kind) -> Record:
         if not self.renamed:
             return record
         events = [
@@ -70,6 +71,8 @@ class Plan(NamedTuple):
             for event in record.fields.get("events", ())
         ]
         links = [self.arriving_id(id) for id in record.fields.get("supersedes", ())]
+        parent = record.fields.get(kind.parent) if kind.fields.get(kind.parent) is read_id else None
+        record = record._replace(fields=record.fields | {kind.parent: self.arriving_id(parent)}) if parent else record
         return record.updated(id=self.arriving_id(record.id), supersedes=links, events=events)
 
 

@@ -196,7 +196,8 @@ def _require_movable(area: Area, is_outside: bool) -> None:
                 message = f"The files of {counted(len(missing), 'record')} are missing, so nothing was moved."
                 raise Refused("files-missing", message, "Run `gitbrain doctor --fix` in that project to get them back.")
             # Commit the ids that `adopt` wrote into renamed files: the target lacks the history that implied them.
-            opened.commit("pin", area.label, "ids of renamed files")
+            if opened.has_changes:
+                opened.commit("pin", area.label, "ids of renamed files")
 
 
 def _complete(move: Move) -> str | None:

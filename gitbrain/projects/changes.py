@@ -293,7 +293,7 @@ def _folder(snapshot: Snapshot, area: Area, key: str) -> str | None:
 def _committed(git: Git, area: Area, key: str, path: str, blob: str) -> _File:
     content = git.read_blob(blob)
     try:
-        record = recordfile.parse(content, area.kind_of(path) or area.kinds[0]).record
+        record = recordfile.parse(content, area.kind_of(path) or area.kinds[0], area.brain.context.redactor()).record
     except Unreadable:
         return _File(path, _stand_in(recordfile.written_id(content) or derived_id(key, path), blob), content)
     return _File(path, Record({"id": derived_id(key, path)} | record.fields, record.body), content)

@@ -179,6 +179,11 @@ class Transaction:
             for path in self.missing.keys() - self._changes.keys():
                 self._hand_edits.pop(path, None)
 
+    @property
+    def has_changes(self) -> bool:
+        """Whether anything is staged beside hand edits."""
+        return bool(self._changes)
+
     def pin(self, area: Area, path: str) -> None:
         """Write into a hand-written file the id and date that its path and time imply, so that a rename keeps them."""
         content = self.read(f"{area.folder}/{path}")

@@ -57,6 +57,6 @@ def _brains(view: View) -> list[Brain]:
 def _days_unsent(brain: Brain) -> int:
     since = brain.mark_time(UNSENT)
     # A plain git push leaves the mark behind.
-    if since and brain.has_remote and brain.head != brain.ref(f"remotes/origin/{brain.branch}"):
+    if since and any(brain.head != brain.ref(f"remotes/{name}/{brain.branch}") for name in brain.remote_names):
         return int((time.time() - since) // 86400)
     return 0

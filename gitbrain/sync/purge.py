@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from gitbrain.base import durable
@@ -68,6 +69,11 @@ def plan_record(view: View, id: str) -> Plan:
     # Before it was absorbed, it lay under another project's id.
     keys = view.ids if stored.area.is_project else [stored.area.key]
     ids = {stored.record.id, *lineage.other_ids(stored.area, tuple(keys), stored.record.id, _ids_in(stored.area))}
+    # A move leaves the history from before it in the brain that it sets aside.
+    for aside in filter(lambda brain: brain.exists, set_aside_brains(view.context)):
+        with suppress(GitbrainError):
+            for area, known in product((area for area in aside.areas() if area.key in keys), sorted(ids)):
+                ids |= lineage.other_ids(area, tuple(keys), known, _ids_in(stored.area))
     tombstones = with_copies({f"{key}/{id}" for key in keys for id in ids})
     tombstones |= {f"{GLOBAL}/{copy.record.id}" for copy in copies}
     return Plan(stored.record.id, list(map(view.entry, [stored, *copies])), tombstones, [stored, *copies], False)

@@ -22,3 +22,8 @@ def test_recall_as_of(api):
     assert sorted(api.recall("pool", "--as-of", then)) == sorted(ids[:4])
     assert sorted(api.titles("recall", "pool", "--as-of", "today")) == ["pool new", "pool restored"]
     assert api.recall("pool", "--as-of", "2020-01-01") == []
+
+
+def test_as_of_a_day_and_until_its_last_second(api):
+    api.load([{"title": "pool", "created": "2026-01-01T12:00:00Z"}])
+    assert api.titles("recall", "pool", "--as-of", "2026-02-01", "--until", "2026-02-01T23:59:59") == ["pool"]

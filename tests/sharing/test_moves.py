@@ -123,3 +123,14 @@ def test_absorb_a_brain_directory_with_clashing_ids(api, tmp_path):
         assert sorted(api.titles()) == ["corrected", "mine"]
         assert len(api.exported()) == 4
     assert all_bytes(elsewhere.brain) == before
+
+
+def test_a_task_follows_its_goal_to_a_new_id(api, tmp_path):
+    elsewhere = User(tmp_path / "laptop", tmp_path / "laptop-home").project("other")
+    for user, title in ((api, "my goal"), (elsewhere, "their goal")):
+        (goals := user.memories.with_name("goals")).mkdir()
+        (goals / "goal.md").write_text(f"---\nid: aaaaaaaa\ntitle: {title}\n---\n")
+    elsewhere.text("task", "add", "their step", "--goal", "aaaaaaaa")
+    assert api.at_terminal("absorb", elsewhere.brain, "--apply", typing="other").status == 0
+    steps = {goal["title"]: goal["steps"] for goal in api.json("goal", "list")["results"]}
+    assert steps == {"my goal": 0, "their goal": 1}

@@ -295,3 +295,10 @@ def test_a_memory_that_held_the_value_before_is_named_and_can_be_retracted(api):
     assert "tangerine/walrus" not in result.out
     assert "holds a secret (vault)" in result.err
     assert api.json("retract", id, "--why", "it leaked")["status"] == "retracted"
+
+
+def test_history_does_not_show_a_value_that_was_stored_before_it_was_vaulted(api):
+    value = "plum" + "Tree47x"
+    id = api.remember(f"log in with {value}")
+    api.text("secret", "set", "LOGIN", stdin=value.encode())
+    assert value not in api.text("diff", id)
