@@ -1,7 +1,5 @@
 """Dates as people type them, and the one spelling that records store. Every date option comes here."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import TYPE_CHECKING, NamedTuple
@@ -98,7 +96,7 @@ class Clock(NamedTuple):
             raise BadInput("bad-date", "The period ends before it starts.", "Swap --since and --until.")
         return first, last
 
-    def read_when(self, text: str) -> tuple[datetime, Repeat | None]:
+    def read_when(self, text: str) -> "tuple[datetime, Repeat | None]":
         """Read a date that looks ahead: the first moment, and how it repeats. A day with no time starts at 00:00."""
         try:
             repeat = read_repeat(text)
@@ -129,7 +127,7 @@ def order_of_locale(name: str) -> str | None:
     return "mdy" if region[1] in ("US", "CN", "JP", "KR", "TW", "HU") else "dmy"
 
 
-def read_repeat(text: str) -> Repeat | None:
+def read_repeat(text: str) -> "Repeat | None":
     """Read a schedule such as "every monday 9am". None if the text is not about repeating."""
     from gitbrain.base import repeats
 

@@ -14,9 +14,8 @@ import click
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.home.caller import caller_in
-from gitbrain.home.home import home_path
+from gitbrain.home.home import Home, home_path
 from gitbrain.output import data, safe
-from gitbrain.records.catalog import BY_FOLDER
 from gitbrain.records.record import MAX_BYTES, too_large
 
 if TYPE_CHECKING:
@@ -46,6 +45,11 @@ class Invocation:
     @cached_property
     def view(self) -> View:
         return self._open(self.directory)
+
+    @cached_property
+    def home(self) -> Home:
+        """For its settings alone, which need no session."""
+        return Home(home_path(os.environ))
 
     @cached_property
     def context(self) -> Context:
@@ -262,18 +266,9 @@ def yes_option(help: str = "From a private project: yes, let other projects read
 
 
 def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> list[Any]:
-    from click.shell_completion import CompletionItem
+    from gitbrain.cli.completion import ids_starting_with
 
-    from gitbrain.cache.filters import Filter
-    from gitbrain.session import open_session
-
-    try:
-        with open_session(home_path(os.environ), ".", caller_in()) as view:
-            filters = (Filter(kind, live_only=False, id_prefix=typed) for kind in BY_FOLDER.values())
-            entries = [entry for wanted in filters for entry in view.select(wanted, 50, view.in_sight).entries]
-    except GitbrainError:
-        return []
-    return [CompletionItem(entry.id, help=safe.line(entry.title[:60])) for entry in entries]
+    return ids_starting_with(typed)
 
 
 out_options = options(

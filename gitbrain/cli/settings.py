@@ -21,7 +21,7 @@ def config(ctx: click.Context) -> None:
 @command("config list", name="list", parent=config)
 def list_settings(cli: Invocation) -> None:
     """Show every setting."""
-    rows = [{"key": key, "value": cli.context.home.setting(key), "help": s.help} for key, s in SETTINGS.items()]
+    rows = [{"key": key, "value": cli.home.setting(key), "help": s.help} for key, s in SETTINGS.items()]
     cli.reply(
         {"results": rows},
         lambda compact: (
@@ -34,7 +34,7 @@ def list_settings(cli: Invocation) -> None:
 @_key
 def get(cli: Invocation, key: str) -> None:
     """Print one setting."""
-    value = cli.context.home.setting(canonical(key))
+    value = cli.home.setting(canonical(key))
     cli.reply({"key": canonical(key), "value": value}, lambda _: [_spell(value)])
 
 

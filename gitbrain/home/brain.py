@@ -1,7 +1,5 @@
 """A brain on disk, and the areas in it that hold records."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -216,20 +214,20 @@ class Brain:
         names = set(filter(layout.is_visible, durable.names_in(self.file("projects")))) - listed.folders
         return sorted(name for name in names if os.path.isdir(self.file(f"projects/{name}")))
 
-    def project_area(self, project: Project) -> Area:
+    def project_area(self, project: Project) -> "Area":
         return Area(self, f"projects/{project.name}", project.id, project.name, BY_AREA[PROJECTS])
 
-    def global_area(self) -> Area:
+    def global_area(self) -> "Area":
         return Area(self, GLOBAL, GLOBAL, GLOBAL, BY_AREA[GLOBAL])
 
-    def notes_area(self, recipient_id: str) -> Area:
+    def notes_area(self, recipient_id: str) -> "Area":
         return Area(self, f"notes/{recipient_id}", f"notes-{recipient_id}", "notes", BY_AREA[NOTES])
 
-    def notes_areas(self) -> list[Area]:
+    def notes_areas(self) -> "list[Area]":
         names = sorted(durable.names_in(self.file("notes"))) if self.is_shared else []
         return [self.notes_area(name) for name in names if index.is_valid_id(name)]
 
-    def areas(self) -> list[Area]:
+    def areas(self) -> "list[Area]":
         own = [self.project_area(project) for project in self.read_index().projects if not project.away]
         return [*own, self.global_area(), *self.notes_areas()] if self.is_shared else own
 

@@ -1,6 +1,5 @@
 """Records as a reader gets them. Each kind's module adds what is particular to it."""
 
-import copy
 from typing import Any, NamedTuple, Self, TypeVar
 
 from gitbrain.base.dates import Clock
@@ -64,7 +63,8 @@ class Listed:
 
     def reworded(self, *, title: str | None = None, body: str | None = None) -> Self:
         """A copy with other text, for showing less of it."""
-        other = copy.copy(self)
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
         other.title = self.title if title is None else title
         other.body = self.body if body is None else body
         return other

@@ -6,7 +6,6 @@ so a value is left alone if it reads as a name, and is taken for a secret otherw
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from urllib.parse import unquote
 
 from gitbrain.records.redact import Span, values
 
@@ -74,6 +73,8 @@ def _is_name(spelling: str) -> bool:
 
 def _unescaped(spelling: str) -> str:
     """The vault also gives each value as a URL and as JSON would spell it."""
+    from urllib.parse import unquote
+
     return re.sub(r"\\u([0-9a-f]{4})", lambda escape: chr(int(escape[1], 16)), unquote(spelling))
 
 
