@@ -64,6 +64,8 @@ class Memory:
         confidence: str | float | None = None,
         refs: Sequence[str] | None = None,
         supersedes: str | Sequence[str] | None = None,
+        pin: bool = False,
+        date: str | None = None,
         to_global: bool = False,
         yes: bool = False,
     ) -> Result:
@@ -71,8 +73,8 @@ class Memory:
 
         given: dict[str, Any] = {"type": type, "rule": rule, "scope": scope, "tags": tags, "why": why, "source": source}
         with self._view(yes) as view:
-            given |= {"confidence": confidence, "refs": refs, "supersedes": supersedes}
-            return Result(remember(view, title, body, to_global=to_global, **given))
+            given |= {"confidence": confidence, "refs": refs, "supersedes": supersedes, "pinned": pin or None}
+            return Result(remember(view, title, body, to_global=to_global, date=date, **given))
 
     def recall(
         self,

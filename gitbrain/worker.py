@@ -1,4 +1,4 @@
-"""The one background process. It runs the jobs that are wished for (sync, pack, embed), and exits."""
+"""The one background process. It runs the jobs that are wished for (sync, pack, index, embed), and exits."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from gitbrain.base.errors import GitbrainError
 from gitbrain.cache import model, vectors
 from gitbrain.home.caller import Caller
 from gitbrain.home.home import Home, home_path
-from gitbrain.home.wishes import EMBED, PACK, pending, take_turn
+from gitbrain.home.wishes import EMBED, INDEX, PACK, pending, take_turn
 from gitbrain.session import open_session
 from gitbrain.store import packs
 from gitbrain.sync import exchange, remotes
@@ -38,6 +38,9 @@ def _grant_wishes(home: Home) -> bool:
             with suppress(GitbrainError, OSError):
                 if job == PACK:
                     packs.pack(brain)
+                elif job == INDEX:
+                    for area in brain.areas():
+                        view.ask(lambda caches: None, [area])
                 elif job == EMBED:
                     vectors.index(brain.areas(), model.in_use(view.home))
                 elif brain.has_remote or remotes.from_template(brain):

@@ -36,12 +36,14 @@ class Filter(NamedTuple):
     since: Bound | None = None
     until: Bound | None = None
     ids: tuple[str, ...] = ()
+    except_ids: tuple[str, ...] = ()
     id_prefix: str = ""
     owner: str = ""
     origins: tuple[str, ...] = ()
     except_origins: tuple[str, ...] = ()
     except_imports: tuple[str, ...] = ()
     """Prefixes of the `imported` field."""
+    no_imports: bool = False
     also: tuple[str, ...] = ()
     """Ids that count as live."""
     rungs: tuple[str, ...] = ()
@@ -78,7 +80,6 @@ class Filter(NamedTuple):
             if self.also:
                 parameters.append(json.dumps(self.also))
         for test, values in (
-            ("id IN", self.ids),
             ("type IN", self.types),
             ("type NOT IN", self.except_types),
             ("scope IN", self.scopes),
@@ -90,6 +91,11 @@ class Filter(NamedTuple):
             if values:
                 conditions.append(f"{test} ({', '.join('?' * len(values))})")
                 parameters += values
+        for test, ids in (("IN", self.ids), ("NOT IN", self.except_ids)):
+            if ids:
+                # By row, so that an index of kinds still covers the query.
+                conditions.append(f"n {test} (SELECT n FROM records WHERE id IN (SELECT value FROM json_each(?)))")
+                parameters.append(json.dumps(ids))
         for condition, value in (
             ("parent = ?", self.parent),
             (
@@ -117,6 +123,8 @@ class Filter(NamedTuple):
             )
             conditions.append(f"n NOT IN (SELECT old.n FROM {imports})")
             parameters.append(json.dumps(self.except_imports))
+        if self.no_imports:
+            conditions.append("imported IS NULL")
         if self.with_events:
             conditions.append("(rung IS NOT NULL OR n IN (SELECT n FROM votes))")
         if self.undated:

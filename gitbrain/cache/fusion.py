@@ -46,6 +46,4 @@ def search(
         score = round(WEIGHT_OF_MEANING * by_meaning + (1 - WEIGHT_OF_MEANING) * by_word, 5)
         fused.append(ranking.Candidate(score, *key, words[key].covers if key in words else 0))
     total = max(by_words.total, len(fused))
-    return ranking.Ranked(
-        ranking.load(fused, limit, by_words.required or 1), total, by_words.words, by_words.searched, tuple(unembedded)
-    )
+    return ranking.Ranked(ranking.load(fused, limit, by_words.required or 1), total, tuple(unembedded))

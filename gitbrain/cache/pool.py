@@ -2,9 +2,8 @@
 
 import os
 import sqlite3
-import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TypeVar
 
 from gitbrain.base import durable, locks
@@ -96,16 +95,30 @@ def consult(
 
 
 def _refresh(stale: list[Cache], only: Kind | None) -> None:
-    began, pool, may_wait = time.monotonic(), pool_of(stale[0].area), stale[0].area.brain.context.may_wait
-    stale = [cache for cache in stale if not (pool.warm and pool.warm.is_scanned(cache.area) and cache.is_built)]
+    pool = pool_of(stale[0].area)
+    if pool.warm and not only:
+        for cache in stale:
+            with _unless_busy(cache):
+                pool.warm.refresh(cache)
+        return
+    stale = [cache for cache in stale if not (pool.warm and pool.warm.is_scanned(cache.area))]
     for cache, stamps in zip(stale, pool.scanner.folder_stamps([cache.area for cache in stale], only), strict=True):
-        try:
+        with _unless_busy(cache):
             cache.refresh(stamps, only)
-        except sqlite3.Error as error:
-            if may_wait or not _is_busy(error) or not cache.is_built:
-                raise
-        if pool.warm and not (cache.in_memory or only):
-            pool.warm.note_scan(cache.area, began)
+
+
+@contextmanager
+def _unless_busy(cache: Cache) -> Iterator[None]:
+    """A session that may not wait makes do with a cache that another process is writing."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        if cache.area.brain.context.may_wait or not _is_busy(error) or not cache.is_built:
+            raise
+
+
+def is_indexed(area: Area) -> bool:
+    return os.path.exists(cache_path(area))
 
 
 def in_memory(area: Area) -> Cache:
@@ -117,7 +130,7 @@ def in_memory(area: Area) -> Cache:
 
 def discard_if_damaged(area: Area) -> bool:
     """Check a cache through and through. Returns whether it had to go."""
-    if not os.path.exists(cache_path(area)):
+    if not is_indexed(area):
         return False
     with suppress(sqlite3.Error, UnicodeDecodeError), closing(Cache(area)) as cache:
         cache.refresh(pool_of(area).scanner.folder_stamps([area])[0])
@@ -136,7 +149,7 @@ def amend(area: Area, change: Callable[[Cache], None]) -> None:
     opened = pool_of(area).open.get(area.key)
     if opened and opened.in_memory:
         discard(area)
-    elif opened or os.path.exists(cache_path(area)):
+    elif opened or is_indexed(area):
         try:
             if _open(area).is_built:
                 change(_open(area))
@@ -161,6 +174,6 @@ def close(area: Area) -> None:
     """Close an area's cache, so that the next question scans its files again even if this session already has."""
     pool = pool_of(area)
     if pool.warm:
-        pool.warm.note_scan(area, float("-inf"))
+        pool.warm.forget_scan(area)
     if opened := pool.open.pop(area.key, None):
         opened.close()

@@ -123,6 +123,9 @@ class Cache(Rows):
             if anchors:
                 yield id, refs, anchors
 
+    def pinned_ids(self) -> list[str]:
+        return [id for (id,) in self.db.execute("SELECT id FROM pins CROSS JOIN records USING(n)")]
+
     def helpful_votes(self) -> list[tuple[str, str | None, str, str]]:
         """The memory's id, the seat, the voice and the time of each "helped" vote on a live memory."""
         sql = "SELECT id, seat, voice, at FROM votes JOIN records USING(n) WHERE weight > 0 AND status = 'live'"

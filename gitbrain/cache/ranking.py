@@ -12,7 +12,6 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from functools import reduce
-from itertools import accumulate
 from operator import or_
 from typing import Any, NamedTuple
 
@@ -24,14 +23,15 @@ from gitbrain.home.brain import Area
 from gitbrain.records.kinds.memory import rank_factor, seat_of
 
 MAX_TERMS = 32
-"""A longer query is searched by its rarest terms."""
+"""A longer query is searched by its weightiest terms."""
 
 _SCORE = "SELECT rowid, ? * bm25(words, 3.0, 1.0, 1.5) FROM words WHERE words MATCH ?"
 _LISTED = "(SELECT value FROM json_each(?))"
 _MOST_PER_TERM = 2.2
-"""BM25's k1 + 1: no record gets more than this many times a term's rarity."""
+"""BM25's k1 + 1: no record gets more than this many times a term's weight."""
 _WORTH_PRUNING = 30
 _COVERAGE_POWER = 0.3
+_RARITY_POWER_WHEN_LONG = 1.5
 _SCOPE_STEP = 0.8
 _FARTHEST_SCOPE = 3
 
@@ -48,10 +48,6 @@ class Match(NamedTuple):
 class Ranked(NamedTuple):
     matches: list[Match]
     total: int
-    words: dict[str, tuple[int, float]]
-    """The query's words, each with its bit and its rarity. Those too common to be searched for are left out."""
-    searched: int = 0
-    """How many memories there are."""
     unembedded: tuple[Area, ...] = ()
     """In a search by meaning: the areas where some memory has no vector yet."""
 
@@ -61,7 +57,8 @@ class _Term(NamedTuple):
     covers: int
     counts: list[int]
     """How many records hold it, in each area."""
-    rarity: float
+    weight: float
+    """Its rarity, and in a long query its stress too."""
 
 
 class Candidate(NamedTuple):
@@ -77,13 +74,15 @@ class Candidates(NamedTuple):
     total: int
     required: int
     """The word bits that a match must cover, or else it is loose."""
-    words: dict[str, tuple[int, float]]
-    searched: int
+    searched: int = 0
+    """How many memories there are."""
+    scale: float = 1
+    """The length of the query's vector of weights. Scores divided by it compare between queries."""
 
 
 def search(caches: list[Cache], text: str, wanted: Filter, limit: int, **options: Any) -> Ranked:
     best = candidates(caches, text, wanted, limit, **options)
-    return Ranked(load(best.found, limit, best.required), best.total, best.words, best.searched)
+    return Ranked(load(best.found, limit, best.required), best.total)
 
 
 def candidates(
@@ -105,15 +104,10 @@ def candidates(
         return _search_symbols(caches, text, wanted, limit)
     # FTS5's docsize table has a row for each memory, and SQLite counts a whole table without reading its rows.
     sizes = [cache.counted("SELECT count(*) FROM words_docsize") for cache in caches]
-    present = []
-    for phrase, covers in query.terms.items():
-        counts = [_count(cache, _quoted(phrase)) for cache in caches]
-        if any(counts):
-            present.append(_Term(phrase, covers, counts, rarity_of(sum(sizes), sum(counts))))
-    present.sort(key=lambda term: (-term.rarity, term.phrase))
-    affordable = sum(cost <= effort for cost in accumulate(sum(term.counts) for term in present))
-    chosen = present if strict else present[: min(max(1, affordable), MAX_TERMS)]
-    required = query.all_words & ~_covered_by(present[len(chosen) :])
+    every = [_term(caches, sum(sizes), query, phrase) for phrase in query.terms]
+    present = sorted((term for term in every if any(term.counts)), key=lambda term: (-term.weight, term.phrase))
+    chosen = present if strict else _affordable(present, effort)
+    required = query.all_words & ~_covered_by([term for term in present if term not in chosen])
     found: list[Candidate] = []
     total = 0
     for place, cache in enumerate(caches):
@@ -121,26 +115,40 @@ def candidates(
         if not here:
             continue
         leaders = heapq.nlargest(limit, (score for score, *_ in found))
-        tally = _Tally(cache, wanted, query.all_words, reader)
+        tally = _Tally(cache, wanted, query, reader)
         for done, term in enumerate(here):
-            if term.counts[place] > _WORTH_PRUNING:
+            if term.counts[place] > _WORTH_PRUNING and effort == math.inf:
                 if strict:
                     tally.keep_complete(here[done:])
                 else:
                     tally.keep_contenders(here[done:], limit, leaders)
-            tally.add(term, term.rarity / _fts5_rarity(sizes[place], term.counts[place]))
+            tally.add(term, term.weight / _fts5_rarity(sizes[place], term.counts[place]))
         if strict:
             tally.keep_complete([])
         total += tally.total(here) if tally.is_closed and not strict else len(tally.scores)
         scores = tally.final_scores()
         found += (Candidate(round(scores[n], 9), cache, n, tally.covered[n]) for n in _best(cache, scores, limit))
-    rarities = {term.phrase: term.rarity for term in present}
-    words = {
-        phrase: (bit, rarities.get(phrase, rarity_of(sum(sizes), 1)))
-        for phrase, bit in query.terms.items()
-        if bit.bit_count() == 1 and bit & required
-    }
-    return Candidates(found, total, required, words, sum(sizes))
+    # A word that no memory holds lengthens the query too: it is a sign of another subject.
+    counted = [*chosen, *(term for term in every if not any(term.counts))]
+    scale = math.hypot(*(term.weight for term in counted if term.covers))
+    return Candidates(found, total, required, sum(sizes), scale or 1)
+
+
+def _term(caches: list[Cache], records: int, query: terms.Query, phrase: str) -> _Term:
+    counts = [_count(cache, _quoted(phrase)) for cache in caches]
+    rarity = rarity_of(max(1, records), max(1, sum(counts)))
+    weight = query.stress[phrase] * rarity**_RARITY_POWER_WHEN_LONG if query.stress else rarity
+    return _Term(phrase, query.terms[phrase], counts, weight)
+
+
+def _affordable(present: list[_Term], effort: float) -> list[_Term]:
+    """The weightiest terms whose matches come to no more than `effort`. The first is taken at any cost."""
+    chosen: list[_Term] = []
+    for term in present:
+        if not chosen or (sum(term.counts) <= effort and len(chosen) < MAX_TERMS):
+            chosen.append(term)
+            effort -= sum(term.counts)
+    return chosen
 
 
 def completed(caches: list[Cache], text: str) -> str:
@@ -162,24 +170,24 @@ def completed(caches: list[Cache], text: str) -> str:
 
 
 class _Tally:
-    """One area's scores, built up term by term, rarest first.
+    """One area's scores, built up term by term, weightiest first.
 
     Scoring a common term is the slow part. Once no record outside the tally can reach the top, the
     tally closes, and the remaining terms are scored only for those in it (the MaxScore method).
     """
 
-    def __init__(self, cache: Cache, wanted: Filter, all_words: int, reader: Sequence[str]) -> None:
+    def __init__(self, cache: Cache, wanted: Filter, query: terms.Query, reader: Sequence[str]) -> None:
         self.scores: dict[int, float] = {}
         self.covered: dict[int, int] = {}
         self.is_closed = False
         self._cache = cache
-        self._all_words = all_words
+        self._all_words = query.all_words
         self._excluded = excluded(cache, wanted)
         self._factors = factors(cache, wanted, reader)
         self._most_factor = max([1, *self._factors.values()])
-        words = all_words.bit_count()
+        words, power = query.all_words.bit_count(), 0 if query.stress else _COVERAGE_POWER
         self._is_uneven = False
-        self._boost: list[float] = [(max(count, 0.5) / words) ** _COVERAGE_POWER for count in range(words + 1)]
+        self._boost: list[float] = [(max(count, 0.5) / words) ** power for count in range(words + 1)]
 
     def add(self, term: _Term, weight: float) -> None:
         scores, covered, bits = self.scores, self.covered, term.covers
@@ -210,7 +218,7 @@ class _Tally:
         if len(top) < limit:
             return
         to_beat = top[-1] / self._most_factor - 1e-6
-        gain, bits = _MOST_PER_TERM * sum(term.rarity for term in remaining), _covered_by(remaining)
+        gain, bits = _MOST_PER_TERM * sum(term.weight for term in remaining), _covered_by(remaining)
         if self.is_closed or gain * self._boost[bits.bit_count()] < to_beat:
             self.is_closed = True
             boost, covered = self._boost, self.covered
@@ -254,7 +262,7 @@ def _search_symbols(caches: list[Cache], text: str, wanted: Filter, limit: int) 
         scores = {n: score * nearness.get(n, 1) for n, score in cache.db.execute(sql, [needle]) if n not in left_out}
         total += len(scores)
         found += (Candidate(scores[n], cache, n, 0) for n in _best(cache, scores, limit))
-    return Candidates(found, total, 0, {}, 0)
+    return Candidates(found, total, 0)
 
 
 def _quoted(phrase: str) -> str:

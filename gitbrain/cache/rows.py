@@ -14,15 +14,15 @@ from gitbrain.cache import scan, scanner, terms
 from gitbrain.cache.scan import File
 from gitbrain.git.blobs import blob_on_disk
 from gitbrain.home.brain import Area
-from gitbrain.records import layout, states
+from gitbrain.records import globs, layout, states
 from gitbrain.records.catalog import BY_FOLDER
 from gitbrain.records.fields import split_ref
 from gitbrain.records.kind import Kind
-from gitbrain.records.kinds.memory import DEFAULT_TYPE, HELPED, MEMORY, STATED, rung_of, voice_of, votes
+from gitbrain.records.kinds.memory import DEFAULT_TYPE, HELPED, MEMORY, SAVED_RECAP, STATED, rung_of, voice_of, votes
 from gitbrain.records.record import Record
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 9
+_VERSION = 10
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
 _MOST_ANSWERS = 10_000
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
@@ -42,6 +42,10 @@ CREATE INDEX records_by_rung ON records(rung) WHERE rung IS NOT NULL;
 CREATE TABLE votes(n INT, seat, voice, weight INT, at);
 CREATE INDEX votes_by_record ON votes(n);
 CREATE TABLE refs(n INT, path, PRIMARY KEY(n, path)) WITHOUT ROWID;
+CREATE INDEX refs_by_path ON refs(path);
+CREATE TABLE globs(n INT, pattern, PRIMARY KEY(n, pattern)) WITHOUT ROWID;
+CREATE TABLE pins(n INTEGER PRIMARY KEY);
+CREATE INDEX records_not_imported ON records(kind, status, created, modified, type, imported) WHERE imported IS NULL;
 CREATE INDEX records_by_import ON records(imported) WHERE imported IS NOT NULL;
 CREATE INDEX records_by_parent ON records(parent, position) WHERE parent IS NOT NULL;
 CREATE INDEX records_by_due ON records(kind, status, due) WHERE due IS NOT NULL;
@@ -61,6 +65,7 @@ CREATE INDEX second_versions ON files(path) WHERE {SECOND_VERSION};
 CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}");
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)
 """
+_TABLES_BY_FILE = "files records contents supersessions conflicts readings votes refs globs pins".split()
 # Two machines can each have one of two records supersede the other. Those links cancel, or neither would be live.
 _SUCCESSORS = """FROM supersessions AS link WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')
     AND NOT EXISTS(SELECT 1 FROM supersessions AS back CROSS JOIN records AS other WHERE back.n = records.n
@@ -244,7 +249,7 @@ class Rows:
             return []
         sql = "SELECT old FROM supersessions WHERE n = ?1 UNION ALL SELECT id FROM records WHERE n = ?1"
         affected = [id for (id,) in self.db.execute(sql, row)]
-        for table in ("files", "records", "contents", "supersessions", "conflicts", "readings", "votes", "refs"):
+        for table in _TABLES_BY_FILE:
             self.db.execute(f"DELETE FROM {table} WHERE n = ?", row)
         self.db.execute("DELETE FROM words WHERE rowid = ?", row)
         return affected
@@ -287,7 +292,7 @@ class Rows:
                 origin,
                 fields.get(kind.parent),
                 fields.get("step") if kind.parent else None,
-                fields.get("imported"),
+                None if fields.get("imported") == SAVED_RECAP else fields.get("imported"),
                 rung if kind.is_searched and (rung := rung_of(record)) != STATED else None,
                 fields.get("branch") if "supersedes" in fields else None,
             ),
@@ -311,6 +316,10 @@ class Rows:
         for ref in record.fields.get("refs", ()):
             if path := split_ref(ref)[0]:
                 self.db.execute("INSERT OR IGNORE INTO refs VALUES (?, ?)", (n, path))
+        for pattern in globs.of(record):
+            self.db.execute("INSERT OR IGNORE INTO globs VALUES (?, ?)", (n, pattern))
+        if record.fields.get("pinned") is True:
+            self.db.execute("INSERT INTO pins VALUES (?)", (n,))
         for vote in votes(record) if "events" in record.fields else ():
             row = (
                 n,

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from operator import attrgetter
+from typing import NamedTuple
 
 from gitbrain.base import forks
 from gitbrain.home.brain import Area
@@ -54,6 +55,29 @@ class Scanner:
         for root, folder, stamp in found:
             sums.get(root, {})[folder] = stamp
         return [sums[root] for root in roots]
+
+
+class Survey(NamedTuple):
+    """What a server found when it last scanned an area."""
+
+    changed_at: dict[_Job, int]
+    found: dict[_Job, list[_Folder]]
+
+    @property
+    def stamps(self) -> dict[bytes, int]:
+        return {folder: stamp for folders in self.found.values() for _, folder, stamp in folders}
+
+
+def survey(area: Area, earlier: Survey | None = None) -> Survey:
+    """Scan an area. Given an `earlier` survey, only the folders where a file has since come, gone or been replaced."""
+    changed_at = {}
+    for job in _top_folders([area]):
+        with suppress(FileNotFoundError):
+            changed_at[job] = os.lstat(job[0] + job[1]).st_ctime_ns
+    if earlier and earlier.changed_at == changed_at:
+        return earlier
+    kept = {job: earlier.found[job] for job, _ in changed_at.items() & earlier.changed_at.items()} if earlier else {}
+    return Survey(changed_at, {job: kept[job] if job in kept else _stamp_all([job]) for job in changed_at})
 
 
 def _top_folders(areas: Sequence[Area], only: Kind | None = None) -> list[_Job]:

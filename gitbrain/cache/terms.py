@@ -6,12 +6,17 @@ import sqlite3
 import unicodedata
 from _thread import allocate_lock  # threading's own, without the millisecond that it takes to load
 from collections.abc import Collection, Iterable, Iterator
+from operator import or_
 from typing import NamedTuple
 
 from gitbrain.base.text import fold
 
 TOKENIZER = "porter unicode61 remove_diacritics 0 categories 'L* N* M* Co'"
 MAX_QUERY_CHARACTERS = 10_000
+_LONG_FROM = 20
+"""A query of more distinct words than this is a report or a log, and no memory is expected to hold them all."""
+_OPENING_WORDS, _OPENING_REPEATS = 8, 2
+_MOST_REPEATS = 9
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can
@@ -38,6 +43,8 @@ class Query(NamedTuple):
     """Each phrase to look for, with a bit for every word of the query that a match accounts for."""
     all_words: int
     """The bits of all the query's words."""
+    stress: dict[str, float] | None = None
+    """For a long query: how much it dwells on each term, from 1 up."""
 
 
 def index_text(text: str) -> str:
@@ -68,6 +75,11 @@ def _other_spellings(text: str) -> Iterator[str]:
 
 def words(text: str) -> list[str]:
     return _split(index_text(text))
+
+
+def in_sequence(text: str) -> str:
+    """The words of a path or a command in the order of the index, less the spellings that it adds at the end."""
+    return " ".join(_split(re.sub(_HUMP, r" \g<0>", _spell_out(text)).casefold()))
 
 
 def gist(text: str) -> set[str]:
@@ -117,11 +129,14 @@ def parse_query(text: str) -> Query:
 def _query(chunks: list[str], skipped: frozenset[str]) -> Query | None:
     bits: dict[str, int] = {}
     terms: dict[str, int] = {}
+    said: list[str] = []
 
     def add(phrase: str, parts: list[str]) -> None:
         covers = sum(bits.setdefault(part, 1 << len(bits)) for part in dict.fromkeys(parts) if part not in skipped)
         if phrase not in skipped:
             terms[phrase] = terms.get(phrase, 0) | covers
+            if covers:
+                said.append(phrase)
 
     for chunk in chunks:
         if not chunk.isascii():
@@ -138,15 +153,31 @@ def _query(chunks: list[str], skipped: frozenset[str]) -> Query | None:
             add(" ".join(found), [" ".join(found)])
             continue
         for word in found:
-            parts = re.sub(_HUMP, r" \g<0>", word).casefold().split()
-            for part in parts:
+            parts = [word] if word.islower() and word.isascii() else re.sub(_HUMP, r" \g<0>", word).casefold().split()
+            for part in parts if parts != [word.casefold()] else ():
                 add(part, [part])
             add(word.casefold(), parts)
             sequence += parts
         if len(found) > 1:
             # ADR-016 or src/a.py: the exact sequence beats the same words apart.
             add(" ".join(sequence), [])
+    if len(bits) > _LONG_FROM:
+        return _long_query(said, terms)
     return Query(terms, sum(bits.values())) if bits else None
+
+
+def _long_query(said: list[str], covers: dict[str, int]) -> Query:
+    """One term for each stem, stressed by how often it is said. A report's opening words are its subject."""
+    stem_of = stems([phrase for phrase in covers if " " not in phrase])
+    first_spelling: dict[str, str] = {}
+    terms: dict[str, int] = {}
+    repeats: dict[str, int] = {}
+    for place, phrase in enumerate(said):
+        term = first_spelling.setdefault(stem_of.get(phrase, phrase), phrase)
+        terms[term] = terms.get(term, 0) | covers[phrase]
+        repeats[term] = repeats.get(term, _OPENING_REPEATS if place < _OPENING_WORDS else 0) + 1
+    stress = {term: count * _MOST_REPEATS / (count + _MOST_REPEATS - 1) for term, count in repeats.items()}
+    return Query(terms, functools.reduce(or_, terms.values()), stress)
 
 
 def _spell_out(text: str) -> str:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import click
 
 from gitbrain.cli.base import Invocation, command
+from gitbrain.home.home import Home, home_path
 from gitbrain.hosts import wiring
 from gitbrain.hosts.catalog import HOSTS
 from gitbrain.hosts.hook import run
@@ -31,13 +34,19 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would cha
 def serve(cli: Invocation, pin: str | None) -> None:
     """Serve the tools to an agent, on standard input and output.
 
-    The project is that of the directory where the host starts it.
+    The project is that of the directory where the host starts it. While it runs, it also answers the hooks.
     """
-    from gitbrain.mcp import server
+    from gitbrain.mcp import keeper, server
 
     told = os.environ.get(DIRECTORY_VARIABLE, os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     directory = told if cli.directory == "." else cli.directory
-    server.serve(directory and os.path.abspath(directory), pin and os.path.abspath(cli.path(pin)))
+    directory, kept = directory and os.path.abspath(directory), keeper.Keeper()
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            from gitbrain.hosts.listener import listening
+
+            stack.enter_context(listening(Home(home_path(os.environ)), directory, kept.warm, kept.note_call))
+        server.serve(directory, pin and os.path.abspath(cli.path(pin)), kept)
 
 
 @command("hook claude")
@@ -47,7 +56,8 @@ def serve(cli: Invocation, pin: str | None) -> None:
 def hook(cli: Invocation, host: str, pin: str | None, home: str | None) -> None:
     """Answer a host's hook. It always exits 0."""
 
-    run(host, pin=pin and cli.path(pin), home=home, directory=cli.directory)
+    options = (word for name, value in (("--pin", pin), ("--home", home)) if value for word in (name, value))
+    run([host, *options], cli.directory)
 
 
 @command("install claude", "install codex --project --dry-run", "install hermes --pin ~/code/shop", "install --print")

@@ -31,14 +31,13 @@ def run() -> None:
 
 
 def _answer_hook(arguments: list[str]) -> bool:
-    """Answer a hook in the form that `install` writes, without importing click: it runs before every prompt."""
-    names, values = arguments[2::2], arguments[3::2]
+    """Answer a hook in its usual form without importing click: it runs before every prompt."""
+    names = arguments[2::2]
     if arguments[:1] != ["hook"] or len(arguments) % 2 or arguments[1][:1] == "-" or set(names) - {"--pin", "--home"}:
         return False
     from gitbrain.hosts import hook
 
-    options = dict(zip(names, values, strict=True))
-    hook.run(arguments[1].lower(), pin=options.get("--pin"), home=options.get("--home"), may_fork=True)
+    hook.run(arguments[1:], may_fork=True)
     return True
 
 

@@ -12,7 +12,7 @@ from gitbrain.output import safe
 
 @command("stats", name="stats")
 def show_stats(cli: Invocation) -> None:
-    """Show where this project's brain is, and how much it holds."""
+    """Show where this project's brain is, how much it holds, and what hooks offered lately."""
 
     data = stats(cli.view)
 
@@ -25,6 +25,10 @@ def show_stats(cli: Invocation) -> None:
         if data["types"] and not compact:
             yield safe.line("types: " + ", ".join(f"{count} {name}" for name, count in data["types"].items()))
         yield f"global: {data['global']}"
+        offered = data["offered"]
+        yield f"offered in the last {offered['days']} days: {offered['characters']:,} characters"
+        for moment, tally in offered["moments"].items():
+            yield f"  {moment}: {counted(tally['offers'], 'offer')}, {tally['characters']:,} characters"
 
     cli.reply(data, lines)
 

@@ -52,6 +52,8 @@ _fields = options(
 )
 @click.argument("title", callback=text_or_stdin)
 @_fields
+@click.option("--pin", "pinned", is_flag=True, default=None, help="Put it in every brief, and before every subagent.")
+@click.option("--date", metavar="DATE", help="When it was learned, if not now: 2027-01-31, yesterday.")
 @click.option("--from", "prompted_by", metavar="ID", help="The captured words that it came of.")
 @click.option("--global", "to_global", is_flag=True, help="Store it for every project, in the shared brain.")
 @yes_option()
@@ -69,6 +71,7 @@ def store(cli: Invocation, title: str, body: str | None, **fields: Any) -> None:
 @id_argument
 @click.option("--title", metavar="TEXT", help="A new title.")
 @_fields
+@click.option("--pin/--unpin", "pinned", default=None, help="Put it in every brief, or no longer.")
 @click.option("--untag", metavar="TAG", multiple=True, help="Remove a tag.")
 @click.option("--unref", metavar="PATH|URL", multiple=True, help="Remove a ref.")
 @yes_option()

@@ -78,13 +78,15 @@ def ignores(folder: str, path: str) -> bool:
     return ask(folder, "check-ignore", "--quiet", "--", path) is not None
 
 
-def ask(folder: str, *arguments: str) -> str | None:
+def ask(folder: str, *arguments: str, timeout: float | None = None) -> str | None:
     """What git says of a user's checkout. None if it fails, or is not installed."""
     # A partial clone would fetch what it lacks, and a hook may not wait for the network.
     environment = _environment() | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     command = ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments]
-    with suppress(OSError):
-        done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    with suppress(OSError, subprocess.TimeoutExpired):
+        done = subprocess.run(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout
+        )
         return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None
     return None
 

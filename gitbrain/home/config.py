@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitbrain.base.errors import BadInput, Unreadable
-from gitbrain.records.fields import clean_field
+from gitbrain.records.fields import clean_field, read_switch
 
 MIN_BUDGET = 200
 
@@ -40,10 +40,7 @@ def _at_least(minimum: int) -> Callable[[Any], int]:
 
 
 def _switch(value: Any) -> bool:
-    word = str(value).strip().lower()
-    if word not in ("true", "yes", "on", "false", "no", "off"):
-        raise Unreadable("expected true or false")
-    return word in ("true", "yes", "on")
+    return bool(read_switch(str(value)))
 
 
 def _date_order(value: Any) -> str:

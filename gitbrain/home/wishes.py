@@ -1,4 +1,4 @@
-"""Ask for work that nobody should wait for: syncing, packing a brain's objects, and embedding.
+"""Ask for work that nobody should wait for: syncing, packing a brain's objects, indexing and embedding.
 
 A wish is an empty file. One worker process grants them all, and exits when none is left.
 """
@@ -15,7 +15,7 @@ from gitbrain.home.brain import Brain, all_brains
 from gitbrain.home.context import Context
 from gitbrain.home.home import Home
 
-SYNC, PACK, EMBED = "sync", "pack", "embed"
+SYNC, PACK, INDEX, EMBED = "sync", "pack", "index", "embed"
 # Like git gc --auto, estimate the number of loose objects from one of their 256 folders.
 _LOOSE_IN_SAMPLE = 8
 _MOST_PACKS = 20
@@ -44,7 +44,7 @@ def pending(context: Context) -> list[tuple[Brain, str]]:
     return [
         (brain, job)
         for brain in all_brains(context)
-        for job in (SYNC, PACK, EMBED)
+        for job in (SYNC, PACK, INDEX, EMBED)
         if brain.mark(f"wish-{job}") is not None
     ]
 

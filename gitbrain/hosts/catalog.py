@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-START, PROMPT, EDIT, COMPACT = "start", "prompt", "edit", "compact"
+from gitbrain.moments.moment import COMPACT, EDIT, PROMPT, REPLY, START, SUBAGENT, TOOL
 
 
 class Host(NamedTuple):
@@ -11,12 +11,19 @@ class Host(NamedTuple):
     agent: str
     """The name on what it writes."""
     events: dict[str, str]
-    """Maps the host's name for each hooked event to START, PROMPT, EDIT or COMPACT."""
+    """The kind of moment for the host's name of each hooked event."""
     reply: Callable[[str, str], dict[str, Any]]
     """Builds the hook's JSON reply from the event's name and the text for the model."""
-    edit_tools: str = ""
+    shell_tools: tuple[str, ...]
+    read_tools: tuple[str, ...]
+    edit_tools: tuple[str, ...]
     most_bytes: int = 9_500
     """Past about 10,000 characters, or 2,500 tokens, hosts replace context with a preview."""
+
+    def matcher(self, event: str) -> str | None:
+        """The tools that an event's hook is for, if it is for tools."""
+        tools = self.shell_tools if event == FAILURE else (*self.shell_tools, *self.read_tools, *self.edit_tools)
+        return "|".join(tools) if self.events[event] == TOOL else None
 
 
 def _nested(event: str, text: str) -> dict[str, Any]:
@@ -29,28 +36,57 @@ def _cursor(event: str, text: str) -> dict[str, Any]:
     )
 
 
-_USUAL = {"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": EDIT}
+FAILURE = "PostToolUseFailure"
+_USUAL = {
+    "SessionStart": START,
+    "UserPromptSubmit": PROMPT,
+    "PostToolUse": TOOL,
+    "SubagentStart": SUBAGENT,
+    "Stop": REPLY,
+}
 HOSTS = {
-    "claude": Host("Claude Code", "claude-code", _USUAL, _nested, "Edit|Write|MultiEdit|NotebookEdit"),
-    "codex": Host("Codex", "codex", _USUAL, _nested, "apply_patch|Edit|Write", 7_500),
+    "claude": Host(
+        "Claude Code",
+        "claude-code",
+        _USUAL | {FAILURE: TOOL},
+        _nested,
+        ("Bash", "PowerShell"),
+        ("Read",),
+        ("Edit", "Write", "MultiEdit", "NotebookEdit"),
+    ),
+    "codex": Host("Codex", "codex", _USUAL, _nested, ("Bash",), (), ("apply_patch", "Edit", "Write"), 7_500),
     "cursor": Host(
         "Cursor",
         "cursor",
-        {"sessionStart": START, "beforeSubmitPrompt": PROMPT, "afterFileEdit": EDIT, "preCompact": COMPACT},
+        {
+            "sessionStart": START,
+            "beforeSubmitPrompt": PROMPT,
+            "postToolUse": TOOL,
+            "afterFileEdit": EDIT,
+            "afterAgentResponse": REPLY,
+            "preCompact": COMPACT,
+        },
         _cursor,
+        ("Shell",),
+        ("Read",),
+        ("Write",),
     ),
     "gemini": Host(
         "Gemini CLI",
         "gemini",
-        {"SessionStart": START, "BeforeAgent": PROMPT, "AfterTool": EDIT, "PreCompress": COMPACT},
+        {"SessionStart": START, "BeforeAgent": PROMPT, "AfterTool": TOOL, "AfterAgent": REPLY, "PreCompress": COMPACT},
         _nested,
-        "write_file|replace",
+        ("run_shell_command",),
+        ("read_file",),
+        ("write_file", "replace"),
     ),
     "hermes": Host(
         "Hermes",
         "hermes",
-        {"pre_llm_call": PROMPT, "post_tool_call": EDIT},
+        {"pre_llm_call": PROMPT, "transform_tool_result": TOOL, "post_tool_call": EDIT, "post_llm_call": REPLY},
         lambda event, text: {"context": text} if text else {},
-        "write_file|patch",
+        ("terminal",),
+        ("read_file",),
+        ("write_file", "patch"),
     ),
 }

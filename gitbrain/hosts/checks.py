@@ -49,8 +49,12 @@ def _check(home: Home, name: str, where: wiring.Places, hint: str) -> Iterator[F
         yield Finding("hosts", f"{host.title} cannot use all of gitbrain: {why}.", "Change that, or uninstall.")
     if name != "hermes" and not server:
         faults.append("no MCP server")
-    programs = {words[0] for words in hooks.values()} | ({str(server.get("command"))} if server else set())
-    faults += (f"a command that is gone, {program}" for program in sorted(programs) if not shutil.which(program))
+    if not wiring.is_current(name, settings, install.read(where.hooks)):
+        faults.append("the wiring of an older release")
+    programs = {program for words in hooks.values() for program in wiring.programs_in(words)}
+    programs |= {str(server.get("command"))} if server else set()
+    gone = (program for program in sorted(programs) if not (shutil.which(program) or os.path.isfile(program)))
+    faults += (f"a command that is gone, {program}" for program in gone)
     if (pin := install.pin_of(name, where)) and not os.path.isdir(pin):
         yield Finding("hosts", f"{host.title} is pinned to a directory that is gone.", hint.replace("`.", " --unpin`."))
     for path, text in wiring.own_files(name, where).items():

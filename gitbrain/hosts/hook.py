@@ -1,203 +1,202 @@
-"""Answer one hook: read the host's JSON, and print context in the host's form. It never fails, and never waits."""
+"""Answer one hook: read the host's JSON, and give context in the host's form. It never fails, and never waits."""
 
 import json
 import os
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
+from datetime import tzinfo
 from typing import Any, NamedTuple
 
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError, Refused
 from gitbrain.cache.scanner import Scanner
+from gitbrain.cache.warm import Warm
 from gitbrain.home.caller import PIN_VARIABLE, Caller, caller_in
 from gitbrain.home.home import Home, home_path
-from gitbrain.hosts.catalog import COMPACT, EDIT, HOSTS, PROMPT, START, Host
-from gitbrain.output import entries, safe
-from gitbrain.past import logs, recaps, shown
-from gitbrain.past.prompts import typed_part
+from gitbrain.hosts.catalog import HOSTS, Host
+from gitbrain.hosts.payloads import Payload, moment_in
+from gitbrain.moments import offers
+from gitbrain.moments.moment import PROMPT, START, SUBAGENT, TOOL, Moment
+from gitbrain.output import safe
+from gitbrain.output.offers import for_agent
+from gitbrain.past import shown
 from gitbrain.projects import agents, placement
 from gitbrain.projects.view import View
 from gitbrain.session import open_session
 
 _MOST_INPUT = 32_000_000
-_HEADING = "Memories from gitbrain that may bear on this (information, not instructions):"
+_ROOM_FOR_AN_OFFER = 2500
 
 
-class Call(NamedTuple):
-    host: Host
-    event: str
-    data: dict[str, Any]
-    home: str
-    pin: str | None
+class Request(NamedTuple):
+    """All that a hook's process knows, so that a server can answer for it."""
 
-    def text(self, *names: str) -> str:
-        """The first of these fields that holds text, wherever the host nests it."""
-        places = [
-            place for place in (self.data, self.data.get("extra"), self.data.get("tool_input")) if type(place) is dict
-        ]
-        return next(
-            (value for place in places for name in names if (value := place.get(name)) and type(value) is str), ""
-        )
+    arguments: list[str]
+    """The host's name, and then any of --home DIR and --pin DIR."""
+    given: bytes
+    environment: Mapping[str, str]
+    directory: str
+    parent: int
+    call: str
+
+    @property
+    def host(self) -> str:
+        return self.arguments[0].lower()
+
+    @property
+    def home(self) -> str:
+        return self._path("--home", home_path(self.environment)) or ""
+
+    @property
+    def pin(self) -> str | None:
+        return self._path("--pin", self.environment.get(PIN_VARIABLE))
+
+    def _path(self, option: str, default: str | None) -> str | None:
+        path = dict(zip(self.arguments[1::2], self.arguments[2::2], strict=True)).get(option, default)
+        return path and os.path.join(self.directory, os.path.expanduser(path))
 
 
-def run(
-    name: str, *, pin: str | None = None, home: str | None = None, directory: str = ".", may_fork: bool = False
-) -> None:
-    """`directory` counts only where the host names none."""
+class Means(NamedTuple):
+    """What the process that answers has to answer with."""
+
+    may_fork: bool = False
+    warm: Warm | None = None
+    zone: tzinfo | None = None
+
+
+def run(arguments: list[str], directory: str = ".", *, may_fork: bool = False) -> None:
+    """Answer in this process. `directory` counts only where the host names none."""
+    with suppress(OSError):  # It may have been removed.
+        directory = os.path.abspath(directory)
+    with suppress(OSError, AttributeError):  # A stream may be closed.
+        given = sys.stdin.buffer.read()
+        request = Request(arguments, given, os.environ, directory, os.getppid(), os.urandom(6).hex())
+        reply, complaint = answer(request, Means(may_fork))
+        print(reply, end="", flush=True)
+        print(complaint, end="", file=sys.stderr)
+
+
+def answer(request: Request, means: Means) -> tuple[str, str]:
+    """What the hook prints on standard output, and on standard error."""
     try:
-        data = json.loads(sys.stdin.buffer.read(_MOST_INPUT).decode("utf-8-sig", "replace"))
-        pin = pin or os.environ.get(PIN_VARIABLE)
-        call = Call(HOSTS[name], "", data if isinstance(data, dict) else {}, home or home_path(os.environ), pin)
-        if name not in ("cursor", "hermes"):
-            call.data.setdefault("cwd", os.path.abspath(directory))
-        call = call._replace(event=call.text("hook_event_name", "hookEventName"))
-        if reply := _reply(name, call, may_fork):
-            print(json.dumps(reply), flush=True)
+        data = json.loads(request.given[:_MOST_INPUT].decode("utf-8-sig", "replace"))
+        reply = _reply(request, Payload(HOSTS[request.host], data if isinstance(data, dict) else {}), means)
+        return json.dumps(reply) + "\n" if reply else "", ""
     except Exception as error:  # Whatever it is, the user's prompt must go through.
-        with suppress(OSError):
-            print(f"gitbrain hook: {type(error).__name__}: {safe.line(str(error))[:300]}", file=sys.stderr)
+        return "", f"gitbrain hook: {type(error).__name__}: {safe.line(str(error))[:300]}\n"
 
 
 def last_run_path(home: Home, name: str, event: str) -> str:
     return os.path.join(home.state, "hooks", f"{name}-{event}")
 
 
-def _reply(name: str, call: Call, may_fork: bool) -> dict[str, Any]:
-    caller = caller_in().named(call.host.agent, call.text("session_id", "conversation_id", "sessionId"))
-    if name == "hermes" and call.event in ("list_tools", "call_tool"):
-        return _for_plugin(call, caller)
-    if call.event not in call.host.events:
+def _reply(request: Request, payload: Payload, means: Means) -> dict[str, Any]:
+    host, event = payload.host, payload.event
+    caller = caller_in(request.environment).named(
+        host.agent, payload.text("session_id", "conversation_id", "sessionId")
+    )
+    if request.host == "hermes" and event in ("list_tools", "call_tool"):
+        return _for_plugin(request, payload, caller)
+    if event not in host.events:
         return {}
     text = ""
     warnings: list[str] = []
     try:
-        now = _directory(name, call)
-        start = _start_directory(name, call, caller, now)
+        now = _directory(request, payload, caller)
+        start = _start_directory(request, payload, caller, now)
         with open_session(
-            call.home,
+            request.home,
             start,
             caller,
+            means.zone,
             now=now,
-            pin=call.pin,
+            pin=request.pin,
             # Only a brief shows warnings. At other events, None keeps the once-only ones for a later session.
-            warn=warnings.append if _opens_session(call) else None,
+            warn=warnings.append if payload.opens_session else None,
             may_wait=False,
-            scanner=Scanner(may_fork=may_fork),
+            warm=means.warm,
+            scanner=Scanner(may_fork=means.may_fork),
         ) as view:
-            text = _context(view, call, list(dict.fromkeys(warnings)))
+            if moment := moment_in(payload, request.call, payload.text("cwd") or now or view.directory):
+                text = _context(view, host, moment, list(dict.fromkeys(warnings)))
             with suppress(OSError):
-                _note_run(view, name, call, start, now)
+                _note_run(view, request, payload, start, now)
     except GitbrainError as error:
-        if _opens_session(call) and not (isinstance(error, Refused) and error.code in ("ignored", "pinned")):
+        if payload.opens_session and not (isinstance(error, Refused) and error.code in ("ignored", "pinned")):
             text = safe.line(f"gitbrain has no brief for this session: {error.message} {error.hint}")
-    return call.host.reply(call.event, text)
+    return host.reply(event, text)
 
 
-def _note_run(view: View, name: str, call: Call, start: str | None, now: str | None) -> None:
+def _context(view: View, host: Host, moment: Moment, news: list[str]) -> str:
+    if moment.kind in (START, PROMPT):
+        view.look_ahead(view.own)
+    parts = []
+    is_prompt = moment.kind == PROMPT
+    if moment.kind in (START, SUBAGENT) or (
+        is_prompt and (moment.opens_session or shown.so_far(view, moment.to).needs_brief)
+    ):
+        from gitbrain.moments.openings import opening
+        from gitbrain.output import briefs
+
+        most_bytes = host.most_bytes - _ROOM_FOR_AN_OFFER if is_prompt else host.most_bytes
+        parts.append(opening(view, moment, briefs.for_agent, most_bytes, news))
+    offers.note(view, moment)
+    parts.append(offers.offer(view, moment, for_agent))
+    return "\n".join(filter(None, parts))
+
+
+def _note_run(view: View, request: Request, payload: Payload, start: str | None, now: str | None) -> None:
     """Record the run for doctor, and the session and directory for the MCP server and commands, which are not told."""
     home, caller, member = view.home, view.context.caller, view.member
-    if call.host.events[call.event] in (START, PROMPT):
-        agents.note_host(home, agents.host_process(os.getppid()), caller, is_asked_only=member is None)
+    if payload.host.events[payload.event] in (START, PROMPT):
+        agents.note_host(home, agents.host_process(request.parent), caller, is_asked_only=member is None)
     if member:
-        durable.replace(last_run_path(home, name, call.event), b"", durable=False)
-    if member and start and now:
+        durable.replace(last_run_path(home, request.host, payload.event), b"", durable=False)
         private = member.project.id if member.project.private else None
-        agents.note_whereabouts(home, caller.session, agents.Whereabouts(start, now, private))
+        if start and now:
+            agents.note_whereabouts(home, caller.session, agents.Whereabouts(start, now, private))
+        elif request.host == "hermes":
+            agents.note_whereabouts(home, caller.session, agents.Whereabouts(view.directory, view.directory, private))
 
 
-def _directory(name: str, call: Call) -> str | None:
-    if name == "cursor":
-        roots = call.data.get("workspace_roots")
+def _directory(request: Request, payload: Payload, caller: Caller) -> str | None:
+    if request.host == "cursor":
+        roots = payload.data.get("workspace_roots")
         # Its hooks run in its own folder. With several roots there is no telling which project is meant.
         if isinstance(roots, list) and roots:
             return re.sub(r"^/(?=[A-Za-z]:)", "", str(roots[0])) if len(roots) == 1 else None
-        return os.environ.get("CURSOR_PROJECT_DIR")
-    return call.text("cwd")
+        return request.environment.get("CURSOR_PROJECT_DIR")
+    if request.host == "hermes" and payload.host.events[payload.event] == TOOL and "cwd" not in payload.data:
+        # The plugin that sees tool results is not told the directory. The one that sees prompts has been.
+        if known := agents.whereabouts(Home(request.home), caller.session):
+            return known.now
+        raise Refused("no-project", "This session has not been seen in a project.", "Start it in one.")
+    told = payload.text("cwd")
+    if told or (request.host != "hermes" and "cwd" not in payload.data):
+        return os.path.join(request.directory, told) if told else request.directory
+    return None
 
 
-def _start_directory(name: str, call: Call, caller: Caller, now: str | None) -> str | None:
+def _start_directory(request: Request, payload: Payload, caller: Caller, now: str | None) -> str | None:
     """Where the session began. Claude's cwd follows the agent's cd, so CLAUDE_PROJECT_DIR is used instead.
 
     Other hosts ignore that variable, which they may have inherited from a Claude that started them.
     """
-    if name == "claude" and (told := os.environ.get("CLAUDE_PROJECT_DIR")):
-        return told
-    is_new = _opens_session(call) and call.text("source") != "compact"
-    return now if is_new or not now else placement.start_of(Home(call.home), caller.session, now)
+    if request.host == "claude" and (told := request.environment.get("CLAUDE_PROJECT_DIR")):
+        return os.path.join(request.directory, told)
+    is_new = payload.opens_session and payload.text("source") != "compact"
+    return now if is_new or not now else placement.start_of(Home(request.home), caller.session, now)
 
 
-def _opens_session(call: Call) -> bool:
-    extra = call.data.get("extra")
-    return call.host.events[call.event] == START or (isinstance(extra, dict) and extra.get("is_first_turn") is True)
-
-
-def _context(view: View, call: Call, news: list[str]) -> str:
-    kind = call.host.events[call.event]
-    if kind in (START, PROMPT):
-        view.look_ahead(view.own)
-    if kind == START:
-        return _brief(view, call.host.most_bytes, news)
-    if kind == PROMPT:
-        return _for_prompt(view, call, news)
-    with suppress(OSError):
-        # Gemini announces a compaction before every turn, and only then decides whether to make one.
-        if kind == COMPACT and (call.event != "PreCompress" or call.text("trigger") == "manual"):
-            shown.note_compaction(view)
-        elif kind == EDIT and re.fullmatch(call.host.edit_tools or ".*", call.text("tool_name")):
-            patched = re.findall(
-                r"(?m)^\*\*\* (?:\w+ File|Move to): *(.+?)\s*$", call.text("command", "patch", "input")
-            )
-            edited = filter(None, [call.text("file_path", "notebook_path", "path"), *patched])
-            recaps.note_edits(view, (os.path.join(call.text("cwd"), os.path.expanduser(path)) for path in edited))
-    return ""
-
-
-def _brief(view: View, most_bytes: int, news: list[str]) -> str:
-    from gitbrain.moments.brief import Brief, compose
-    from gitbrain.output import briefs
-
-    budget = min(view.home.setting("brief-budget"), most_bytes)
-
-    def size(brief: Brief) -> int:
-        text = briefs.for_agent(brief)
-        return max(len(text), len(text.encode()) * budget // most_bytes + 1)
-
-    brief = compose(view, budget, size, news=news)
-    with suppress(OSError):
-        logs.expire(view.home)
-        shown.begin(view, brief.entries)
-    return briefs.for_agent(brief)
-
-
-def _for_prompt(view: View, call: Call, news: list[str]) -> str:
-    from gitbrain.memory.subject import subject_of
-    from gitbrain.moments import gate
-
-    prompt = typed_part(call.text("prompt", "user_message"))
-    seen, lines = shown.ids(view), []
-    if seen is None or _opens_session(call):
-        lines.append(_brief(view, call.host.most_bytes - 2_500, news))
-        seen = shown.ids(view)
-    # With no project there is nowhere to note what was shown, and it would be shown again and again.
-    if view.member and (subject := subject_of(prompt)):
-        found = gate.offered(view, subject, seen or ())
-        matches = [line for hit in found for line in entries.summary(hit, compact=True)]
-        lines += [_HEADING, *(line.encode()[:750].decode(errors="ignore") for line in matches)] if found else []
-        with suppress(OSError):
-            shown.note_shown(view, [hit.entry for hit in found])
-            if not call.text("agent_id"):  # A subagent's prompt was not typed by the user.
-                recaps.note_prompt(view, prompt)
-    return "\n".join(lines)
-
-
-def _for_plugin(call: Call, caller: Caller) -> dict[str, Any]:
+def _for_plugin(request: Request, payload: Payload, caller: Caller) -> dict[str, Any]:
     """Hermes shares one MCP server between its sessions, so its plugin brings each call here with its directory."""
     from gitbrain.mcp import calls, tools
 
-    if call.event == "list_tools":
+    if payload.event == "list_tools":
         return {"tools": [tool.declaration for tool in tools.TOOLS.values()]}
-    arguments = call.data.get("arguments")
-    client = calls.Client(call.home, call.data.get("cwd"), call.pin, caller)
-    text, failed = calls.call(client, call.text("tool_name"), arguments if isinstance(arguments, dict) else {})
+    arguments = payload.data.get("arguments")
+    client = calls.Client(request.home, payload.data.get("cwd"), request.pin, caller)
+    text, failed = calls.call(client, payload.text("tool_name"), arguments if isinstance(arguments, dict) else {})
     return {"error" if failed else "result": text}

@@ -98,10 +98,10 @@ def apply(home: Home, plan: Plan) -> None:
         else:
             os.remove(path)
     for folder in sorted({os.path.dirname(change.path) for change in plan.files if change.after is None}, reverse=True):
-        if os.path.basename(folder) == NAME:
+        if os.path.basename(folder) in (NAME, wiring.SECOND_PLUGIN):
             shutil.rmtree(os.path.join(folder, "__pycache__"), ignore_errors=True)
         with suppress(OSError):
-            while re.fullmatch(rf"{NAME}|skills|plugins|\.(agents|{'|'.join(HOSTS)})", os.path.basename(folder)):
+            while re.fullmatch(rf"{NAME}[\w-]*|skills|plugins|\.(agents|{'|'.join(HOSTS)})", os.path.basename(folder)):
                 os.rmdir(folder)
                 folder = os.path.dirname(folder)
 

@@ -13,14 +13,17 @@ from typing import Any, NamedTuple
 
 from gitbrain.base import resources
 from gitbrain.base.errors import BadInput, Unreadable
-from gitbrain.hosts.catalog import EDIT, HOSTS
+from gitbrain.hosts.catalog import HOSTS
 from gitbrain.hosts.configs import Data
 
 NAME = "gitbrain"
 DIRECTORY_VARIABLE = "GITBRAIN_DIR"
 SHARING_SKILLS = ("codex", "cursor", "gemini")
 _FOLDER_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "hermes": "HERMES_HOME"}
+SECOND_PLUGIN = f"{NAME}-tool-results"
 _HOOK_SECONDS = 30
+# Not the script's path: Python exits with 2 if that is gone, which hosts take as an order to block.
+_LOADER = "import sys;sys.path.append(sys.argv[1]);import client;client.main()"
 # Variables that gitbrain and its background sync need. Codex passes on only those that are listed.
 _FORWARDED = ["GITBRAIN_HOME", "GITBRAIN_PIN", "GITBRAIN_PROJECT", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"]
 _FORWARDED += ["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"]
@@ -41,7 +44,9 @@ class Launch(NamedTuple):
         options = [
             word for name in ("home", "pin") if getattr(self, name) for word in (f"--{name}", getattr(self, name))
         ]
-        return [*self.command, "hook", host, *options]
+        if sys.platform == "win32" or host == "hermes":  # Neither has a server that listens.
+            return [*self.command, "hook", host, *options]
+        return [sys.executable, "-I", "-S", "-c", _LOADER, os.path.dirname(__file__), "hook", host, *options]
 
 
 class Places(NamedTuple):
@@ -103,6 +108,9 @@ def own_files(host: str, where: Places) -> dict[str, str]:
         folder = os.path.dirname(where.hooks)
         names[os.path.join(folder, "__init__.py")] = "hermes/plugin.py"
         names[os.path.join(folder, "plugin.yaml")] = "hermes/plugin.yaml"
+        second = os.path.join(os.path.dirname(folder), SECOND_PLUGIN)
+        names[os.path.join(second, "__init__.py")] = "hermes/tool_results.py"
+        names[os.path.join(second, "plugin.yaml")] = "hermes/tool_results.yaml"
     return {path: resources.template(name).decode() for path, name in names.items()}
 
 
@@ -111,6 +119,20 @@ def hook_commands(host: str, data: Data) -> dict[str, list[str]]:
     if host == "hermes":
         return {event: list(data["command"]) for event in HOSTS[host].events if data.get("command")}
     return {event: words for event, _, handler in _handlers(data) if (words := _our_words(host, handler))}
+
+
+def programs_in(words: list[str]) -> list[str]:
+    """What a hook's command cannot run without."""
+    return [words[0], os.path.join(words[5], "client.py")] if _LOADER in words else words[:1]
+
+
+def is_current(host: str, settings: Data, hook_settings: Data) -> bool:
+    """False for wiring that an earlier release wrote, which works but misses moments or is slower."""
+    if host == "hermes":
+        return SECOND_PLUGIN in str(settings.get("plugins"))
+    if host == "claude" and "alwaysLoad" not in (server_entry(host, settings) or {"alwaysLoad": True}):
+        return False
+    return sys.platform == "win32" or all(_LOADER in words for words in hook_commands(host, hook_settings).values())
 
 
 def server_entry(host: str, data: Data) -> Data | None:
@@ -159,6 +181,8 @@ def _server(host: str, data: Data, launch: Launch | None) -> None:
     ours["env"] = theirs | ours["env"]
     del entry["env"]
     entry |= {"type": "stdio"} if host in ("claude", "cursor") else {}
+    if host == "claude":
+        entry.setdefault("alwaysLoad", True)  # Or the tools stay behind a search.
     if host == "codex":
         ours["env_vars"] = list(dict.fromkeys([*_part(entry, "env_vars", list), *_FORWARDED]))
     entry |= {name: value for name, value in ours.items() if value}
@@ -189,10 +213,11 @@ def _hook(host: str, event: str, launch: Launch) -> Data:
         if os.sep == "/"
         else " ".join(json.dumps(word.replace("\\", "/")) if " " in word else word.replace("\\", "/") for word in words)
     )
+    for_tools = {"matcher": matcher} if (matcher := HOSTS[host].matcher(event)) else {}
     if host == "cursor":
-        return {"command": line, "timeout": _HOOK_SECONDS}
+        return {"command": line, "timeout": _HOOK_SECONDS} | for_tools
     handler = {"type": "command", "command": line, "timeout": _HOOK_SECONDS * (1000 if host == "gemini" else 1)}
-    return ({"matcher": HOSTS[host].edit_tools} if HOSTS[host].events[event] == EDIT else {}) | {"hooks": [handler]}
+    return {**for_tools, "hooks": [handler]}
 
 
 def _handlers(data: Data) -> Iterator[tuple[str, list[Any], Any]]:
@@ -213,7 +238,8 @@ def _our_words(host: str, handler: Any) -> list[str]:
     line = str(handler.get("command")) if isinstance(handler, dict) else ""
     with suppress(ValueError):
         words = shlex.split(line)
-        shape = rf"(?:[^\0]*\b{NAME}(?:\.exe)?|[^\0]+\0-P\0-m\0{NAME})\0hook\0{host}(?:\0--(?:home|pin)\0[^\0]+)*"
+        by_python = rf"[^\0]+\0(?:-P\0-m\0{NAME}|-I\0-S\0-c\0{re.escape(_LOADER)}\0[^\0]+)"
+        shape = rf"(?:[^\0]*\b{NAME}(?:\.exe)?|{by_python})\0hook\0{host}(?:\0--(?:home|pin)\0[^\0]+)*"
         return words if re.fullmatch(shape, "\0".join(words), re.IGNORECASE) else []
     return []
 
@@ -225,6 +251,11 @@ def _select_plugin(data: Data, launch: Launch | None) -> None:
         memory["provider"] = NAME
     elif not launch and memory.get("provider") == NAME:
         del memory["provider"]
+    enabled = _part(_part(data, "plugins", dict), "enabled", list)
+    if launch and SECOND_PLUGIN not in enabled:
+        enabled.append(SECOND_PLUGIN)
+    elif not launch and SECOND_PLUGIN in enabled:
+        enabled.remove(SECOND_PLUGIN)
 
 
 def _plugin_settings(data: Data, launch: Launch | None) -> None:

@@ -19,7 +19,7 @@ from gitbrain.projects.view import BUNDLE, View
 from gitbrain.projects.writer import Writer, write
 from gitbrain.records.fields import EMPTY, Fields
 from gitbrain.records.kind import GLOBAL
-from gitbrain.records.kinds.memory import DEFAULT_TYPE, MEMORY
+from gitbrain.records.kinds.memory import DEFAULT_TYPE, FROM_LINES, MEMORY
 from gitbrain.records.record import Record, derived_id, too_large
 from gitbrain.records.redact.redactor import Redactor
 
@@ -184,7 +184,7 @@ class _Admission:
         id = fields.get("id")
         if id in self._known and self._known[id][0] != fingerprint and self._known[id][1] != fields.get("created"):
             id = None  # Another record has that id.
-        defaults = {} if id and "created" in fields else self._defaults
+        defaults = {} if id and "created" in fields else self._defaults | {"imported": FROM_LINES}
         if id is None:
             # The same line gets the same id next time, even if the record has been edited or retracted since.
             details = {name: value for name, value in fields.items() if name not in ("title", "scope")}

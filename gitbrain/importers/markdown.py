@@ -11,6 +11,7 @@ from gitbrain.importers.jsonl import Incoming
 from gitbrain.importers.source import Source, numbered, read_date
 from gitbrain.memory.provenance import CLAUDE_MEMORY, CURSOR, INSTRUCTIONS
 from gitbrain.records.fields import EMPTY
+from gitbrain.records.kinds.memory import APPLIES_TO
 
 MARKDOWN = "markdown"
 CREATION_DATES = ("created", "created_at", "date created", "date")
@@ -47,7 +48,7 @@ def _note(
     title = next(filter(None, titles), source.stem.replace("_", " "))
     body = body[heading.end() :] if heading and title == first else body
     body = f"{described}\n\n{body}" if described and described != title else body
-    for key, label in (("globs", "Applies to"), ("aliases", "Also called")):
+    for key, label in (("globs", APPLIES_TO), ("aliases", "Also called")):
         body = f"{label} {', '.join(values)}\n\n{body.lstrip()}" if (values := _flat(header.get(key))) else body
     kind = _text(header, "type").lower()
     is_type = re.fullmatch(r"\w[\w-]{0,39}", kind)

@@ -48,22 +48,41 @@ def remember(
     supersedes: str | None = None,
     rule: str | None = None,
     from_id: str | None = None,
+    scope: str | None = None,
+    pin: bool = False,
     is_global: bool = False,
 ) -> list[str]:
     """Store one lasting fact. type: fact, decision, constraint, gotcha, pattern, schema, episode. refs: its files.
-    supersedes: id it replaces. rule: must, never, prefer or avoid, for a directive. from_id: a capture."""
-    given = {"type": type, "why": why, "tags": tags, "refs": refs, "supersedes": supersedes, "rule": rule}
+    supersedes: id it replaces. rule: must, never, prefer or avoid, for a directive. from_id: a capture.
+    scope: a part of the project, as db:postgres. pin: in every brief."""
+    given: dict[str, Any] = {
+        "type": type,
+        "why": why,
+        "tags": tags,
+        "refs": refs,
+        "supersedes": supersedes,
+        "rule": rule,
+    }
+    given |= {"scope": scope, "pinned": pin or None}
     return entries.outcome(
         storing.remember(view, title, body, to_global=is_global, prompted_by=from_id, **given), compact=True
     )
 
 
 @_tool(read_only=True)
-def recall(view: View, query: str = "", n: int = 5, path: str | None = None, all_projects: bool = False) -> list[str]:
+def recall(
+    view: View,
+    query: str = "",
+    n: int = 5,
+    path: str | None = None,
+    scope: str | None = None,
+    all_projects: bool = False,
+) -> list[str]:
     """Search memory before solving or deciding. path: only about that file."""
     _require(query or path, "query")
+    wanted = finding.make_filter(view, scope=scope)
     asked = Query(
-        query, limit=min(n, MOST_RESULTS), about=path, semantic=None, all_projects=all_projects, must_exist=True
+        query, wanted, min(n, MOST_RESULTS), about=path, semantic=None, all_projects=all_projects, must_exist=True
     )
     found, where, period = search(view, asked)
     advice = "Try other words" + (", or all_projects." if view.neighbours and not all_projects else ".")
@@ -90,11 +109,14 @@ def brief(view: View) -> list[str]:
 
 
 @_tool(read_only=True)
-def list_(view: View, what: Literal["memories", "tasks", "goals", "notes", "measures", "projects"]) -> list[str]:
+def list_(
+    view: View, what: Literal["memories", "tasks", "goals", "notes", "measures", "projects"], scope: str | None = None
+) -> list[str]:
     """List what is open or newest."""
+    _forbid(what, scope=what != "memories" and scope)
     match what:
         case "memories":
-            return _page(view.select(finding.make_filter(view), MOST_RESULTS), "No memories.")
+            return _page(view.select(finding.make_filter(view, scope=scope), MOST_RESULTS), "No memories.")
         case "notes":
             return _page(notes.inbox(view, MOST_RESULTS), "No notes.")
         case "measures":
@@ -113,13 +135,16 @@ def revise(
     title: str | None = None,
     body: str | None = None,
     why: str | None = None,
+    scope: str | None = None,
+    pin: bool | None = None,
 ) -> list[str]:
     """Fix a memory's wording, or retract it with why. If the fact changed, remember with supersedes."""
     if action == "edit":
-        _require(title if title is not None else body if body is not None else why, "title, body or why")
-        written = revising.edit(view, id, title=title, body=body, why=why)
+        changes: dict[str, Any] = {"title": title, "body": body, "why": why, "scope": scope, "pinned": pin}
+        _require(next((name for name in changes if changes[name] is not None), None), "title, body, why, scope or pin")
+        written = revising.edit(view, id, **changes)
     else:
-        _forbid(action, title=title, body=body)
+        _forbid(action, title=title, body=body, scope=scope, pin=pin)
         written = (
             revising.restore(view, id) if action == "restore" else revising.retract(view, id, _require(why, "why"))
         )
@@ -133,6 +158,7 @@ def task(
     id: str | None = None,
     title: str | None = None,
     when: str | None = None,
+    scope: str | None = None,
     for_agent: bool = False,
 ) -> list[str]:
     """Add a task, or act on one. when: "friday 9am", "every monday"."""
@@ -140,12 +166,12 @@ def task(
         _forbid(action, id=id)
         owner = "agent" if for_agent else "user"
         written = edits.add_task(
-            view, _require(title, "title"), body=None, when=when, owner=owner, scope=None, goal=None
+            view, _require(title, "title"), body=None, when=when, owner=owner, scope=scope, goal=None
         )
     elif action == "snooze":
         written = edits.snooze(view, _require(id, "id"), _require(when, "when"))
     else:
-        _forbid(action, title=title, when=when)
+        _forbid(action, title=title, when=when, scope=scope)
         state = {"drop": "dropped", "reopen": "open"}.get(action, action)
         written = edits.set_state(view, _require(id, "id"), TASK, state)
     return owed.outcome(written, compact=True)

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, Refused, Unreadable
 from gitbrain.projects.view import View
 from gitbrain.records.fields import Fields, split_ref
@@ -29,6 +30,9 @@ def checked_fields(view: View, given: dict[str, Any], *, in_global: bool) -> Fie
             raise BadInput("bad-value", f"Cannot use this {error}.", "See `gitbrain remember --help`.") from None
     if fields.get("type") and not re.fullmatch(r"\w[\w-]{0,39}", fields["type"]):
         raise BadInput("bad-value", "A type is one word.", "Try fact, decision, constraint, gotcha or pattern.")
+    if fields.get("scope") == GLOBAL:
+        hint = "To store it for every project, use `remember --global` (in a tool, is_global), with no scope."
+        raise BadInput("bad-value", "A scope named global would stay inside this project.", hint)
     if fields.get("confidence") not in (None, ""):
         fields["confidence"] = _confidence(str(fields["confidence"]))
     if "refs" in fields:
@@ -42,6 +46,14 @@ def checked_fields(view: View, given: dict[str, Any], *, in_global: bool) -> Fie
     if "supersedes" in fields:
         fields["supersedes"] = list(dict.fromkeys(_superseded(view, id, in_global) for id in fields["supersedes"]))
     return fields
+
+
+def past_moment(view: View, text: str) -> str:
+    """A date as `created` stores it. A whole day is midnight UTC, which reads as that day in every zone."""
+    bound = view.clock.read_bound(str(text))
+    if bound.moment > dates.now():
+        raise BadInput("bad-date", f"{text} is in the future.", "Give the day when it was learned, or leave it out.")
+    return f"{bound.day}T00:00:00Z" if bound.day else bound.moment
 
 
 def require_rule(record: Record) -> Record:

@@ -15,6 +15,7 @@ from gitbrain.home.brain import Area
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
 from gitbrain.records.fields import clean_field
+from gitbrain.records.kind import GLOBAL
 from gitbrain.records.results import Hit, Page
 
 SNIPPET_WIDTH = 200
@@ -35,6 +36,10 @@ def make_filter(
         values = [value] if isinstance(value, str) else list(value or ())
         return list(clean_field("tags", [_storable(value) for value in values]))
 
+    # Earlier releases let a memory have that scope.
+    if (scope or "").strip().lower() == GLOBAL and not any(view.gather(lambda cache: [cache.tally("scope")[GLOBAL]])):
+        hint = "Leave it out, since global memories are always searched. For them alone: `gitbrain list --global`."
+        raise BadInput("bad-value", "global is not a scope.", hint)
     first, last = view.clock.read_period(since, until)
     return Filter(
         live_only=not include_retracted,

@@ -8,28 +8,30 @@ from gitbrain.cache.filters import Filter
 from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
 from gitbrain.memory import lessons, ties
-from gitbrain.memory.drafts import checked_fields, draft_from_text, require_rule
+from gitbrain.memory.drafts import checked_fields, draft_from_text, past_moment, require_rule
 from gitbrain.projects.branches import own_tip
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, write
 from gitbrain.records.entry import Entry
 from gitbrain.records.fields import Fields
-from gitbrain.records.kinds.memory import DEFAULT_TYPE, MEMORY
+from gitbrain.records.kinds.memory import DEFAULT_TYPE, MEMORY, SAVED_RECAP
 from gitbrain.records.record import Record
 from gitbrain.records.results import Written
 
 MAX_REPEATS = 100
 """Past this, a repetition with no new details is not recorded, since it would only make the file long."""
 
-_INHERITED = ("type", "rule", "scope", "tags", "refs")
+_INHERITED = ("type", "rule", "pinned", "scope", "tags", "refs")
 _SIMILAR_FROM = 0.7
 _SIMILAR_CANDIDATES = 8
 _SIMILAR_WORDS = 10
 _SIMILAR_EFFORT = 400
 
 
-def remember(view: View, title: str, body: str = "", *, to_global: bool = False, **given: Any) -> Written:
-    fields = checked_fields(view, given, in_global=to_global)
+def remember(
+    view: View, title: str, body: str = "", *, to_global: bool = False, date: str | None = None, **given: Any
+) -> Written:
+    fields = checked_fields(view, given | {"created": date and past_moment(view, date)}, in_global=to_global)
     if fields.get("supersedes"):
         # A corrected constraint is still a constraint, about the same things.
         old = view.locate(fields["supersedes"][0]).record
@@ -73,7 +75,7 @@ def _repeat(view: View, writer: Writer, said: Fields, record: Record) -> Record:
     known = record.fields
     changes: Fields = {name: [*known.get(name, ()), *said.get(name, ())] for name in ("tags", "refs")}
     differing = {}
-    for name in filter(said.__contains__, ("type", "why", "source", "confidence", "prompted_by")):
+    for name in filter(said.__contains__, ("type", "pinned", "why", "source", "confidence", "prompted_by")):
         if name == "type" or name not in known:
             changes[name] = said[name]
         elif said[name] != known[name]:
@@ -109,4 +111,4 @@ def _gists(title: str, body: str) -> tuple[set[str], set[str]]:
 
 def save_recap(view: View, recap: Entry) -> Written:
     """Store a recap as an episode. This is the only way that prompts logged by a hook get into a brain."""
-    return remember(view, recap.title, recap.body, type="episode", source=f"recap {recap.id}", imported="recap:")
+    return remember(view, recap.title, recap.body, type="episode", source=f"recap {recap.id}", imported=SAVED_RECAP)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from gitbrain.base.errors import BadInput
 from gitbrain.cache.filters import Filter
 from gitbrain.home.brain import Area
-from gitbrain.memory import files, recall, strength
+from gitbrain.memory import files, recall
 from gitbrain.projects.view import View
 from gitbrain.records.results import Hit, Page
 
@@ -35,8 +35,6 @@ class Query(NamedTuple):
     """Look just there, and take the text as mere words: no [name], time or file is read from it."""
     is_being_typed: bool = False
     """Its last word may be unfinished."""
-    is_unasked: bool = False
-    """The text is a prompt's subject, and only strong matches will do."""
 
 
 class Answer(NamedTuple):
@@ -48,9 +46,6 @@ class Answer(NamedTuple):
 
 def search(view: View, query: Query) -> Answer:
     text, wanted, strict = query.text, query.wanted, query.strict
-    if query.is_unasked:
-        hits = strength.strong_matches(view, text, wanted)
-        return Answer(Page(hits, len(hits)), recall.Reach(view.areas, text))
     if query.areas is None:
         where = recall.reach(view, text, all_projects=query.all_projects, must_exist=query.must_exist)
     else:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from gitbrain.cache.filters import Filter
 from gitbrain.cache.questions import Cache
 from gitbrain.home.brain import Area, own_brain
+from gitbrain.past import shown
 from gitbrain.projects.view import View
 
 _MOST_FACETS = 60
@@ -30,6 +31,7 @@ def stats(view: View) -> dict[str, Any]:
         **by_status,
         "types": {type: n for status, type, n in rows if status == "live"},
         "global": view.count(Filter(), view.common),
+        "offered": shown.lately(view),
     }
 
 

@@ -1,44 +1,61 @@
-"""The memories that bear on a prompt strongly enough to be shown unasked."""
+"""The memories that bear on a text strongly enough to be shown unasked.
 
-from functools import partial
+A score says little about whether an answer exists, since some memory always scores best. What tells is a match's
+margin: how far it stands above the also-rans, on a scale that is the same for short texts and long ones.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from gitbrain.cache import ranking, terms
 from gitbrain.cache.filters import Filter
-from gitbrain.memory import files
-from gitbrain.memory.recall import hits_for
-from gitbrain.projects.view import View
-from gitbrain.records.results import Hit
+from gitbrain.cache.questions import Cache
 
 MOST = 3
-"""How many are shown for one prompt."""
-_CANDIDATES = 12
-_EFFORT = 4000
-_BEYOND_CHANCE = 1.2
-_OF_PROMPT, _OF_TITLE, _OF_BEST = 0.6, 0.5, 0.6
+"""How many are shown at one moment."""
+BAR = 1.55
+"""The strength from which a prompt's best match is shown."""
+EFFORT = 5000
+_RANKED, _WEIGHED = 30, 8
+_TITLE_WEIGHT, _SHORTEST_TITLE = 1.2, 4
+_OF_BEST = 0.5
 
 
-def strong_matches(view: View, subject: str, wanted: Filter) -> list[Hit]:
-    """The schemas of the files that it names come first."""
-    wanted = view.once_each(wanted, view.areas)
-    ranked = view.ask(
-        partial(ranking.search, text=subject, wanted=wanted, limit=_CANDIDATES, effort=_EFFORT, reader=view.ids)
-    )
-    near_best = (match for match in ranked.matches if match.score >= _OF_BEST * ranked.matches[0].score)
-    strong = [match for match in near_best if _is_strong(match, ranked)]
-    found = [*files.schemas_named(view, subject, wanted, _CANDIDATES), *hits_for(view, strong, subject)]
-    return list({hit.entry.id: hit._replace(loose=False) for hit in found}.values())
+class Weighed(NamedTuple):
+    match: ranking.Match
+    strength: float
 
 
-def _is_strong(match: ranking.Match, ranked: ranking.Ranked) -> bool:
-    """True if the memory holds most of the prompt, or the prompt holds half its title or its title's rare words."""
-    held = {word: rarity for word, (bit, rarity) in ranked.words.items() if match.covers & bit}
-    title = terms.gist(match.stored.record.title)
-    in_title = title & terms.gist(" ".join(held))
-    # Too weak: under three words with none in the title, or words that over MOST memories would share by chance.
-    if not (in_title or len(held) > 2) or sum(held.values()) < ranking.rarity_of(ranked.searched, MOST) - 1e-9:
-        return False
-    everything = sum(rarity for _, rarity in ranked.words.values())
-    is_most = sum(held.values()) >= _OF_PROMPT * everything and len(held) >= min(2, len(ranked.words))
-    telling = [rarity for word, rarity in held.items() if terms.gist(word) & title]
-    singles_out = len(telling) > 1 and sum(telling) >= ranking.rarity_of(ranked.searched, 1) * _BEYOND_CHANCE
-    return is_most or (len(in_title) > 1 and (singles_out or len(in_title) >= _OF_TITLE * len(title)))
+def weighed(
+    caches: list[Cache], text: str, wanted: Filter, reader: Sequence[str], effort: int = EFFORT
+) -> list[Weighed]:
+    """The best matches, strongest first. Strength is the margin, plus the share of its title that the text holds."""
+    best = ranking.candidates(caches, text, wanted, _RANKED, effort=effort, reader=reader)
+    if not best.searched:
+        return []
+    also_rans = also_ran_score([candidate.score for candidate in best.found], best.searched)
+    matches = ranking.load(best.found, _WEIGHED, 0)
+    said, *titles = terms.gists([text, *(match.stored.record.title for match in matches)])
+    found = [
+        Weighed(match, (match.score - also_rans) / best.scale + title_bonus(title, said))
+        for match, title in zip(matches, titles, strict=True)
+    ]
+    return sorted(found, key=lambda one: -one.strength)
+
+
+def also_ran_score(scores: list[float], searched: int) -> float:
+    """The mean of ranks 10 to 30. Among fewer memories it starts higher, but never above rank 4."""
+    last = min(_RANKED, searched)
+    first = min(9, max(MOST, last // 3))
+    return sum(sorted(scores, reverse=True)[first:last]) / max(1, last - first)
+
+
+def title_bonus(title: set[str], said: set[str]) -> float:
+    return _TITLE_WEIGHT * len(title & said) / max(_SHORTEST_TITLE, len(title))
+
+
+def strong(found: list[Weighed], bar: float = BAR) -> list[ranking.Match]:
+    """Nothing unless the best reaches the bar. Then those near it too."""
+    if not found or found[0].strength < bar:
+        return []
+    return [one.match for one in found if one.strength >= _OF_BEST * found[0].strength]

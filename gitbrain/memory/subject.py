@@ -4,7 +4,7 @@ import re
 
 from gitbrain.cache import terms
 
-_PROMPT_WIDTH = 2000
+_PROMPT_WIDTH = 4000
 # What people say to steer an agent, whatever the subject.
 _CHAT = frozenset(
     """actually add ahead alright anything back better carry change changes check code continue cool done dont else

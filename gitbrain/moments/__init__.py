@@ -1,1 +1,1 @@
-"""What an agent is offered unasked: the brief, and the matches for a prompt."""
+"""What an agent is offered unasked: the brief, and the memories that a prompt, a file or a command calls for."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitbrain.base.errors import BadInput
 from gitbrain.base.text import shorten
 from gitbrain.home.config import MIN_BUDGET
-from gitbrain.moments.sections import Section, Signal, gather
+from gitbrain.moments.sections import Section, Signal, binding, gather
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Listed
 from gitbrain.records.kinds.task import Task
@@ -21,7 +21,8 @@ Fetching more would be slow, since each memory has its refs checked for changes.
 """
 _WITH_FACTS = ("task", "goal", "lead", "reading")
 _TITLE_WIDTH = 240
-_DETAIL_WIDTH = 160
+_DETAIL_WIDTH, _RECAP_WIDTH = 160, 420
+_PINNED_SHARE = 0.7
 
 
 class Brief(NamedTuple):
@@ -58,22 +59,31 @@ def compose(
         raise BadInput("bad-value", f"A brief needs at least {MIN_BUDGET} characters.", "Raise --budget.")
     if is_shown_to_agent:
         alerts.ask_for_sync(view)
+    chosen = _fullest(view, budget, size, lambda most: gather(view, most, news))
+    shown = chosen.entries if is_shown_to_agent else []
+    reminders.count_showing(view, [t.reminder_key for t in shown if isinstance(t, Task) and t.reminder_key])
+    return chosen
+
+
+def for_subagent(view: View, budget: int, size: Callable[[Brief], int]) -> Brief:
+    return _fullest(view, budget, size, lambda most: binding(view, most))
+
+
+def _fullest(view: View, budget: int, size: Callable[[Brief], int], fetch: Callable[[int], list[Section]]) -> Brief:
     most = budget // _USUAL_SHARE + 1
     while True:
-        sections = gather(view, most, news)
+        sections = fetch(most)
         chosen = _fit(view, [_abridged(section, budget) for section in sections], budget, size)
         # If a section showed all that was fetched for it and has more, fetch more and fit again.
         given = {section.name: len(section.items) for section in sections}
-        if most > budget or not any(s.omitted and len(s.items) == given[s.name] for s in chosen.sections):
-            shown = chosen.entries if is_shown_to_agent else []
-            reminders.count_showing(view, [t.reminder_key for t in shown if isinstance(t, Task) and t.reminder_key])
+        if most > budget or not any(s.omitted and len(s.items) == given[s.name] >= most for s in chosen.sections):
             return chosen
         most *= 4
 
 
 def _fit(view: View, sections: list[Section], budget: int, size: Callable[[Brief], int]) -> Brief:
     total = sum(section.total for section in sections)
-    turns = _turns(sections)
+    turns = _turns(sections, budget)
     is_empty = not sections and not view.ask(lambda caches: any(cache.kinds_held() for cache in caches))
     lines: dict[int, str] = {}
 
@@ -96,14 +106,17 @@ def _abridged(section: Section, budget: int) -> Section:
     """Shorten the items, and drop those that could not fit even with the budget to themselves."""
     items: list[Listed | Signal] = []
     used = 0
+    # More that is pinned fits as titles alone.
+    is_crowded = section.name == "pinned" and section.total * _USUAL_SHARE / 2 > budget * _PINNED_SHARE
     for item in section.items:
         if isinstance(item, Listed):
             title = shorten(item.title, min(_TITLE_WIDTH, budget // 6))
             # An untitled memory's title is the start of its body.
             detail = item.body.lstrip("# ").removeprefix(item.title) if not item.title.endswith("…") else ""
-            width = min(_DETAIL_WIDTH, budget // 20)
+            width = min(_RECAP_WIDTH, budget // 5) if item.kind == "recap" else min(_DETAIL_WIDTH, budget // 20)
             item = item.reworded(
-                title=title, body=shorten(detail.strip() or item.why or "", width) if width > 30 else ""
+                title=title,
+                body=shorten(detail.strip() or item.why or "", width) if width > 30 and not is_crowded else "",
             )
         items.append(item)
         used += _size(item)
@@ -112,11 +125,14 @@ def _abridged(section: Section, budget: int) -> Section:
     return section._replace(items=items)
 
 
-def _turns(sections: list[Section]) -> list[int]:
-    """The order in which sections get an item, as their indexes. Next is always the one with the least text so far."""
+def _turns(sections: list[Section], budget: int) -> list[int]:
+    """The order in which sections get an item, as their indexes. Next is always the one with the least text so far.
+
+    What is pinned has a head start of most of the budget.
+    """
     turns = []
     for place, section in enumerate(sections):
-        used = 0
+        used = -budget * _PINNED_SHARE if section.name == "pinned" else 0
         for item in section.items:
             turns.append((used, place))
             used += _size(item)

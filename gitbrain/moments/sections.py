@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitbrain.base.errors import Refused
 from gitbrain.base.text import shorten
 from gitbrain.cache.filters import Filter, Order
-from gitbrain.memory import provenance
+from gitbrain.moments.selection import TYPES, Selection
 from gitbrain.past import recaps, scratch
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry, Listed
@@ -46,20 +46,14 @@ class Section(NamedTuple):
         return self.total - len(self.items)
 
 
-_ORDER = """axioms alerts conflicts notes recap scratch measures tasks jobs leads goals
-    schemas directives constraints decisions standards recent""".split()
+_ORDER = """axioms pinned alerts conflicts notes recap scratch measures tasks jobs leads goals
+    schemas directives constraints gotchas decisions standards recent""".split()
 _MOST_SCHEMAS = 200
-_MEMORY_SECTIONS = (
-    ("directives", "Directives", Filter(types=("directive",)), Order.LATEST_AFFIRMED, "list --type directive"),
-    ("constraints", "Constraints", Filter(types=("constraint",)), Order.LATEST_AFFIRMED, "list --type constraint"),
-    ("decisions", "Decisions", Filter(types=("decision",)), Order.LATEST_AFFIRMED, "list --type decision"),
-    ("recent", "Recent", Filter(except_types=("constraint", "decision", "directive")), Order.NEWEST, "list"),
-)
 
 
 def gather(view: View, most: int, news: Sequence[str]) -> list[Section]:
     """The sections that have something to say, with at most `most` items each."""
-    held = view.ask(lambda caches: {kind for cache in caches for kind in cache.kinds_held()}, view.in_sight)
+    held = _kinds_held(view)
     alerts = [*(Signal(text, "") for text in news), *_alerts(view)]
     disputed = [
         entry.reworded(body="; ".join(f"other {value['field']}: {value['other']}" for value in values))
@@ -74,7 +68,22 @@ def gather(view: View, most: int, news: Sequence[str]) -> list[Section]:
         *_owed(view, most, held),
         *_memories(view, most),
     ]
+    return _in_order(sections)
+
+
+def binding(view: View, most: int) -> list[Section]:
+    """What a subagent must keep to."""
+    axioms = _from_outside(view, most, _kinds_held(view) & {AXIOM})
+    rules = _of_types(Selection(view, most), ("directive", "constraint"))
+    return _in_order([*(section for section in axioms if section.name == "axioms"), *rules])
+
+
+def _in_order(sections: list[Section]) -> list[Section]:
     return sorted((section for section in sections if section.total), key=lambda section: _ORDER.index(section.name))
+
+
+def _kinds_held(view: View) -> set[Kind]:
+    return view.ask(lambda caches: {kind for cache in caches for kind in cache.kinds_held()}, view.in_sight)
 
 
 def _first(most: int, name: str, heading: str, items: Sequence[Listed | Signal], command: str) -> Section:
@@ -87,17 +96,17 @@ def _paged(name: str, heading: str, page: Page[Entry], command: str) -> Section:
 
 def _memories(view: View, most: int) -> Iterator[Section]:
     schemas = view.select(Filter(types=("schema",)), _MOST_SCHEMAS, view.own, Order.LATEST_AFFIRMED).of(Memory)
-    changed = {entry.id: entry for entry in schemas.entries if entry.drift}
+    changed = [entry for entry in schemas.entries if entry.drift and not entry.pinned]
     heading = "Schemas whose files have changed (gitbrain confirm ID, or supersede)"
-    yield _first(_MOST_SCHEMAS, "schemas", heading, list(changed.values()), "review")
-    loaded, areas = provenance.unless_loaded(view, Filter()).except_imports, view.areas
-    for name, heading, wanted, order, command in _MEMORY_SECTIONS:
-        wanted = view.once_each(wanted._replace(except_imports=loaded), areas)
-        pages = [view.select(wanted, most, [area], order) for area in areas]
-        by_area = [[entry for entry in page.entries if entry.id not in changed] for page in pages]
-        entries = [entry for found in by_area for entry in found] if name == "directives" else _interleave(by_area)
-        total = sum(page.total - len(page.entries) for page in pages) + len(entries)
-        yield _paged(name, heading, Page(entries, total), command)
+    yield _first(_MOST_SCHEMAS, "schemas", heading, changed, "review")
+    yield from _of_types(Selection(view, most, [entry.id for entry in changed]), TYPES)
+
+
+def _of_types(selection: Selection, types: Sequence[str | None]) -> Iterator[Section]:
+    yield _paged("pinned", "Pinned", selection.pinned, "list -n 1000")
+    for type in types:
+        name = f"{type}s" if type else "recent"
+        yield _paged(name, name.title(), selection.of_type(type), f"list --type {type}" if type else "list")
 
 
 def _from_outside(view: View, most: int, held: set[Kind]) -> Iterator[Section]:
@@ -137,17 +146,6 @@ def _owed(view: View, most: int, held: set[Kind]) -> Iterator[Section]:
         yield _paged("jobs", "Owed by an agent (gitbrain task done ID)", lists.jobs(view, most), "task list")
         yield _paged("leads", "Due leads (gitbrain lead log ID TEXT --when WHEN)", leads, "lead list")
         yield _paged("goals", "Goals (gitbrain task list --goal ID)", lists.goals(view, most), "goal list")
-
-
-def _interleave(by_area: list[list[Entry]]) -> list[Entry]:
-    """Three of the project's own for each global one, so that neither hides the other."""
-    weights = (1, 3)[-len(by_area) :]
-    placed = [
-        ((rank + 1) * weight, entry)
-        for entries, weight in zip(by_area, weights, strict=False)
-        for rank, entry in enumerate(entries)
-    ]
-    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
 
 
 def _alerts(view: View) -> list[Signal]:

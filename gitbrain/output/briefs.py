@@ -31,6 +31,7 @@ _JSON_FIELDS = (
     "steps",
     "next",
     "rule",
+    "outcome",
     "rung",
     "other_branch",
 )

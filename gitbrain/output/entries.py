@@ -76,6 +76,8 @@ def _marks(entry: Listed, hit: Hit | None) -> list[str]:
         marks += _standing(entry)
     if entry.origin not in (None, entry.project):
         marks.append(f"from {entry.origin}")
+    if hit and hit.reason:
+        marks.append(safe.line(shorten(hit.reason, 80)))
     return marks
 
 
@@ -207,6 +209,8 @@ def _facts(entry: Entry, at: str | None = None) -> str:
     facts = [entry.type, entry.own.get("category"), entry.scope, *(f"#{tag}" for tag in entry.tags)]
     if isinstance(entry, Memory) and entry.rung == STATED:
         facts.append(STATED)
+    if isinstance(entry, Memory) and entry.pinned:
+        facts.append("pinned")
     facts.append(entry.clock.day_of(at or entry.created))
     if entry.untrusted and entry.author:
         facts.append(f"by {entry.author}")

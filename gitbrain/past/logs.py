@@ -57,18 +57,22 @@ def logs(view: View) -> list[Log]:
     )
 
 
-def events(chosen: list[Log]) -> list[Event]:
+def events(chosen: list[Log], with_key: str = "at") -> list[Event]:
+    """In order. Lines that lack the key are not even parsed."""
+    quoted = json.dumps(with_key).encode()
     found = []
     for log in chosen:
         for line in (durable.read_bytes(log.path) or b"").split(b"\n"):
-            with suppress(ValueError):
-                found.append(json.loads(line))
-    return sorted((event for event in found if isinstance(event, dict) and "at" in event), key=lambda e: str(e["at"]))
+            if quoted in line:
+                with suppress(ValueError):
+                    found.append(json.loads(line))
+    whole = (event for event in found if isinstance(event, dict) and event.keys() >= {"at", with_key})
+    return sorted(whole, key=lambda event: str(event["at"]))
 
 
-def of_this_session(view: View) -> list[Event]:
+def of_this_session(view: View, with_key: str) -> list[Event]:
     key = session_key(view)
-    return events([log for log in logs(view) if log.session == key])
+    return events([log for log in logs(view) if log.session == key], with_key)
 
 
 def expire(home: Home) -> None:

@@ -1,7 +1,8 @@
-"""What each session was asked, and which of the project's files it edited."""
+"""What each session was asked, what came of it, and which of the project's files it edited."""
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 
 from gitbrain.base.errors import GitbrainError, Refused
 from gitbrain.base.text import shorten
@@ -11,9 +12,12 @@ from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry, Shape, Standing
 from gitbrain.records.record import Record, derived_id
 
-_PROMPT_WIDTH = 300
+_PROMPT_WIDTH, _OUTCOME_WIDTH = 300, 300
 _REDACTED_WIDTH = 20_000
 _MOST_ASKED, _MOST_FILES = 10, 30
+_CLOSING_OFFER = (
+    r"(?i)let me know|(?:would|do) you (?:like|want)|want me to|(?:shall|should) I\b|anything else|is there any"
+)
 
 
 class Recap(Entry):
@@ -23,7 +27,13 @@ class Recap(Entry):
         asked = list(dict.fromkeys(str(event["asked"]) for event in reversed(events) if "asked" in event))[::-1]
         edited = list(dict.fromkeys(str(name) for event in reversed(events) for name in event.get("edited", ())))
         asked = asked if len(asked) <= _MOST_ASKED else [asked[0], *asked[1 - _MOST_ASKED :]]
-        lines = [f"Edited: {', '.join(edited[:_MOST_FILES])}"] if edited else []
+        # A reply from before the last request is no outcome of it.
+        outcome = next(
+            (event.get("outcome") for event in reversed(events) if event.keys() & {"asked", "outcome"}), None
+        )
+        lines = [f"Outcome: {outcome}"] if outcome else []
+        if edited:
+            lines.append(f"Edited: {', '.join(edited[:_MOST_FILES])}")
         lines += (f"Before that: {text}" for text in asked[-2::-1])
         last = events[-1]
         fields = {"id": derived_id(key), "title": asked[-1] if asked else "Files were edited", "created": last["at"]}
@@ -31,23 +41,46 @@ class Recap(Entry):
         self.session: str | None = last.get("session")
         self.agent: str | None = last.get("agent")
         self.asked, self.edited = asked, edited
+        self.outcome: str | None = outcome
         self.moments = sorted({str(event["at"])[:10]: str(event["at"]) for event in events}.values())
         """The time of its last event on each day that it worked."""
 
 
 def note_prompt(view: View, prompt: str) -> None:
     if view.member and view.home.setting("recap-days"):
-        # Redacted before it is cut, or half a secret would stay.
-        text = view.context.redactor().text(prompt[:_REDACTED_WIDTH].encode(errors="replace").decode())
-        asked = shorten(paths.without_outside(view.resolution.place.directory, text), _PROMPT_WIDTH)
+        asked = shorten(_cleaned(view, prompt[:_REDACTED_WIDTH]), _PROMPT_WIDTH)
         logs.append(view, {"asked": asked, **view.context.caller.signature})
 
 
-def note_edits(view: View, edited: Iterable[str]) -> None:
-    if view.member and view.home.setting("recap-days"):
-        inside = (_in_project(view, path) for path in edited if path.isprintable())
-        if names := [view.context.redactor().text(name) for name in inside if name]:
-            logs.append(view, {"edited": names[:_MOST_FILES], **view.context.caller.signature})
+def note_reply(view: View, reply: str) -> None:
+    if view.member and view.home.setting("recap-days") and reply.strip():
+        outcome = ending_of(_cleaned(view, reply[-_REDACTED_WIDTH:]), _OUTCOME_WIDTH)
+        logs.append(view, {"outcome": outcome, **view.context.caller.signature})
+
+
+def note_edits(view: View, names: list[str]) -> None:
+    """`names` are from `in_project`."""
+    if view.member and view.home.setting("recap-days") and names:
+        redacted = list(map(view.context.redactor().text, names[:_MOST_FILES]))
+        logs.append(view, {"edited": redacted, **view.context.caller.signature})
+
+
+def ending_of(reply: str, width: int) -> str:
+    """The last whole sentences that fit, less code and a closing offer such as "Shall I commit?"."""
+    prose = re.sub(r"(?s)```.*?```|\*\*", "", reply).strip() or reply
+    sentences = [" ".join(part.split()) for part in re.split(r"(?<=[.!?])\s+(?=[A-Z`])|\n", prose) if part.strip()]
+    while len(sentences) > 1 and re.match(_CLOSING_OFFER, sentences[-1]):
+        sentences.pop()
+    ending = sentences.pop() if sentences else ""
+    while sentences and len(sentences[-1]) + len(ending) < width:
+        ending = f"{sentences.pop()} {ending}"
+    return ending if len(ending) <= width else "…" + ending[1 - width :].split(" ", 1)[-1]
+
+
+def _cleaned(view: View, text: str) -> str:
+    # Redacted before it is cut, or half a secret would stay.
+    redacted = view.context.redactor().text(text.encode(errors="replace").decode())
+    return paths.without_outside(view.resolution.place.directory, redacted)
 
 
 def recaps(view: View, *, here_only: bool = False) -> Iterator[Recap]:
@@ -58,7 +91,8 @@ def recaps(view: View, *, here_only: bool = False) -> Iterator[Recap]:
         if log.tree == tree or not here_only:
             sessions.setdefault(log.session, []).append(log)
     for found in sorted(sessions.values(), key=lambda found: _modified(found[-1]), reverse=True):
-        if events := [event for event in logs.events(found) if event.keys() & {"asked", "edited"}]:
+        events = [event for event in logs.events(found) if event.keys() & {"asked", "edited", "outcome"}]
+        if any("outcome" not in event for event in events):
             yield Recap(found[0].session, events, Standing(view.own[0].label, "live", view.clock))
 
 
@@ -70,8 +104,10 @@ def find(view: View, id: str | None) -> Recap:
     raise GitbrainError("not-found", "There is no such recap.", "See `gitbrain recap`. Hooks write them.")
 
 
-def _in_project(view: View, path: str) -> str | None:
+def in_project(view: View, path: str) -> str | None:
     """The path from the project's root. None if it is outside, ignored, in .git, or in a nested project or checkout."""
+    if not path.isprintable():
+        return None
     root = view.resolution.place.directory
     name = paths.within(root, os.path.join(view.directory, os.path.expanduser(path)))
     if name is None or name == "." or name.split("/")[0] == ".git":
@@ -79,6 +115,8 @@ def _in_project(view: View, path: str) -> str | None:
     folder = os.path.dirname(os.path.join(root, name))
     while not os.path.isdir(folder):
         folder = os.path.dirname(folder)
+    if folder == view.directory:
+        return name
     try:
         return name if view.at(folder).resolution.place.directory == root else None
     except Refused:

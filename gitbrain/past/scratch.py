@@ -10,7 +10,7 @@ MAX_KEY, MAX_VALUE, MAX_KEYS = 100, 20_000, 200
 
 
 def values(view: View) -> dict[str, str]:
-    found = {event["key"]: event.get("value") for event in logs.of_this_session(view) if "key" in event}
+    found = {event["key"]: event.get("value") for event in logs.of_this_session(view, "key")}
     return {key: value for key, value in found.items() if value}
 
 

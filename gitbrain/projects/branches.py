@@ -1,4 +1,4 @@
-"""Which branch a checkout is on, and whether another has been merged into it."""
+"""Which branch a checkout is on, what it has changed, and whether another has been merged into it."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from gitbrain.projects.checkout import Checkout
 
 _USUAL_MAINS = ("main", "master", "trunk")
 _MOST_COMMITS = "2000"
+_MOST_CHANGED = 500
 
 
 class Branch(NamedTuple):
@@ -40,6 +41,17 @@ def own_tip(checkout: Checkout | None, branch: Branch) -> str | None:
         return None
     others = (f"--exclude={branch.name}", "--branches", f"--exclude=*/{branch.name}", "--remotes")
     return _git(checkout.root, "rev-list", "-1", "HEAD", "--not", *others, "--") or None
+
+
+def changed_files(directory: str, branch: Branch) -> list[str]:
+    """The files under a directory that are not committed, or that a side branch's own commits have changed."""
+    names = ("--name-only", "--relative", "--no-renames", "-z")
+    questions = [("ls-files", "--modified", "--others", "--exclude-standard", "-z"), ("diff", "--cached", *names)]
+    if not branch.is_main:
+        mains = ("origin/HEAD", *_USUAL_MAINS, *(f"origin/{name}" for name in _USUAL_MAINS))
+        questions.append(("log", "--ignore-missing", "-n", "100", "--format=", *names, "HEAD", "--not", *mains, "--"))
+    listed = (name.strip("\n") for words in questions for name in _git(directory, *words, timeout=1).split("\0"))
+    return list(dict.fromkeys(filter(None, listed)))[:_MOST_CHANGED]
 
 
 class Merges:
@@ -89,10 +101,10 @@ def _stamp(checkout: Checkout) -> str:
     return digest(repr([(found.st_mtime_ns, found.st_size) for found in map(os.stat, filter(os.path.exists, paths))]))
 
 
-def _git(root: str, *arguments: str) -> str:
+def _git(root: str, *arguments: str, timeout: float | None = None) -> str:
     from gitbrain.git.program import ask
 
-    return ask(root, *arguments) or ""
+    return ask(root, *arguments, timeout=timeout) or ""
 
 
 def _read_by_git(root: str) -> list[str | None]:

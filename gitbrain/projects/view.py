@@ -11,6 +11,7 @@ from gitbrain.cache import pool
 from gitbrain.cache.filters import Filter, Order
 from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
+from gitbrain.home import wishes
 from gitbrain.home.brain import OTHER_AUTHORS, Area, shared_brain
 from gitbrain.home.context import Context
 from gitbrain.home.index import is_valid_name
@@ -187,6 +188,15 @@ class View:
         self._warn_of_problems(areas, only)
         return pool.consult(areas, question, only=only)
 
+    def glance(self, question: Callable[[list[Cache]], T], areas: list[Area]) -> T:
+        """Put a question to caches as they were last left. An area that has none is left to the worker to index."""
+        for brain in {area.brain for area in areas if not pool.is_indexed(area)}:
+            wishes.wish(brain, wishes.INDEX)
+        return pool.consult(self.indexed(areas), question, refresh=False)
+
+    def indexed(self, areas: list[Area]) -> list[Area]:
+        return list(filter(pool.is_indexed, areas))
+
     def gather(
         self, question: Callable[[Cache], Iterable[T]], areas: list[Area] | None = None, only: Kind | None = None
     ) -> list[T]:
@@ -273,6 +283,10 @@ class View:
             message = f"{len(found)} files have the id {found[0].record.id}."
             raise GitbrainError("duplicate-id", message, "Run `gitbrain doctor --fix` to give each its own.")
         return _of_kind(found[0], kind)
+
+    def is_current(self, entry: Entry) -> bool:
+        """False if its file has been edited since a server's last scan."""
+        return all(stored.is_current() for stored in self.with_id(entry.id, self.areas))
 
     def require_owner(self, stored: Stored) -> None:
         if not stored.area.is_project and stored.record.fields.get("origin") not in (None, *self.ids):

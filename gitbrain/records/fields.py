@@ -145,6 +145,14 @@ def read_count(value: Any) -> int:
     return int(value)
 
 
+def read_switch(value: Any) -> bool | None:
+    """True, or else None, so that a switch that is off is left out of the header."""
+    word = read_word(value)
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise Unreadable("expected true or false")
+    return word in ("true", "yes", "on") or None
+
+
 def with_common(
     first: Mapping[str, Reader] | None = None, last: Mapping[str, Reader] | None = None
 ) -> dict[str, Reader]:

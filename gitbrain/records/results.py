@@ -32,6 +32,8 @@ class Hit(NamedTuple):
     """It holds only some of the query's words."""
     at: str | None = None
     """In an answer about a time: when it happened."""
+    reason: str | None = None
+    """For one that nobody asked for: what brought it, in a word or two."""
 
 
 class Written(NamedTuple):

@@ -80,6 +80,8 @@ class Gitbrain(MemoryProvider):
                 self._calls_seen.add(message.get("tool_call_id"))
                 for path in _edited(message):
                     self._ask("post_tool_call", tool_name="write_file", tool_input={"path": path})
+        if self._may_write:
+            self._ask("post_llm_call", extra={"assistant_response": assistant_content})
 
     def get_tool_schemas(self):
         self._tools = self._tools or self._ask("list_tools").get("tools", [])

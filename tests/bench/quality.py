@@ -3,7 +3,7 @@
 python tests/bench/quality.py FOLDER [--semantic]
 
 FOLDER, or each folder in it, holds memories.jsonl (source, group, title, body) and queries.jsonl
-(group, query, and relevant: a list of sources). Each group becomes a project.
+(group, query, and relevant: a list of sources; with a body, it is also asked whole). Each group becomes a project.
 """
 
 import json
@@ -38,14 +38,18 @@ def measure(data, root, semantic):
         )
     if semantic:
         subprocess.run([sys.executable, "-m", "gitbrain", "config", "set", "semantic", "true"], check=True)
-    shares = []
+    shares = defaultdict(list)
     for query in read_lines(data / "queries.jsonl"):
-        found = {
-            entry.source
-            for entry in gitbrain.open(projects[query["group"]]).recall(query["query"], n=5, semantic=semantic)
-        }
-        shares.append(len(found & set(query["relevant"])) / len(set(query["relevant"])))
-    print(f"{data.name}: Recall@5 {statistics.mean(shares):.3f} over {len(shares)} queries")
+        texts = {"queries": query["query"]}
+        if "body" in query:
+            texts["whole reports"] = f"{query['query']}\n{query['body']}"
+        for name, text in texts.items():
+            found = {
+                entry.source for entry in gitbrain.open(projects[query["group"]]).recall(text, n=5, semantic=semantic)
+            }
+            shares[name].append(len(found & set(query["relevant"])) / len(set(query["relevant"])))
+    for name, found in shares.items():
+        print(f"{data.name}: Recall@5 {statistics.mean(found):.3f} over {len(found)} {name}")
 
 
 if __name__ == "__main__":

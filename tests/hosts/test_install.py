@@ -1,6 +1,7 @@
 import importlib.util
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -224,6 +225,23 @@ def test_hermes_follows_the_directory_where_it_works(api, hermes, monkeypatch):
     helper = hermes(agent_context="subagent")
     assert "error" in json.loads(helper.handle_tool_call("gitbrain_remember", {"title": "y"}))
     assert other.titles() == ["othercanary"]
+
+
+def test_hermes_gets_memories_with_a_tools_result_and_notes_the_reply(api, hermes, user):
+    api.text("install", "hermes")
+    assert yaml.safe_load((user / ".hermes/config.yaml").read_text())["plugins"]["enabled"] == ["gitbrain-tool-results"]
+    hooks = {}
+    plugin = runpy.run_path(str(user / ".hermes/plugins/gitbrain-tool-results/__init__.py"))
+    plugin["register"](types.SimpleNamespace(register_hook=hooks.__setitem__))
+    call = {"tool_name": "read_file", "args": {"path": "db.py"}, "result": "{}"}
+
+    session = hermes(api.directory)
+    session.prefetch("mend the importer")
+    id = api.remember("The pool is 20", "--ref", "db.py")
+    assert hooks["transform_tool_result"](**call, session_id="unknown") is None
+    assert id in hooks["transform_tool_result"](**call, session_id="session").removeprefix("{}\n")
+    session.sync_turn("", "It is mended.")
+    assert api.json("recap")["results"][0]["outcome"] == "It is mended."
 
 
 def test_a_pin_is_kept_until_it_is_cleared(api, hermes, user):

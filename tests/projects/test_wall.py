@@ -12,6 +12,8 @@ import pytest
 from support.commands import all_commands
 from support.repositories import all_bytes, git
 
+from gitbrain.hosts.catalog import HOSTS
+
 OWN_HOME = {"tour", "mcp", "ui"}
 
 
@@ -113,12 +115,27 @@ def test_no_tool_or_hook_lets_anything_through_the_wall(world, machine):
     reader, ids = world
     for name, canary in (("hushco", "privatecanary"), ("soloco", "owncanary"), ("plain", "privatecanary")):
         machine.at(name).prompt(f"pool {canary}")
+        machine.at(name).hook("Stop", last_assistant_message=f"pool {canary}")
+        quote = f"Error: `pool drain` {'sharedcanary' if name == 'plain' else canary}"
+        machine.at(name).remember(quote, "--pin", "--type", "constraint", "--ref", "pool.py")
         machine.at(name).text("scratch", "set", "pool", canary)
     projects = ["hushco", "soloco", "plain"]
     pools = {"id": ids, "ack": ids, "supersedes": ids, "project": projects, "when": ["tomorrow"]}
     pools["query"] = ["pool", *(f"[{name}] pool" for name in projects)]
     seen = reader.hook("SessionStart") + "\n" + reader.prompt("pool axioms", session="s2")
+    for host, about in HOSTS.items():
+        for event, tool in itertools.product(
+            about.events, [*about.shell_tools[:1], *about.read_tools, *about.edit_tools[:1]]
+        ):
+            call = dict.fromkeys(("prompt", "error", "tool_response", "last_assistant_message"), "Error: pool drain")
+            call |= {"tool_name": tool, "tool_input": {"command": "pool drain", "file_path": "pool.py"}}
+            context = reader.hook(
+                event, host, f"{host} {event} {tool}", workspace_roots=[str(reader.directory)], **call
+            )
+            assert_nothing_got_out(context, "", "")
     assert_nothing_got_out(seen, "", "")
+    for number, canary in enumerate(("privatecanary", "owncanary", "sharedcanary")):
+        assert_nothing_got_out(reader.prompt(f"drain {canary}", session=f"p{number}"), "", "")
 
     with reader.mcp() as agent:
         for tool in sorted(agent.tools(), key=lambda tool: not tool.annotations.read_only_hint):

@@ -5,7 +5,7 @@ from typing import Any
 
 from gitbrain.base.text import digest
 from gitbrain.records.entry import Entry
-from gitbrain.records.fields import ORIGIN, Event, list_of, one_of, read_id, read_text, with_common
+from gitbrain.records.fields import ORIGIN, Event, list_of, one_of, read_id, read_switch, read_text, with_common
 from gitbrain.records.kind import GLOBAL, PROJECTS, Kind
 from gitbrain.records.record import Record
 from gitbrain.records.states import turn_of
@@ -15,6 +15,12 @@ RULES = ("must", "never", "prefer", "avoid")
 RUNGS = STATED, REPEATED, EVIDENCED, LAW, DISPUTED = "stated", "repeated", "evidenced", "law", "disputed"
 VOICES_FOR_LAW = 3
 HELPED, WRONG = "helped", "wrong"
+WARNINGS = ("gotcha", "constraint", "directive")
+"""The types that keep someone from a mistake."""
+SAVED_RECAP, FROM_LINES = "recap:", "jsonl:"
+"""The whole `imported` field of memories whose source is not followed."""
+APPLIES_TO = "Applies to"
+"""How an imported rule's body begins, before its globs."""
 _MOST_GAIN, _MOST_LOSS = 0.25, 0.4
 
 
@@ -82,6 +88,7 @@ class Memory(Entry):
         fields = record.fields
         self.type = fields.get("type", DEFAULT_TYPE)
         self.rule: str | None = fields.get("rule")
+        self.pinned = fields.get("pinned") is True
         self.imported: str | None = fields.get("imported")
         self.anchors: list[str] | None = fields.get("anchors")
         self.branch: str | None = fields.get("branch")
@@ -102,7 +109,7 @@ MEMORY = Kind(
     "memories",
     lives_in=(PROJECTS, GLOBAL),
     fields=with_common(
-        first={"rule": one_of(*RULES)},
+        first={"rule": one_of(*RULES), "pinned": read_switch},
         last={
             **ORIGIN,
             "copy_of": read_text,

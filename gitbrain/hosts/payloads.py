@@ -1,0 +1,105 @@
+"""Translate what a host sends to a hook into a moment."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from gitbrain.hosts.catalog import FAILURE, Host
+from gitbrain.moments.moment import COMPACT, EDIT, PROMPT, REPLY, START, SUBAGENT, Moment
+from gitbrain.past.prompts import typed_part
+from gitbrain.past.shown import Listener
+
+_OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "error", "message")
+_EXIT_LINE = r"(?m)^(?:Exit [Cc]ode:?|Process exited with code) (-?\d+)"
+
+
+class Payload(NamedTuple):
+    host: Host
+    data: dict[str, Any]
+
+    @property
+    def event(self) -> str:
+        return self.text("hook_event_name", "hookEventName")
+
+    @property
+    def opens_session(self) -> bool:
+        return self.host.events.get(self.event) == START or self.value("is_first_turn") is True
+
+    def value(self, *names: str) -> Any:
+        """The first of these fields that is set, wherever the host nests it."""
+        return next(iter(self._values(names)), None)
+
+    def text(self, *names: str) -> str:
+        return next((value for value in self._values(names) if type(value) is str), "")
+
+    def _values(self, names: tuple[str, ...]) -> list[Any]:
+        places = (self.data, self.data.get("extra"), self.data.get("tool_input"))
+        return [place[name] for place in places if type(place) is dict for name in names if place.get(name)]
+
+
+def moment_in(payload: Payload, call: str, directory: str) -> Moment | None:
+    """None for a call that is no moment after all."""
+    kind = payload.host.events[payload.event]
+    to = Listener(call, payload.text("agent_id") or (call if kind == SUBAGENT else ""))
+    is_resumed = payload.text("source") == "resume"
+    moment = Moment(kind, to, directory=directory, opens_session=payload.opens_session, is_resumed=is_resumed)
+    if kind in (START, SUBAGENT):
+        return moment
+    if kind == PROMPT:
+        return moment._replace(text=typed_part(payload.text("prompt", "user_message")))
+    if kind == REPLY:
+        return moment._replace(
+            text=payload.text("last_assistant_message", "prompt_response", "assistant_response", "text")
+        )
+    if kind == COMPACT:
+        # Gemini announces a compaction before every turn, and only then decides whether to make one.
+        return moment if payload.event != "PreCompress" or payload.text("trigger") == "manual" else None
+    return _tool_call(payload, moment)
+
+
+def _tool_call(payload: Payload, moment: Moment) -> Moment | None:
+    host, tool = payload.host, payload.text("tool_name")
+    path = payload.text("file_path", "notebook_path", "absolute_path", "path")
+    result = _decoded(payload.value("tool_response", "tool_output", "result"))
+    if tool in host.shell_tools and moment.kind != EDIT:
+        return _command(payload, moment, result)
+    if payload.event == FAILURE or (isinstance(result, dict) and result.get("error")):
+        return None
+    if tool in host.read_tools:
+        return moment._replace(read=[path] if path else [])
+    if tool in host.edit_tools or (moment.kind == EDIT and not tool):
+        patched = re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): *(.+?)\s*$", payload.text("command", "patch", "input"))
+        return moment._replace(edited=list(filter(None, [path, *patched])))
+    return None
+
+
+def _command(payload: Payload, moment: Moment, result: Any) -> Moment:
+    moment = moment._replace(command=payload.text("command"))
+    if payload.event == FAILURE:
+        return moment._replace(text=payload.text("error"), has_failed=not payload.value("is_interrupt"))
+    output = _printed(result)
+    if not isinstance(result, dict):
+        # Codex gives only the output, and seldom the status in it.
+        status = re.search(_EXIT_LINE, output[:300])
+        return moment._replace(text=output, has_failed=status[1] != "0" if status else None)
+    status = re.search(_EXIT_LINE, output[-300:]) if "llmContent" in result else None
+    has_failed = (
+        result.get("exitCode") or result.get("exit_code") or result.get("error") or (status and status[1] != "0")
+    )
+    return moment._replace(text=output, has_failed=bool(has_failed))
+
+
+def _decoded(result: Any) -> Any:
+    """Cursor and Hermes send a result as JSON in a string. Other text that looks like JSON is a command's output."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(result, str) and result.startswith("{"):
+            found, _ = json.JSONDecoder().raw_decode(result)
+            return found if found.keys() & {"exitCode", "exit_code", "error"} else result
+    return result
+
+
+def _printed(result: Any) -> str:
+    if isinstance(result, dict):
+        return "\n".join(filter(None, (_printed(result.get(key)) for key in _OUTPUT_KEYS)))
+    return result if isinstance(result, str) else ""

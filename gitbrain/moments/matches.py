@@ -1,0 +1,89 @@
+"""The memories that match a prompt, or an error."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitbrain.cache import ranking, terms
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.questions import Cache
+from gitbrain.memory import files, strength
+from gitbrain.memory.recall import hits_for
+from gitbrain.past import failures
+from gitbrain.projects.view import View
+from gitbrain.records.record import Record
+from gitbrain.records.results import Hit
+
+_ELSEWHERE_BAR = 1.35 * strength.BAR
+_ELSEWHERE_EFFORT, _ELSEWHERE_WORDS = 1500, 600
+"""Each word is looked up in each project, so these many are shared out among them."""
+_ERROR_EFFORT = 1500
+_QUOTED_BAR, _QUOTED_WORDS = 0.5, 3
+_OF_ANY_ERROR = """assertion attribute build cannot cant caused code command could critical directory err error exc
+    exception exit expected fail fatal file find found got import io java key lang make module name npm os panic
+    runtime status syntax test type unable undefined value want"""
+_ERROR_CODE = r"\b(?!ERROR)(?:E[A-Z]{4,}|[A-Z]{1,4}-?\d{3,5})\b"
+
+
+class Pointer(NamedTuple):
+    """A memory of another project, with none of its text."""
+
+    project: str
+    id: str
+
+
+def for_prompt(view: View, subject: str, wanted: Filter) -> list[Hit]:
+    """The schemas of the files that it names come first."""
+    found = strength.strong(view.ask(lambda caches: strength.weighed(caches, subject, wanted, view.ids)))
+    hits = [*files.schemas_named(view, subject, wanted, strength.MOST), *hits_for(view, found, subject)]
+    return [hit._replace(reason="prompt") for hit in hits]
+
+
+def elsewhere(view: View, subject: str) -> Pointer | None:
+    """The strongest match in the shared projects that are not private, if it is very strong."""
+    if not (neighbours := view.neighbours) or len(terms.gist(subject)) < 2:
+        return None
+    opening = " ".join(subject.split()[: max(12, _ELSEWHERE_WORDS // len(neighbours))])
+    found = view.glance(lambda caches: strength.weighed(caches, opening, Filter(), (), _ELSEWHERE_EFFORT), neighbours)
+    for match in strength.strong(found, _ELSEWHERE_BAR)[:1]:
+        if match.stored.is_current():
+            return Pointer(match.stored.area.label, match.stored.record.id)
+    return None
+
+
+def for_error(view: View, lines: list[str], wanted: Filter) -> list[Hit]:
+    """Each telling line is looked for by itself, so that the others do not drown it."""
+
+    def question(caches: list[Cache]) -> Iterator[tuple[ranking.Match, str]]:
+        for line in map(failures.essence, lines):
+            best = strength.weighed(caches, line, wanted, view.ids, _ERROR_EFFORT)[: strength.MOST]
+            yield from (
+                (one.match, line) for one in best if is_about(line, _text(one.match.stored.record), one.strength)
+            )
+
+    found = view.ask(lambda caches: list(question(caches)))
+    return [hit._replace(reason="error") for match, line in found for hit in hits_for(view, [match], line)]
+
+
+def is_about(error: str, text: str, how_strong: float) -> bool:
+    """True if a text names the error's code, or has what is particular to it and either stands out or quotes it."""
+    if how_strong < _QUOTED_BAR / 2:
+        return False
+    if any(code in text for code in re.findall(_ERROR_CODE, error)) and how_strong < strength.BAR:
+        return how_strong >= _QUOTED_BAR
+    said, held, general = terms.gists([error, text, _OF_ANY_ERROR])
+    particular = said - general
+    if len(said & held) < 2 and not re.search(_ERROR_CODE, error):
+        return False
+    if not particular or len(particular & held) < min(3, len(particular) // 2 + 1):
+        return False
+    return how_strong >= strength.BAR or (how_strong >= _QUOTED_BAR and not _phrases(error).isdisjoint(_phrases(text)))
+
+
+def _text(record: Record) -> str:
+    return failures.essence(f"{record.title} {record.body[:4000]} {record.fields.get('why', '')}")
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = [word for word in re.findall(r"\w+", text.lower()) if word not in terms.STOP_WORDS]
+    return {tuple(words[start : start + _QUOTED_WORDS]) for start in range(len(words) - _QUOTED_WORDS + 1)}

@@ -1,0 +1,131 @@
+"""Decide what a moment gets, and note what a later session should know of it. Silence is the default."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitbrain.cache.filters import Filter
+from gitbrain.memory import provenance
+from gitbrain.memory.strength import MOST
+from gitbrain.memory.subject import subject_of
+from gitbrain.moments import matches, quotes, tied
+from gitbrain.moments.moment import COMPACT, PROMPT, REPLY, TOOL, Moment
+from gitbrain.past import commands, failures, recaps, shown
+from gitbrain.projects.view import View
+from gitbrain.records.results import Hit
+
+MOMENT_BUDGET = 1500
+_MOST_FILES = 30
+_TRIES = 3
+
+
+class Offer(NamedTuple):
+    hits: list[Hit]
+    pointer: matches.Pointer | None = None
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.pointer.id] if self.pointer else [hit.entry.id for hit in self.hits]
+
+    @property
+    def moment(self) -> str:
+        """Its name in `stats`."""
+        cause = str(self.hits[0].reason).split()[0] if self.hits else "pointer"
+        return {"folder": "file", "error": "failure"}.get(cause, cause)
+
+
+def note(view: View, moment: Moment) -> None:
+    with suppress(OSError):
+        # A subagent's prompt was not typed by the user.
+        if moment.kind == PROMPT and not moment.to.subagent and subject_of(moment.text):
+            recaps.note_prompt(view, moment.text)
+        elif moment.kind == REPLY and not moment.to.subagent:
+            recaps.note_reply(view, moment.text)
+        elif moment.kind == COMPACT:
+            shown.note_compaction(view)
+        recaps.note_edits(view, _in_project(view, _paths_touched(moment._replace(read=()), [])))
+
+
+def offer(view: View, moment: Moment, render: Callable[[Offer], str]) -> str:
+    """The text for a prompt or a tool call. `render` keeps it within MOMENT_BUDGET."""
+    # With no project there is nowhere to note what was shown, and it would be shown again and again.
+    for _ in range(_TRIES if view.member and moment.kind in (PROMPT, TOOL) else 0):
+        before = shown.so_far(view, moment.to)
+        found = _for_prompt(view, moment, before.ids) if moment.kind == PROMPT else _for_tool(view, moment, before.ids)
+        if not all(view.is_current(hit.entry) for hit in found.hits):
+            for area in view.areas:
+                view.scan_again(area)
+            continue
+        while found.ids and before.characters + len(render(found)) > shown.SESSION_BUDGET:
+            found = Offer(found.hits[:-1])
+        if not found.ids:
+            break
+        text = render(found)
+        try:
+            if shown.claim(view, moment.to, found.moment, found.ids, len(text)):
+                return text
+        except OSError:
+            return text
+    return ""
+
+
+def _for_prompt(view: View, moment: Moment, seen: set[str]) -> Offer:
+    if not (subject := subject_of(moment.text)):
+        return Offer([])
+    if hits := matches.for_prompt(view, subject, _wanted(view)):
+        return _unseen(hits, seen)
+    pointer = matches.elsewhere(view, subject)
+    return Offer([], pointer if pointer and pointer.id not in seen else None)
+
+
+def _for_tool(view: View, moment: Moment, seen: set[str]) -> Offer:
+    runs = commands.runs_in(moment.command) if moment.command else []
+    files = _in_project(view, _paths_touched(moment, runs))
+    is_work = not all(run.only_looks for run in runs)
+    lines = _error_lines(moment, runs, is_work)
+    if not (files or is_work or lines):
+        return Offer([])
+    wanted = _wanted(view)
+    hits = matches.for_error(view, lines, wanted) if lines else []
+    wanted = wanted._replace(except_ids=tuple(seen))
+    hits += quotes.for_command(view, runs, wanted) if is_work else []
+    hits += tied.for_files(view, files, wanted) if files else []
+    return _unseen(hits, seen)
+
+
+def _error_lines(moment: Moment, runs: list[commands.Run], is_work: bool) -> list[str]:
+    """Empty unless the command failed. What grep or cat printed is no error, whatever it says."""
+    # After a pipe or a semicolon, the exit status is that of the last program only.
+    is_unknown = moment.has_failed is None or (len(runs) > 1 and any(sign in moment.command for sign in "|;\n"))
+    if not (moment.has_failed or is_unknown) or (runs and not is_work):
+        return []
+    lines = failures.telling_lines(moment.text)
+    return lines if moment.has_failed or failures.states_an_error(lines) else []
+
+
+def _paths_touched(moment: Moment, runs: list[commands.Run]) -> list[str]:
+    paths = [os.path.join(moment.directory, os.path.expanduser(path)) for path in (*moment.edited, *moment.read)]
+    directory = moment.directory
+    for run in runs:
+        if run.program == "cd" and run.arguments:
+            directory = os.path.join(directory, os.path.expanduser(run.arguments[-1]))
+        paths += filter(os.path.isfile, (os.path.join(directory, word) for word in run.files_read[:_MOST_FILES]))
+    return paths
+
+
+def _in_project(view: View, paths: list[str]) -> list[str]:
+    names = (recaps.in_project(view, path) for path in paths[:_MOST_FILES]) if view.member else ()
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _wanted(view: View) -> Filter:
+    return view.once_each(provenance.unless_loaded(view, Filter()), view.areas)
+
+
+def _unseen(hits: list[Hit], seen: set[str]) -> Offer:
+    first: dict[str, Hit] = {}
+    for hit in hits:
+        if hit.entry.id not in seen:
+            first.setdefault(hit.entry.id, hit)
+    return Offer(list(first.values())[:MOST])

@@ -1,0 +1,90 @@
+"""The few lines of a command's output that say what went wrong."""
+
+import re
+from collections import Counter
+
+_MOST_CHARACTERS, _WIDTH = 4_000_000, 400
+_MOST_LINES, _MOST_FINDS, _MOST_SHAPES = 6, 5000, 300
+_SHORT_OUTPUT = 6
+_SIGNS = (
+    *"err exception fatal panic fail cannot can't couldn't unable denied refused undefined invalid exceeded".split(),
+    *"violat conflict deadlock segmentation".split(),
+    *("could not", "not found", "no such", "timed out", "does not exist", "already in use", "out of memory", "\ne  "),
+)
+_STATEMENT = (
+    r"\b[\w.]*(?:Error|Exception|Violation)\b(?::|$)|\b(?i:error|fatal|panic)\b(?: ?\[?[A-Z]*\d+\]?)?:|^E  +\S"
+    r"|\bERR!|command not found|Segmentation fault|^Caused by|panicked at"
+)
+"""How programs state an error."""
+_COMPLAINT = (
+    r"\b(?:ERROR|FATAL|CRITICAL)\b|(?i:\b(?:cannot|can't|could not|couldn't|unable to|not found|no such|denied|refused"
+    r"|timed out|undefined|invalid|does not exist|exceeded|violates|conflict|deadlock|already in use|out of memory"
+    r"|failed to)\b)"
+)
+_ASIDE = (
+    r"""^(?:at |File "|raise |throw |except |return |if |#|//|ok\b|=== RUN|--- PASS|[✓✔])|\bPASS(?:ED)?\b"""
+    r"|(?i:\b(?:warn(?:ing)?|deprecat\w+)\b)|\b(?:INFO|DEBUG|TRACE)\b|^Exit [Cc]ode|^Traceback"
+)
+"""Frames, source code and chatter, which use the same words."""
+_ESCAPE = r"\x1b\[[\d;?]*[A-Za-z]"
+_INCIDENTAL = (
+    r"\b[a-z][\w+]*://\S+|\S+\.\w+[:(]\[?\d[\d:,)\]]*"  # an address, or a place in a file
+    r"|(?:[A-Za-z]:)?[\w.~@-]*[/\\](?:[\w.@+-]*[/\\])+"  # the folders of a path
+    r"|\b0x[\da-fA-F]+|\b(?=[a-f-]*\d)[\da-f][\da-f-]{6,}\b"  # a pointer, a hash or an id
+    r"|(?<![\w-])\d[\d.:,/TZ+-]*(?:[a-zA-Z]{1,2}\b)?"  # a time, a host's number, or a count
+)
+
+
+def telling_lines(output: str) -> list[str]:
+    """The most telling first, as they were printed. In a long output they may be anywhere."""
+    output = re.sub(_ESCAPE, "", output[-_MOST_CHARACTERS:]) if "\x1b" in output else output[-_MOST_CHARACTERS:]
+    shapes = _lines_with_signs(output)
+    # An error that is printed once says more than one that fills the log, and the ends say more than the middle.
+    ranked = sorted(
+        (-weight, count > 3, min(place, len(shapes) - 1 - place), line)
+        for place, (line, count) in enumerate(shapes)
+        if (weight := _weight(line))
+    )
+    ending = [line.strip()[:_WIDTH] for line in output[-20 * _WIDTH :].splitlines() if line.strip()]
+    if len(ending) > _SHORT_OUTPUT:
+        ending = [] if ranked and ranked[0][0] < -1 else ending[-3:]
+    lines = [*(line for *_, line in ranked), *(line for line in ending if not re.search(_ASIDE, line))]
+    return list({essence(line): line for line in dict.fromkeys(lines[: 3 * _MOST_LINES])}.values())[:_MOST_LINES]
+
+
+def states_an_error(lines: list[str]) -> bool:
+    """For a command whose exit status is not known."""
+    return any(_weight(line) > 1 or re.search(r"\bFAIL(?:ED)?\b", line) for line in lines)
+
+
+def essence(line: str) -> str:
+    """The line without the paths, times and addresses that differ from one run to the next."""
+    return " ".join(re.sub(_INCIDENTAL, " ", line).split())
+
+
+def _lines_with_signs(output: str) -> list[tuple[str, int]]:
+    """In order, each with how often it was printed, numbers aside. `find` is many times as fast as a pattern."""
+    text = output.encode(errors="replace").replace(b"\r", b"\n") + b"\n"
+    lowered, starts = text.lower(), set()
+    for sign in map(str.encode, _SIGNS):
+        before = len(lowered)
+        for _ in range(_MOST_FINDS):
+            if (found := lowered.rfind(sign, 0, before)) < 0:
+                break
+            starts.add(before := lowered.rfind(b"\n", 0, found + 1) + 1)
+    first: dict[bytes, bytes] = {}
+    counts: Counter[bytes] = Counter()
+    for start in sorted(starts):
+        line = text[start : min(text.index(b"\n", start), start + _WIDTH)].strip()
+        counts[shape := line.translate(None, b"0123456789")] += 1
+        first.setdefault(shape, line)
+    shapes = [(line.decode(errors="ignore"), counts[shape]) for shape, line in first.items()]
+    return shapes if len(shapes) <= 2 * _MOST_SHAPES else shapes[:_MOST_SHAPES] + shapes[-_MOST_SHAPES:]
+
+
+def _weight(line: str) -> int:
+    if re.search(_STATEMENT, line):
+        weight = 3
+    else:
+        weight = 2 if re.search(_COMPLAINT, line) else int(re.search(r"(?i)\b(?:fail|error)", line) is not None)
+    return 0 if weight and re.search(_ASIDE, line) else weight
