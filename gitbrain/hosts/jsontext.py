@@ -82,6 +82,9 @@ def _with(text: str, members: list[_Member], at: int, end: int, label: str, valu
     if members and "\n" not in text[at:end]:
         last = members[-1].end
         return f"{text[:last]}, {label}{json.dumps(value, ensure_ascii=False)}{text[last:]}"
+    if not text[at + 1 : end - 1] and re.match(r' *(?:[}\]]|, *")', text[end : end + 20]):
+        # What holds it is on one line, and stays so.
+        return f"{text[: at + 1]}{label}{json.dumps(value, ensure_ascii=False)}{text[at + 1 :]}"
     indent = _indent_at(text, members[-1].start) if members else _indent_at(text, at) + _unit(text)
     added = f"\n{indent}{label}{_dump(value, text, indent)}"
     rest = text[len(before) :] if "\n" in text[len(before) : end] else f"\n{_indent_at(text, at)}{text[end - 1 :]}"

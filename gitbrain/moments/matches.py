@@ -11,10 +11,11 @@ from gitbrain.memory import files, strength
 from gitbrain.memory.recall import hits_for
 from gitbrain.past import failures
 from gitbrain.projects.view import View
+from gitbrain.records.kinds.memory import is_pointed
 from gitbrain.records.record import Record
 from gitbrain.records.results import Hit
 
-_ELSEWHERE_BAR = 1.35 * strength.BAR
+_ELSEWHERE_BAR = 1.25 * strength.BAR
 _ELSEWHERE_EFFORT, _ELSEWHERE_WORDS = 1500, 600
 """Each word is looked up in each project, so these many are shared out among them."""
 _ERROR_EFFORT = 1500
@@ -57,33 +58,36 @@ def for_error(view: View, lines: list[str], wanted: Filter) -> list[Hit]:
     def question(caches: list[Cache]) -> Iterator[tuple[ranking.Match, str]]:
         for line in map(failures.essence, lines):
             best = strength.weighed(caches, line, wanted, view.ids, _ERROR_EFFORT)[: strength.MOST]
-            yield from (
-                (one.match, line) for one in best if is_about(line, _text(one.match.stored.record), one.strength)
-            )
+            yield from ((one.match, line) for one in best if is_about(line, one.match.stored.record, one.strength))
 
     found = view.ask(lambda caches: list(question(caches)))
     return [hit._replace(reason="error") for match, line in found for hit in hits_for(view, [match], line)]
 
 
-def is_about(error: str, text: str, how_strong: float) -> bool:
-    """True if a text names the error's code, or has what is particular to it and either stands out or quotes it."""
-    if how_strong < _QUOTED_BAR / 2:
+def is_about(error: str, record: Record, how_strong: float) -> bool:
+    """True if a memory has the error's code, or what is particular to the error and either quotes it or is a remark.
+
+    A document on the same subject does not say why the error came.
+    """
+    if how_strong < _QUOTED_BAR:
         return False
-    if any(code in text for code in re.findall(_ERROR_CODE, error)) and how_strong < strength.BAR:
-        return how_strong >= _QUOTED_BAR
-    said, held, general = terms.gists([error, text, _OF_ANY_ERROR])
+    text = failures.essence(f"{record.title} {record.body[:4000]} {record.fields.get('why', '')}")
+    if any(code in text for code in re.findall(_ERROR_CODE, error)):
+        return True
+    said, held, title, general = terms.gists([error, text, record.title, _OF_ANY_ERROR])
     particular = said - general
-    if len(said & held) < 2 and not re.search(_ERROR_CODE, error):
+    if not particular or len(said & held) < 2 or len(particular & held) < min(3, len(particular) // 2 + 1):
         return False
-    if not particular or len(particular & held) < min(3, len(particular) // 2 + 1):
-        return False
-    return how_strong >= strength.BAR or (how_strong >= _QUOTED_BAR and not _phrases(error).isdisjoint(_phrases(text)))
+    if is_pointed(record) and how_strong >= strength.BAR and len(said & title) > 1:
+        return True
+    length = _QUOTED_WORDS if is_pointed(record) else min(_QUOTED_WORDS + 1, max(_QUOTED_WORDS, len(_words(error))))
+    return not _phrases(error, length).isdisjoint(_phrases(text, length))
 
 
-def _text(record: Record) -> str:
-    return failures.essence(f"{record.title} {record.body[:4000]} {record.fields.get('why', '')}")
+def _words(text: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", text.lower()) if word not in terms.STOP_WORDS]
 
 
-def _phrases(text: str) -> set[tuple[str, ...]]:
-    words = [word for word in re.findall(r"\w+", text.lower()) if word not in terms.STOP_WORDS]
-    return {tuple(words[start : start + _QUOTED_WORDS]) for start in range(len(words) - _QUOTED_WORDS + 1)}
+def _phrases(text: str, length: int) -> set[tuple[str, ...]]:
+    words = _words(text)
+    return {tuple(words[start : start + length]) for start in range(len(words) - length + 1)}

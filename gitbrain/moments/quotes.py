@@ -1,7 +1,6 @@
 """The memories that quote a command."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 
 from gitbrain.base.text import shorten
@@ -12,12 +11,12 @@ from gitbrain.memory.recall import SNIPPET_WIDTH
 from gitbrain.memory.strength import MOST
 from gitbrain.past.commands import Run, runs_in
 from gitbrain.projects.view import View
-from gitbrain.records.kinds.memory import WARNINGS
+from gitbrain.records.kinds.memory import WARNINGS, is_pointed
 from gitbrain.records.record import Record
 from gitbrain.records.results import Hit
 
 _CANDIDATES, _MOST_RUNS, _MOST_LINES = 20, 4, 5
-_SHORT_BODY = 600
+_LEAST_PROSE = 40
 _TWO_STEPS = frozenset("aws az gcloud gh glab compose run stash workspace".split())
 """After these, the subcommand has one of its own: gh pr merge, npm run build."""
 _UTILITIES = frozenset(
@@ -49,44 +48,51 @@ def for_command(view: View, runs: list[Run], wanted: Filter) -> list[Hit]:
 
 
 def _line_that_quotes(record: Record, run: Run) -> str | None:
-    """In a long text only a remark counts: a listing of commands tells nothing to someone who has just run one."""
-    is_pointed = len(record.body) <= _SHORT_BODY or record.fields.get("type") in WARNINGS
-    body = record.body if is_pointed else re.sub(r"(?s)```.*?```", "", record.body)
-    lines = [line for line in f"{body}\n{record.fields.get('why', '')}".split("\n") if run.program in line.lower()]
-    for line in [record.title, *lines[:_MOST_LINES]]:
-        is_title = line is record.title
-        if any(_is_quote_of(quote, run, is_title) for quote in _quotes(line, run.program, is_title, is_pointed)):
+    """A mere listing of commands tells nothing to someone who has just run one."""
+    prose = re.sub(r"(?s)```.*?```", "", record.body)
+    is_remark = is_pointed(record)
+    has_lesson = is_remark and (len(prose) >= _LEAST_PROSE or record.fields.get("type") in WARNINGS)
+    body = f"{record.body if has_lesson else prose}\n{record.fields.get('why', '')}"
+    for line in [record.title, *[line for line in body.split("\n") if run.program in line.lower()][:_MOST_LINES]]:
+        is_title, pieces = line is record.title, line.split("`")
+        for quote in (quote for code in pieces[1::2] if run.program in code.lower() for quote in runs_in(code)):
+            # In a document, a remark on an option is about that option.
+            if _is_quote_of(quote, run, is_title) and (is_title or is_remark or quote.options <= run.options):
+                return line
+        if (is_title or is_remark) and any(_is_named_in(text, run) for text in pieces[::2]):
             return line
-    return None
+    opens_title = record.title.partition(" ")[0].rstrip(":").rpartition("/")[2] == run.program
+    return record.title if opens_title and not _has_own_subcommand(run) and run.program not in _UTILITIES else None
 
 
-def _quotes(line: str, program: str, is_title: bool, is_pointed: bool) -> Iterator[Run]:
-    """What a line has in backticks. Without them, a program needs its subcommand, or to open the title."""
-    pieces = line.split("`")
-    for code in pieces[1::2]:
-        if program in code.lower():
-            yield from runs_in(code)
-    for prose in pieces[::2] if is_title or is_pointed else ():
-        words = [word.strip("\"'().,:;") for word in prose.split()]
-        for place, word in enumerate(words):
-            if word.rpartition("/")[2].lower() == program:
-                if words[place + 1 :]:
-                    yield Run(program, words[place + 1 : place + 4])
-                if is_title and line.startswith(word) and word.islower():
-                    yield Run(program, [])
+def _is_named_in(prose: str, run: Run) -> bool:
+    """Without backticks, a program needs its subcommand."""
+    words = [word.strip("\"'().,:;") for word in prose.split()]
+    places = (place for place, word in enumerate(words) if word.rpartition("/")[2] == run.program)
+    return any(_has_subcommand_of(Run(run.program, words[place + 1 : place + 4]), run) for place in places)
 
 
-def _is_quote_of(quote: Run, run: Run, is_title: bool) -> bool:
-    if quote.program != run.program:
-        return False
+def _has_subcommand_of(quote: Run, run: Run) -> bool:
     quoted, ran = quote.subcommands(), run.subcommands()
     for word in quoted.keys() & ran.keys():
         further = quoted[word].subcommands().keys()
         if _TWO_STEPS.isdisjoint((run.program, word)) or not further or further & ran[word].subcommands().keys():
             return True
+    return False
+
+
+def _is_quote_of(quote: Run, run: Run, is_title: bool) -> bool:
+    if quote.program != run.program:
+        return False
+    if _has_subcommand_of(quote, run):
+        return True
     if run.program in _UTILITIES:
         return len(quote.arguments) > 1 and set(quote.arguments) <= set(run.arguments)
-    # After an option, a word may be its value and no subcommand.
-    if quoted and not quote.arguments[0].startswith("-"):
+    if _has_own_subcommand(quote):
         return False
-    return bool(quote.options & run.options) or not ran or (is_title and not quoted)
+    return bool(quote.options & run.options) or not _has_own_subcommand(run) or (is_title and not quote.arguments)
+
+
+def _has_own_subcommand(run: Run) -> bool:
+    """For sure: after an option, a word may be that option's value."""
+    return bool(run.subcommands()) and not run.arguments[0].startswith("-")

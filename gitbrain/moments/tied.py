@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from gitbrain.cache import cues
 from gitbrain.cache.filters import Filter
 from gitbrain.memory.recall import snippet
 from gitbrain.memory.strength import MOST
 from gitbrain.projects.view import View
+from gitbrain.records.record import Record
 from gitbrain.records.results import Hit
 
-_MOST_TITLES = 10
+_MOST_NAMING = 10
+_BY_NAME = 0.9
+_MOST_PATHS, _MOST_CHARACTERS = 3, 2000
 
 
 def nearest_first(view: View, files: Sequence[str], wanted: Filter) -> list[cues.Tie]:
@@ -20,21 +24,32 @@ def nearest_first(view: View, files: Sequence[str], wanted: Filter) -> list[cues
 
 
 def for_files(view: View, files: Sequence[str], wanted: Filter) -> list[Hit]:
-    """Those with a ref to a file, a glob that takes it in, its path in their title, or a ref to a folder above it."""
+    """Those tied to a file by a ref, a glob or its path in their text, and then those tied to a folder above it."""
     ties = nearest_first(view, files, wanted)[:MOST]
     entries = view.select(wanted._replace(ids=tuple(tie.id for tie in ties)), 2 * MOST).entries if ties else []
     by_id = {entry.id: entry for entry in reversed(entries)}
     found = [(tie.distance, tie.path, by_id[tie.id]) for tie in ties if tie.id in by_id]
     for file in (file for file in files if "." in file or "/" in file):
-        titled = view.gather(lambda c, f=file: cues.holding(c, f, wanted, _MOST_TITLES, in_title=True), view.own)  # type: ignore[misc]
-        whole = rf"(?<![\w./-])(?:\./)?{re.escape(file)}(?![\w/-]|\.\w)"
-        found += (
-            (0.9, file, view.entry(one))
-            for one in titled
-            if file in one.record.title and re.search(whole, one.record.title)
-        )
+        named = view.gather(partial(cues.holding, phrase=file, wanted=wanted, limit=_MOST_NAMING), view.own)
+        found += ((_BY_NAME, file, view.entry(one)) for one in named if _is_about(one.record, file))
+    for folder in {file.rpartition("/")[0] for file in files if "/" in file}:
+        holding = partial(cues.holding, phrase=folder, wanted=wanted, limit=_MOST_NAMING, in_title=True)
+        named = [one for one in view.gather(holding, view.own) if f"{folder}/" in _paths_in(one.record.title)]
+        found += ((1 + _BY_NAME, folder, view.entry(one)) for one in named[:MOST])
     found.sort(key=lambda one: one[0])
     return [
         Hit(entry, snippet(entry, []), reason=f"{'file' if distance < 1 else 'folder'} {path}")
         for distance, path, entry in found
     ]
+
+
+def _is_about(record: Record, file: str) -> bool:
+    """True if its title has the whole path, or its body does, and is neither long nor a list of files."""
+    if file in _paths_in(record.title):
+        return True
+    in_body = _paths_in(record.body) if "/" in file and len(record.body) <= _MOST_CHARACTERS else set()
+    return file in in_body and sum("/" in path for path in in_body) <= _MOST_PATHS
+
+
+def _paths_in(text: str) -> set[str]:
+    return {word.removeprefix("./").rstrip(".") for word in re.findall(r"[\w./@-]+", text)}

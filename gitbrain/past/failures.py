@@ -24,8 +24,9 @@ _COMPLAINT = (
 _ASIDE = (
     r"""^(?:at |File "|raise |throw |except |return |if |#|//|ok\b|=== RUN|--- PASS|[✓✔])|\bPASS(?:ED)?\b"""
     r"|(?i:\b(?:warn(?:ing)?|deprecat\w+)\b)|\b(?:INFO|DEBUG|TRACE)\b|^Exit [Cc]ode|^Traceback"
+    r"|^FAIL\s*$|^FAIL\t|ERROR task failed|\*\*\* \[|^Error Trace:"
 )
-"""Frames, source code and chatter, which use the same words."""
+"""Frames, source code, chatter and summaries, which use the same words."""
 _ESCAPE = r"\x1b\[[\d;?]*[A-Za-z]"
 _INCIDENTAL = (
     r"\b[a-z][\w+]*://\S+|\S+\.\w+[:(]\[?\d[\d:,)\]]*"  # an address, or a place in a file

@@ -13,11 +13,11 @@ GITBRAIN = os.environ.get("BENCH_GITBRAIN") or str(Path(sys.executable).with_nam
 
 
 class Host:
-    def __init__(self, root, name="project"):
+    def __init__(self, root, name="project", *init_options):
         self.directory = root / name
         self.environment = os.environ | {"GITBRAIN_HOME": str(root / "home"), "CLAUDE_CONFIG_DIR": str(root / "claude")}
         self.directory.mkdir(parents=True, exist_ok=True)
-        self.run("init")
+        self.run("init", *init_options)
         self.run("install", "claude")
         hooks = json.loads((root / "claude/settings.json").read_text())["hooks"]
         self.command = hooks["UserPromptSubmit"][0]["hooks"][0]["command"]

@@ -65,11 +65,9 @@ class Bench:
         """Each run follows a run of the floor, so that both see the same machine."""
         floors, times, peak = [], [], 0
         for _ in range(runs or self.runs):
-            words = arguments()
-            is_hook = words[0] == "hook"
-            command = [GITBRAIN, *words[:2]] if is_hook else [GITBRAIN, "-C", str(project), *words]
+            command = [GITBRAIN, "-C", str(project), *arguments()]
             floors += (self.measure(FLOOR)[0] for _ in range(1 if runs is None else 7))
-            seconds, megabytes = self.measure(command, json.dumps(words[2]).encode() if is_hook else b"")
+            seconds, megabytes = self.measure(command)
             times.append(seconds)
             peak = max(peak, megabytes)
         self.report(label, times, floors, peak, target)
@@ -169,17 +167,9 @@ def mcp_server(bench, project):
 
 
 def agents(bench):
-    """Hooks and the MCP server, with 10,000 memories"""
+    """The MCP server, with 10,000 memories"""
     project, corpus = bench.project("api", 10_000), bench.corpus
     bench.call(project, "remember", "--global", "A lesson for every project")
-
-    def hook(event, **fields):
-        return ["hook", "claude", {"hook_event_name": event, "session_id": "s", "cwd": str(project), **fields}]
-
-    bench.time("hook, prompt", project, lambda: hook("UserPromptSubmit", prompt=corpus.title()), 2)
-    bench.time("hook, long prompt", project, lambda: hook("UserPromptSubmit", prompt=corpus.phrase(300)), 2)
-    bench.time("hook, edit", project, lambda: hook("PostToolUse", tool_name="Edit", tool_input={"file_path": "a"}), 2)
-    bench.time("hook, session start", project, lambda: hook("SessionStart"), 2)
     with mcp_server(bench, project) as (tool, peak):
         id = tool("remember", title="first").split()[2]
         for label, call, target, pause in (

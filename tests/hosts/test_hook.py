@@ -14,8 +14,8 @@ PROMPTS["cursor"] = "beforeSubmitPrompt"
 
 @pytest.mark.parametrize("host", STARTS)
 def test_each_host_gets_the_brief_within_its_cap_and_then_matches(api, host):
-    old = api.load([{"title": "Deploys need the migration lock released", "created": "2020-01-01"}])
-    api.load([{"title": f"{n} " + "验证用户身份" * 12} for n in range(300)])
+    old = api.load([{"title": "Deploys need the migration lock released", "type": "decision", "created": "2020-01-01"}])
+    api.load([{"title": f"{n} " + "验证用户身份" * 12, "type": "decision"} for n in range(300)])
     rule = api.remember("Never deploy on Fridays", "--type", "constraint")
     api.text("config", "set", "brief-budget", "50000")
     where = {"workspace_roots": [str(api.directory)], "cwd": "/"} if host == "cursor" else {}

@@ -47,7 +47,7 @@ def test_no_section_crowds_out_another_and_the_rest_is_counted(busy):
 
 
 def test_one_section_may_use_the_room_that_others_leave(api):
-    api.load({"title": f"n{number}"} for number in range(500))
+    api.load({"title": f"n{number}", "type": "decision"} for number in range(500))
     assert len(api.text("brief")) > 5900
 
 

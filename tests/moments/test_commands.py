@@ -59,8 +59,8 @@ KNOWN = {
 }
 NOISE = "".join(f"12:00:{n:02} INFO step {n} passed\nERROR retry {n} of the metrics upload\n" for n in range(400))
 ERRORS = {
-    f"{NOISE}psycopg2.OperationalError: FATAL: remaining connection slots are reserved for superusers\n{NOISE}": "slots",
-    "Traceback (most recent call last):\n  File \"/a/b.py\", line 3\nModuleNotFoundError: No module named 'yaml'": "yaml",
+    f"{NOISE}psycopg2.OperationalError: FATAL: remaining connection slots are reserved for roots\n{NOISE}": "slots",
+    "Traceback:\n  File \"/a/b.py\", line 3\nModuleNotFoundError: No module named 'yaml'": "yaml",
     "\x1b[31mError: listen EADDRINUSE: address already in use 127.0.0.1:3000\x1b[0m": "port",
     "2027-01-05T17:40:11Z fatal: Unable to create '/home/b/c/.git/index.lock': File exists.": "lock",
 }

@@ -28,8 +28,8 @@ def test_a_file_brings_its_own_memories_then_its_folders_each_once(api, tied):
 
 def test_a_compaction_and_a_subagent_start_afresh_and_a_resumed_session_does_not(api, tied):
     api.text("config", "set", "brief-budget", "200")
-    api.load([{"title": f"Rule {n} " + "of some length " * 4, "type": "constraint"} for n in range(3)])
-    api.remember("Something newer than the one that is tied")
+    for n in range(5):
+        api.remember(f"Something newer that fills the brief {n}")
     assert tied in read(api, "src/db.py")
     assert tied in read(api, "src/db.py", agent_id="a1")
     assert read(api, "src/db.py", agent_id="a1") == ""

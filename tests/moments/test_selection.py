@@ -16,9 +16,10 @@ def crowd(user, count=60):
 def test_gotchas_and_every_pin_keep_their_place_in_a_crowd(api):
     pinned = [api.remember(f"Always heed {n} " + "and so on " * 8, "--pin", "--date", "2020-01-01") for n in range(20)]
     crowd(api)
-    assert sorted(section(api, "pinned")) == sorted(pinned)
-    assert section(api, "gotchas")
-    assert len(api.text("brief")) <= 6000
+    brief = api.text("brief")
+    assert set(pinned) < set(ids_in(brief))
+    assert "## Gotchas" in brief
+    assert len(brief) <= 6000
 
 
 def test_a_pin_is_set_inherited_and_cleared(api):

@@ -21,6 +21,7 @@ SAVED_RECAP, FROM_LINES = "recap:", "jsonl:"
 """The whole `imported` field of memories whose source is not followed."""
 APPLIES_TO = "Applies to"
 """How an imported rule's body begins, before its globs."""
+_REMARK_CHARACTERS = 600
 _MOST_GAIN, _MOST_LOSS = 0.25, 0.4
 
 
@@ -73,6 +74,11 @@ def votes(record: Record) -> list[Event]:
     """The latest helped or wrong vote of each voice in each project. If two machines tie, wrong wins."""
     cast = sorted([*record.events(HELPED), *record.events(WRONG)], key=turn_of)
     return list({(voice_of(event), event.get("seat")): event for event in cast}.values())
+
+
+def is_pointed(record: Record) -> bool:
+    """True for a remark or a warning, as against a document, which mentions much that it is not about."""
+    return len(record.body) <= _REMARK_CHARACTERS or record.fields.get("type") in WARNINGS
 
 
 def rank_factor(net_votes: int) -> float:
