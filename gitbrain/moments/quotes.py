@@ -16,7 +16,8 @@ from gitbrain.records.record import Record
 from gitbrain.records.results import Hit
 
 _CANDIDATES, _MOST_RUNS, _MOST_LINES = 20, 4, 5
-_LEAST_PROSE = 40
+_RECIPE = r"(?i)\b(?:with|run|use|via):? `"
+_CAUTION = r"(?i)\b(?:never|not|only|must|before|after|first|always|unless|instead|or else|fail|need|break|drop)|n't"
 _TWO_STEPS = frozenset("aws az gcloud gh glab compose run stash workspace".split())
 """After these, the subcommand has one of its own: gh pr merge, npm run build."""
 _UTILITIES = frozenset(
@@ -42,18 +43,21 @@ def for_command(view: View, runs: list[Run], wanted: Filter) -> list[Hit]:
     for stored, name, line in found:
         if stored.record.id not in hits and len(hits) < MOST:
             entry = view.entry(stored)
-            passage = entry.body or entry.why or "" if line == entry.title or len(entry.body) <= SNIPPET_WIDTH else line
+            passage = entry.body or entry.why or "" if line == entry.title else line
             hits[entry.id] = Hit(entry, shorten(passage, SNIPPET_WIDTH), reason=f"command {name}")
     return list(hits.values())
 
 
 def _line_that_quotes(record: Record, run: Run) -> str | None:
-    """A mere listing of commands tells nothing to someone who has just run one."""
-    prose = re.sub(r"(?s)```.*?```", "", record.body)
-    is_remark = is_pointed(record)
-    has_lesson = is_remark and (len(prose) >= _LEAST_PROSE or record.fields.get("type") in WARNINGS)
-    body = f"{record.body if has_lesson else prose}\n{record.fields.get('why', '')}"
-    for line in [record.title, *[line for line in body.split("\n") if run.program in line.lower()][:_MOST_LINES]]:
+    """A recipe, which only says to run a command, tells nothing to someone who has just run it."""
+    is_remark, is_warning = is_pointed(record), record.fields.get("type") in WARNINGS
+    has_lesson = is_warning or (is_remark and re.search(_CAUTION, record.body))
+    body = record.body if has_lesson else re.sub(r"(?s)```.*?```", "", record.body)
+    lines = [line for line in f"{body}\n{record.fields.get('why', '')}".split("\n") if run.program in line.lower()]
+    remarks = [
+        line for line in lines[:_MOST_LINES] if is_warning or not re.search(_RECIPE, line) or re.search(_CAUTION, line)
+    ]
+    for line in [record.title, *remarks]:
         is_title, pieces = line is record.title, line.split("`")
         for quote in (quote for code in pieces[1::2] if run.program in code.lower() for quote in runs_in(code)):
             # In a document, a remark on an option is about that option.

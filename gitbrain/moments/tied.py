@@ -34,7 +34,7 @@ def for_files(view: View, files: Sequence[str], wanted: Filter) -> list[Hit]:
         found += ((_BY_NAME, file, view.entry(one)) for one in named if _is_about(one.record, file))
     for folder in {file.rpartition("/")[0] for file in files if "/" in file}:
         holding = partial(cues.holding, phrase=folder, wanted=wanted, limit=_MOST_NAMING, in_title=True)
-        named = [one for one in view.gather(holding, view.own) if f"{folder}/" in _paths_in(one.record.title)]
+        named = [one for one in view.gather(holding, view.own) if _is_titled(one.record, f"{folder}/")]
         found += ((1 + _BY_NAME, folder, view.entry(one)) for one in named[:MOST])
     found.sort(key=lambda one: one[0])
     return [
@@ -45,10 +45,16 @@ def for_files(view: View, files: Sequence[str], wanted: Filter) -> list[Hit]:
 
 def _is_about(record: Record, file: str) -> bool:
     """True if its title has the whole path, or its body does, and is neither long nor a list of files."""
-    if file in _paths_in(record.title):
+    if _is_titled(record, file):
         return True
     in_body = _paths_in(record.body) if "/" in file and len(record.body) <= _MOST_CHARACTERS else set()
     return file in in_body and sum("/" in path for path in in_body) <= _MOST_PATHS
+
+
+def _is_titled(record: Record, path: str) -> bool:
+    """An imported section's title begins with the headings above it, which do not count."""
+    is_section = "#" in record.fields.get("imported", "")
+    return path in _paths_in(record.title.rpartition(": ")[2] if is_section else record.title)
 
 
 def _paths_in(text: str) -> set[str]:

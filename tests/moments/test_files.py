@@ -29,13 +29,13 @@ def test_a_file_brings_its_own_memories_then_its_folders_each_once(api, tied):
 def test_a_compaction_and_a_subagent_start_afresh_and_a_resumed_session_does_not(api, tied):
     api.text("config", "set", "brief-budget", "200")
     for n in range(5):
-        api.remember(f"Something newer that fills the brief {n}")
+        api.remember(f"Something pinned that fills the brief {n}", "--pin")
     assert tied in read(api, "src/db.py")
     assert tied in read(api, "src/db.py", agent_id="a1")
     assert read(api, "src/db.py", agent_id="a1") == ""
     api.hook("SessionStart", source="resume")
     assert read(api, "src/db.py") == ""
-    api.hook("SessionStart", source="compact")
+    assert tied not in api.hook("SessionStart", source="compact")
     assert tied in read(api, "src/db.py")
 
 
