@@ -72,7 +72,8 @@ class Filter(NamedTuple):
         return self._replace(except_origins=()) if area.is_project else self
 
     def sql(self) -> tuple[str, list[str]]:
-        conditions, parameters = ["kind = ?"], [self.kind.folder]
+        # The plus keeps SQLite from walking an index of the whole kind to find a few ids.
+        conditions, parameters = ["+kind = ?" if self.ids else "kind = ?"], [self.kind.folder]
         if self.live_only:
             conditions.append(
                 "(status = 'live' OR id IN (SELECT value FROM json_each(?)))" if self.also else "status = 'live'"

@@ -30,6 +30,8 @@ _LISTED = "(SELECT value FROM json_each(?))"
 _MOST_PER_TERM = 2.2
 """BM25's k1 + 1: no record gets more than this many times a term's weight."""
 _WORTH_PRUNING = 30
+_RESCORED, _RESCORING = 100, 6
+"""Where effort is limited, the commoner terms are scored for only this many records, which is this much cheaper."""
 _COVERAGE_POWER = 0.3
 _RARITY_POWER_WHEN_LONG = 1.5
 _SCOPE_STEP = 0.8
@@ -97,7 +99,8 @@ def candidates(
 ) -> Candidates:
     """Score each area's best matches for a query. With `strict`, a match must hold every word.
 
-    `effort` bounds the matches looked at, by leaving out common terms. Only the `reader` project's votes count.
+    `effort` bounds the matches looked at, by scoring common terms for fewer records, or not at all.
+    Only the `reader` project's votes count.
     """
     query = terms.parse_query(text)
     if not query.terms:
@@ -106,7 +109,8 @@ def candidates(
     sizes = [cache.counted("SELECT count(*) FROM words_docsize") for cache in caches]
     every = [_term(caches, sum(sizes), query, phrase) for phrase in query.terms]
     present = sorted((term for term in every if any(term.counts)), key=lambda term: (-term.weight, term.phrase))
-    chosen = present if strict else _affordable(present, effort)
+    opening = present if strict else _affordable(present, effort)
+    chosen = opening if strict else _affordable(present, effort * _RESCORING, opening)
     required = query.all_words & ~_covered_by([term for term in present if term not in chosen])
     found: list[Candidate] = []
     total = 0
@@ -122,10 +126,12 @@ def candidates(
                     tally.keep_complete(here[done:])
                 else:
                     tally.keep_contenders(here[done:], limit, leaders)
+            elif term not in opening:
+                tally.keep_best(max(limit, _RESCORED))
             tally.add(term, term.weight / _fts5_rarity(sizes[place], term.counts[place]))
         if strict:
             tally.keep_complete([])
-        total += tally.total(here) if tally.is_closed and not strict else len(tally.scores)
+        total += tally.total(here) if tally.is_closed and not strict and effort == math.inf else len(tally.scores)
         scores = tally.final_scores()
         found += (Candidate(round(scores[n], 9), cache, n, tally.covered[n]) for n in _best(cache, scores, limit))
     # A word that no memory holds lengthens the query too: it is a sign of another subject.
@@ -141,10 +147,10 @@ def _term(caches: list[Cache], records: int, query: terms.Query, phrase: str) ->
     return _Term(phrase, query.terms[phrase], counts, weight)
 
 
-def _affordable(present: list[_Term], effort: float) -> list[_Term]:
-    """The weightiest terms whose matches come to no more than `effort`. The first is taken at any cost."""
-    chosen: list[_Term] = []
-    for term in present:
+def _affordable(present: list[_Term], effort: float, taken: Sequence[_Term] = ()) -> list[_Term]:
+    """Add to `taken` the weightiest terms whose matches come to no more than `effort`. One is taken at any cost."""
+    chosen = list(taken)
+    for term in (term for term in present if term not in taken):
         if not chosen or (sum(term.counts) <= effort and len(chosen) < MAX_TERMS):
             chosen.append(term)
             effort -= sum(term.counts)
@@ -227,6 +233,11 @@ class _Tally:
                 for n, score in self.scores.items()
                 if (score + gain) * boost[(covered[n] | bits).bit_count()] >= to_beat
             }
+
+    def keep_best(self, count: int) -> None:
+        if not self.is_closed:
+            self.is_closed = True
+            self.scores = {n: self.scores[n] for n in sorted(self.scores, key=self.scores.__getitem__)[-count:]}
 
     def keep_complete(self, remaining: list[_Term]) -> None:
         """Keep those that can still hold every word."""

@@ -117,6 +117,7 @@ def _stemmer() -> sqlite3.Connection:
     return db
 
 
+@functools.lru_cache(8)
 def parse_query(text: str) -> Query:
     """Turn any text into terms. Nothing in it is syntax."""
     text = text[:MAX_QUERY_CHARACTERS]

@@ -17,17 +17,13 @@ from gitbrain.home.caller import PIN_VARIABLE, Caller, caller_in
 from gitbrain.home.home import Home, home_path
 from gitbrain.hosts.catalog import HOSTS, Host
 from gitbrain.hosts.payloads import Payload, moment_in
-from gitbrain.moments import offers
 from gitbrain.moments.moment import PROMPT, START, SUBAGENT, TOOL, Moment
 from gitbrain.output import safe
-from gitbrain.output.offers import for_agent
-from gitbrain.past import shown
 from gitbrain.projects import agents, placement
 from gitbrain.projects.view import View
 from gitbrain.session import open_session
 
 _MOST_INPUT = 32_000_000
-_ROOM_FOR_AN_OFFER = 2500
 
 
 class Request(NamedTuple):
@@ -130,21 +126,12 @@ def _reply(request: Request, payload: Payload, means: Means) -> dict[str, Any]:
 
 
 def _context(view: View, host: Host, moment: Moment, news: list[str]) -> str:
-    if moment.kind in (START, PROMPT):
+    if moment.kind in (START, SUBAGENT, PROMPT) or (moment.kind == TOOL and not moment.command):
         view.look_ahead(view.own)
-    parts = []
-    is_prompt = moment.kind == PROMPT
-    if moment.kind in (START, SUBAGENT) or (
-        is_prompt and (moment.opens_session or shown.so_far(view, moment.to).needs_brief)
-    ):
-        from gitbrain.moments.openings import opening
-        from gitbrain.output import briefs
+    # Loaded while the files are being scanned.
+    from gitbrain.hosts.context import context_for
 
-        most_bytes = host.most_bytes - _ROOM_FOR_AN_OFFER if is_prompt else host.most_bytes
-        parts.append(opening(view, moment, briefs.for_agent, most_bytes, news))
-    offers.note(view, moment)
-    parts.append(offers.offer(view, moment, for_agent))
-    return "\n".join(filter(None, parts))
+    return context_for(view, moment, host.most_bytes, news)
 
 
 def _note_run(view: View, request: Request, payload: Payload, start: str | None, now: str | None) -> None:

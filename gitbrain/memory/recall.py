@@ -1,6 +1,7 @@
 """Find memories by their words, or list them by their fields."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -168,10 +169,14 @@ def snippet(entry: Entry, stems: list[str]) -> str:
             places.append((position, stem))
     reach = SNIPPET_WIDTH * 3 // 4
 
-    def words_from(start: int) -> int:
-        return len({stem for position, stem in places if start <= position < start + reach})
+    places.sort()
 
-    best = max(sorted(position for position, _ in places), key=words_from, default=0)
+    def words_from(start: int) -> int:
+        return len(
+            {stem for _, stem in places[bisect_left(places, (start, "")) : bisect_left(places, (start + reach, ""))]}
+        )
+
+    best = max((position for position, _ in places), key=words_from, default=0)
     start = max(0, min(best - SNIPPET_WIDTH // 5, len(text) - SNIPPET_WIDTH + 2))
     if start and (space := re.search(r"\s", text[start:best])):
         start += space.end()

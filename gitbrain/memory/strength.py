@@ -16,7 +16,7 @@ MOST = 3
 """How many are shown at one moment."""
 BAR = 1.62
 """The strength from which a prompt's best match is shown."""
-EFFORT = 5000
+EFFORT = 1000
 RANKED, WEIGHED = 30, 8
 _TITLE_WEIGHT, _SHORTEST_TITLE = 1.2, 4
 _PAIR_WEIGHT, _PAIR_UNTIL, _PAIR_WORDS = 1.5, 1000, 8

@@ -1,12 +1,11 @@
 """The memories that match a prompt, or an error."""
 
 import re
-from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-from gitbrain.cache import ranking, terms
+from gitbrain.cache import terms
 from gitbrain.cache.filters import Filter
-from gitbrain.cache.questions import Cache
 from gitbrain.memory import files, strength
 from gitbrain.memory.recall import hits_for
 from gitbrain.past import failures
@@ -16,9 +15,9 @@ from gitbrain.records.record import Record
 from gitbrain.records.results import Hit
 
 _ELSEWHERE_BAR = 1.25 * strength.BAR
-_ELSEWHERE_EFFORT, _ELSEWHERE_WORDS = 1500, 600
+_ELSEWHERE_EFFORT, _ELSEWHERE_WORDS = 500, 600
 """Each word is looked up in each project, so these many are shared out among them."""
-_ERROR_EFFORT = 1500
+_ERROR_EFFORT = 400
 _QUOTED_BAR, _QUOTED_WORDS = 0.5, 3
 _OF_ANY_ERROR = """assertion attribute build cannot cant caused code command could critical directory err error exc
     exception exit expected fail fatal file find found got import io java key lang make module name npm os panic
@@ -54,14 +53,12 @@ def elsewhere(view: View, subject: str) -> Pointer | None:
 
 def for_error(view: View, lines: list[str], wanted: Filter) -> list[Hit]:
     """Each telling line is looked for by itself, so that the others do not drown it."""
-
-    def question(caches: list[Cache]) -> Iterator[tuple[ranking.Match, str]]:
-        for line in map(failures.essence, lines):
-            best = strength.weighed(caches, line, wanted, view.ids, _ERROR_EFFORT)[: strength.MOST]
-            yield from ((one.match, line) for one in best if is_about(line, one.match.stored.record, one.strength))
-
-    found = view.ask(lambda caches: list(question(caches)))
-    return [hit._replace(reason="error") for match, line in found for hit in hits_for(view, [match], line)]
+    hits: list[Hit] = []
+    for line in map(failures.essence, lines):
+        weighed = partial(strength.weighed, text=line, wanted=wanted, reader=view.ids, effort=_ERROR_EFFORT)
+        best = view.ask(weighed)[: strength.MOST] if len(hits) < strength.MOST else []
+        hits += hits_for(view, [match for match, power in best if is_about(line, match.stored.record, power)], line)
+    return [hit._replace(reason="error") for hit in hits]
 
 
 def is_about(error: str, record: Record, how_strong: float) -> bool:
@@ -74,20 +71,21 @@ def is_about(error: str, record: Record, how_strong: float) -> bool:
     text = failures.essence(f"{record.title} {record.body[:4000]} {record.fields.get('why', '')}")
     if any(code in text for code in re.findall(_ERROR_CODE, error)):
         return True
+    length = _QUOTED_WORDS if is_pointed(record) else min(_QUOTED_WORDS + 1, max(_QUOTED_WORDS, len(_words(error))))
+    spaced = f" {' '.join(_words(text))} "
+    is_quoted = any(f" {phrase} " in spaced for phrase in _phrases(error, length))
+    if not (is_quoted or (is_pointed(record) and how_strong >= strength.BAR)):
+        return False
     said, held, title, general = terms.gists([error, text, record.title, _OF_ANY_ERROR])
     particular = said - general
-    if not particular or len(said & held) < 2 or len(particular & held) < min(3, len(particular) // 2 + 1):
-        return False
-    if is_pointed(record) and how_strong >= strength.BAR and len(said & title) > 1:
-        return True
-    length = _QUOTED_WORDS if is_pointed(record) else min(_QUOTED_WORDS + 1, max(_QUOTED_WORDS, len(_words(error))))
-    return not _phrases(error, length).isdisjoint(_phrases(text, length))
+    has_particulars = len(particular & held) >= min(3, len(particular) // 2 + 1)
+    return has_particulars and (is_quoted or len(said & title) > 1)
 
 
 def _words(text: str) -> list[str]:
     return [word for word in re.findall(r"\w+", text.lower()) if word not in terms.STOP_WORDS]
 
 
-def _phrases(text: str, length: int) -> set[tuple[str, ...]]:
+def _phrases(text: str, length: int) -> list[str]:
     words = _words(text)
-    return {tuple(words[start : start + length]) for start in range(len(words) - length + 1)}
+    return [" ".join(words[start : start + length]) for start in range(len(words) - length + 1)]

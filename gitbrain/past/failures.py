@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 _MOST_CHARACTERS, _WIDTH = 4_000_000, 400
-_MOST_LINES, _MOST_FINDS, _MOST_SHAPES = 6, 5000, 300
+_MOST_LINES, _MOST_FINDS, _MOST_SHAPES = 4, 5000, 300
 _SHORT_OUTPUT = 6
 _SIGNS = (
     *"err exception fatal panic fail cannot can't couldn't unable denied refused undefined invalid exceeded".split(),

@@ -48,11 +48,11 @@ def append(view: View, event: Event) -> None:
         os.close(descriptor)
 
 
-def logs(view: View) -> list[Log]:
-    """This project's unexpired logs, oldest first."""
+def logs(view: View, session: str = "") -> list[Log]:
+    """This project's unexpired logs, or one session's, oldest first."""
     oldest = _oldest_day(view.home)
     return sorted(
-        (log for id in view.ids for log in _logs_in(view.home.sessions_path(id)) if log.day >= oldest),
+        (log for id in view.ids for log in _logs_in(view.home.sessions_path(id), session) if log.day >= oldest),
         key=lambda log: log.day,
     )
 
@@ -71,8 +71,7 @@ def events(chosen: list[Log], with_key: str = "at") -> list[Event]:
 
 
 def of_this_session(view: View, with_key: str) -> list[Event]:
-    key = session_key(view)
-    return events([log for log in logs(view) if log.session == key], with_key)
+    return events(logs(view, session_key(view)), with_key)
 
 
 def expire(home: Home) -> None:
@@ -90,6 +89,6 @@ def _oldest_day(home: Home) -> str:
     return dates.stamp(datetime.now(UTC) - timedelta(days=min(max(1, home.setting("recap-days")), 36_500)))[:10]
 
 
-def _logs_in(folder: str) -> list[Log]:
-    parts = ((name, name.removesuffix(".jsonl").split("_")) for name in durable.names_in(folder))
+def _logs_in(folder: str, session: str = "") -> list[Log]:
+    parts = ((name, name.removesuffix(".jsonl").split("_")) for name in durable.names_in(folder) if session in name)
     return [Log(os.path.join(folder, name), *fields) for name, fields in parts if len(fields) == 3]
