@@ -2,11 +2,13 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TypeVar
 
 from gitbrain.base import durable, locks
+from gitbrain.cache import haste
 from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import cache_path
 from gitbrain.cache.scanner import Scanner
@@ -95,16 +97,29 @@ def consult(
 
 
 def _refresh(stale: list[Cache], only: Kind | None) -> None:
-    pool = pool_of(stale[0].area)
-    if pool.warm and not only:
-        for cache in stale:
-            with _unless_busy(cache):
-                pool.warm.refresh(cache)
-        return
-    stale = [cache for cache in stale if not (pool.warm and pool.warm.is_scanned(cache.area))]
+    began, began_ns, pool = time.monotonic(), time.time_ns(), pool_of(stale[0].area)
+    stale = [cache for cache in stale if not (cache.is_built and _is_spared_a_scan(cache, pool))]
     for cache, stamps in zip(stale, pool.scanner.folder_stamps([cache.area for cache in stale], only), strict=True):
         with _unless_busy(cache):
             cache.refresh(stamps, only)
+            if not (cache.in_memory or only):
+                haste.note_full_scan(cache.area, began_ns, cache.file_count())
+                if pool.warm:
+                    pool.warm.note_scan(cache.area, began)
+
+
+def _is_spared_a_scan(cache: Cache, pool: Pool) -> bool:
+    if pool.warm and pool.warm.is_scanned(cache.area):
+        return True
+    if (folders := haste.folders_to_reread(cache.area, pool.scanner.hasty_from)) is not None:
+        with _unless_busy(cache):
+            cache.refresh_folders(folders)
+    return folders is not None
+
+
+def look_ahead(areas: Sequence[Area]) -> None:
+    scanner = pool_of(areas[0]).scanner
+    scanner.look_ahead([area for area in areas if haste.folders_to_reread(area, scanner.hasty_from) is None])
 
 
 @contextmanager
@@ -173,7 +188,8 @@ def _open(area: Area, in_memory: bool = False) -> Cache:
 def close(area: Area) -> None:
     """Close an area's cache, so that the next question scans its files again even if this session already has."""
     pool = pool_of(area)
+    haste.forget(area)
     if pool.warm:
-        pool.warm.forget_scan(area)
+        pool.warm.note_scan(area, float("-inf"))
     if opened := pool.open.pop(area.key, None):
         opened.close()

@@ -205,6 +205,10 @@ class Cache(Rows):
 
     # Files
 
+    def file_count(self) -> int:
+        """Roughly: it is too high after deletions."""
+        return int(self.value("SELECT max(n) FROM files") or 0)
+
     def kinds_held(self) -> list[Kind]:
         sql = "SELECT EXISTS(SELECT 1 FROM records WHERE kind = ?)"
         return [kind for kind in self.area.kinds if self.counted(sql, kind.folder)]

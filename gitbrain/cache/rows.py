@@ -205,6 +205,13 @@ class Rows:
                 self.db.execute(f"PRAGMA user_version = {_VERSION}")
             self._reread(set(stamps))
 
+    def refresh_folders(self, folders: set[bytes]) -> None:
+        """Look only at these, and take the rest to be level."""
+        self.fresh.add(None)
+        if folders:
+            with self._writing():
+                self._reread(folders)
+
     def record_write(self, new_files: Iterable[File], changed: Iterable[str], committed: Iterable[str]) -> None:
         """Update the cache after a write: store `new_files`, reread `changed`, and clear `committed` from `noticed`."""
         with self._writing():

@@ -1,6 +1,7 @@
 """Learn cheaply whether an area's files have changed, from a stamp of their names, sizes and times."""
 
 import functools
+import math
 import os
 import stat
 import sys
@@ -8,7 +9,6 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from operator import attrgetter
-from typing import NamedTuple
 
 from gitbrain.base import forks
 from gitbrain.home.brain import Area
@@ -27,8 +27,12 @@ _MODE, _SIZE, _MODIFIED, _CHANGED = map(attrgetter, ("st_mode", "st_size", "st_m
 
 
 class Scanner:
-    def __init__(self, *, may_fork: bool = False) -> None:
-        """Only a process that gitbrain owns, and that has one thread, `may_fork`."""
+    def __init__(self, *, may_fork: bool = False, hasty_from: float = math.inf) -> None:
+        """Only a process that gitbrain owns, and that has one thread, `may_fork`.
+
+        In an area of `hasty_from` files or more, a look at the folders will do: see `haste`.
+        """
+        self.hasty_from = hasty_from
         self._may_fork = may_fork
         self._begun: dict[bytes, Callable[[], list[_Folder]]] = {}
         """For each root that `look_ahead` began on, what finishes the job."""
@@ -57,27 +61,11 @@ class Scanner:
         return [sums[root] for root in roots]
 
 
-class Survey(NamedTuple):
-    """What a server found when it last scanned an area."""
-
-    changed_at: dict[_Job, int]
-    found: dict[_Job, list[_Folder]]
-
-    @property
-    def stamps(self) -> dict[bytes, int]:
-        return {folder: stamp for folders in self.found.values() for _, folder, stamp in folders}
-
-
-def survey(area: Area, earlier: Survey | None = None) -> Survey:
-    """Scan an area. Given an `earlier` survey, only the folders where a file has since come, gone or been replaced."""
-    changed_at = {}
-    for job in _top_folders([area]):
-        with suppress(FileNotFoundError):
-            changed_at[job] = os.lstat(job[0] + job[1]).st_ctime_ns
-    if earlier and earlier.changed_at == changed_at:
-        return earlier
-    kept = {job: earlier.found[job] for job, _ in changed_at.items() & earlier.changed_at.items()} if earlier else {}
-    return Survey(changed_at, {job: kept[job] if job in kept else _stamp_all([job]) for job in changed_at})
+def folders_changed(area: Area, since_ns: int) -> list[bytes]:
+    """The folders in which a file or folder has come, gone or been replaced. An edit in place does not show."""
+    root = os.fsencode(area.file(""))
+    folders = {b"", *(part for _, folder, _ in _top_folders([area]) for part in (folder, folder.partition(b"/")[0]))}
+    return [folder for folder in folders if os.lstat(root + folder).st_ctime_ns >= since_ns]
 
 
 def _top_folders(areas: Sequence[Area], only: Kind | None = None) -> list[_Job]:

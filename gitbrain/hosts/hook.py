@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError, Refused
+from gitbrain.cache import haste
 from gitbrain.cache.scanner import Scanner
 from gitbrain.cache.warm import Warm
 from gitbrain.home.caller import PIN_VARIABLE, Caller, caller_in
@@ -113,7 +114,7 @@ def _reply(request: Request, payload: Payload, means: Means) -> dict[str, Any]:
             warn=warnings.append if payload.opens_session else None,
             may_wait=False,
             warm=means.warm,
-            scanner=Scanner(may_fork=means.may_fork),
+            scanner=_scanner(payload, means),
         ) as view:
             if moment := moment_in(payload, request.call, payload.text("cwd") or now or view.directory):
                 text = _context(view, host, moment, list(dict.fromkeys(warnings)))
@@ -123,6 +124,12 @@ def _reply(request: Request, payload: Payload, means: Means) -> dict[str, Any]:
         if payload.opens_session and not (isinstance(error, Refused) and error.code in ("ignored", "pinned")):
             text = safe.line(f"gitbrain has no brief for this session: {error.message} {error.hint}")
     return host.reply(event, text)
+
+
+def _scanner(payload: Payload, means: Means) -> Scanner:
+    if payload.opens_session and not means.warm:
+        return Scanner(may_fork=means.may_fork)
+    return Scanner(may_fork=means.may_fork, hasty_from=haste.WITH_A_SERVER if means.warm else haste.WITHOUT)
 
 
 def _context(view: View, host: Host, moment: Moment, news: list[str]) -> str:

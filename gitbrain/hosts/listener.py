@@ -21,7 +21,7 @@ _QUEUE = 8
 @contextmanager
 def listening(home: Home, directory: str | None, warm: Warm, on_call: Callable[[], None]) -> Iterator[None]:
     """Listen on a socket in the home's state, in threads, until the block ends."""
-    listener = _Listener(home, directory, warm.rescanning(is_hasty=True), on_call)
+    listener = _Listener(home, directory, warm.rescanning(), on_call)
     threading.Thread(target=listener.run, args=[listener.bound()], daemon=True).start()
     try:
         yield

@@ -254,7 +254,7 @@ class View:
     def look_ahead(self, areas: list[Area]) -> None:
         """Start to scan their files, where the session may do so in another process."""
         if areas:
-            pool.pool_of(areas[0]).scanner.look_ahead(areas)
+            pool.look_ahead(areas)
 
     def scan_again(self, area: Area, *, from_scratch: bool = False) -> None:
         """Have the next question look at the area's files, or `from_scratch`, read them all."""

@@ -1,7 +1,10 @@
 import json
 import os
+import time
 
 from support.repositories import git
+
+from gitbrain.cache import haste
 
 
 def test_a_read_sees_an_edit_that_keeps_the_size_and_the_time(api):
@@ -40,3 +43,19 @@ def test_a_write_that_git_reverts_at_once_is_gone(api):
     api.remember("pool 50", "--supersedes", old)
     git(api.brain, "revert", "--no-edit", "HEAD")
     assert api.titles() == ["pool 20"]
+
+
+def test_a_hasty_hook_sees_new_files_and_never_offers_old_text(api, monkeypatch):
+    for name in ("WITH_A_SERVER", "WITHOUT", "_CLOCK_TICK_NS"):
+        monkeypatch.setattr(haste, name, 1)
+    file = api.file(api.remember("The postgres pool is 20"))
+    time.sleep(0.05)
+    api.recall("anything")
+    (file.parent / "new.md").write_text("Redis evicts sessions")
+    assert "evicts" in api.prompt("redis sessions")
+
+    time.sleep(0.05)
+    api.recall("anything")
+    file.write_text(file.read_text().replace("is 20", "is 50, as is the kafka batch"))
+    assert api.prompt("kafka batch") == ""
+    assert "pool is 50" in api.prompt("postgres pool")

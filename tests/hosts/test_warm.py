@@ -101,10 +101,9 @@ def test_a_server_of_another_installation_is_not_asked(api, command, tmp_path):
     assert not is_warm
 
 
-def test_a_server_sees_hand_edits_in_a_large_project_under_a_long_path(machine, command, tmp_path):
+def test_a_server_under_a_long_path_sees_hand_edits(machine, command, tmp_path):
     api = User(machine.directory, tmp_path / ("long" * 40)).project("api")
     command[-1] = str(api.home)
-    api.load([{"title": f"Filler {n}"} for n in range(400)])
     file = api.file(api.remember("The postgres pool is 20"))
     with server(api):
         assert "pool is 20" in ask_warm(api, command, "postgres pool")

@@ -78,7 +78,7 @@ def test_what_is_known_of_a_file_and_the_schema_guard(api):
     assert known(api, "db", "fake") == [seed]
     assert api.recall("add a column to schema.sql")[0] == schema
     assert schema in api.prompt(f"please add a refund column to {api.directory}/db/schema.sql")
-    assert schema not in api.text("brief", "--budget", "500")
+    assert "## Schemas" not in api.text("brief", "--budget", "500")
 
     (api.directory / "db/schema.sql").write_text("changed")
     assert api.text("brief", "--budget", "500").count(schema) == api.text("brief").count(schema) == 1

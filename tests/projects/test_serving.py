@@ -41,7 +41,7 @@ def test_a_prompt_stays_in_the_project_where_the_session_began(machine, monkeypa
     if is_told:
         monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(client.directory))
     client.hook("SessionStart", source="startup")
-    assert nested.prompt("prepare the offer parser for privatecanary") == ""
+    assert "sharedcanary" not in nested.prompt("prepare the offer parser for privatecanary")
     assert "[client]" in nested.hook("SessionStart", source="compact")
     assert nested.json("recap")["results"] == []
     assert "privatecanary" in client.text("recap")

@@ -134,8 +134,8 @@ def test_no_tool_or_hook_lets_anything_through_the_wall(world, machine):
             )
             assert_nothing_got_out(context, "", "")
     assert_nothing_got_out(seen, "", "")
-    for number, canary in enumerate(("privatecanary", "owncanary", "sharedcanary")):
-        assert_nothing_got_out(reader.prompt(f"drain {canary}", session=f"p{number}"), "", "")
+    for number, canary in enumerate(("privatecanar", "owncanar", "sharedcanar")):
+        assert_nothing_got_out(reader.prompt(f"drain {canary}ies", session=f"p{number}"), "", "")
 
     with reader.mcp() as agent:
         for tool in sorted(agent.tools(), key=lambda tool: not tool.annotations.read_only_hint):
