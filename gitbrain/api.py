@@ -91,14 +91,16 @@ class Memory:
         all_projects: bool = False,
         about: str | None = None,
         semantic: bool = False,
+        past: bool = False,
     ) -> list[Result]:
-        """The best matches from this project and the global memories."""
+        """The best matches among this project's and the global memories, then up to three from its past."""
         with self._view() as view:
             wanted = make_filter(
                 view, type=type, tags=tags, scope=scope, since=since, until=until, include_retracted=include_retracted
             )
             asked = Query(query, wanted, n, about=about, strict=strict, semantic=semantic, all_projects=all_projects)
-            return list(map(Result, search(view, asked).page.entries))
+            answer = search(view, asked._replace(in_past=past))
+            return list(map(Result, [*answer.page.entries, *answer.past]))
 
     def show(self, id: str) -> Result:
 

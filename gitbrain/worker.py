@@ -4,11 +4,13 @@ import os
 import sys
 from contextlib import suppress
 
+from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError
 from gitbrain.cache import model, vectors
-from gitbrain.home.caller import Caller
+from gitbrain.home.caller import Caller, caller_in
 from gitbrain.home.home import Home, home_path
-from gitbrain.home.wishes import EMBED, INDEX, PACK, pending, take_turn
+from gitbrain.home.wishes import EMBED, INDEX, PACK, pending, pending_pasts, take_turn
+from gitbrain.past import upkeep
 from gitbrain.session import open_session
 from gitbrain.store import packs
 from gitbrain.sync import exchange, remotes
@@ -25,7 +27,7 @@ def main() -> None:
         os.close(turn)
         # Look once more: a wish made just before the lock was released could not start a worker of its own.
         with open_session(home.path, None, Caller()) as view:
-            turn = take_turn(home) if pending(view.context) else None
+            turn = take_turn(home) if pending(view.context) or pending_pasts(home) else None
 
 
 def _grant_wishes(home: Home) -> bool:
@@ -45,7 +47,13 @@ def _grant_wishes(home: Home) -> bool:
                     vectors.index(brain.areas(), model.in_use(view.home))
                 elif brain.has_remote or remotes.from_template(brain):
                     exchange.sync(brain, exchange.Options())
-    return bool(wishes)
+    pasts = pending_pasts(home)
+    for path in pasts:
+        directory = os.fsdecode(durable.read_bytes(path) or b"")
+        durable.remove(path)
+        with suppress(GitbrainError, OSError), open_session(home.path, directory, caller_in()) as view:
+            upkeep.catch_up(view)
+    return bool(wishes or pasts)
 
 
 if __name__ == "__main__":

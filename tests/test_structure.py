@@ -20,13 +20,13 @@ def own_imports(tree):
     return {n for n in ast.walk(tree) if isinstance(n, ast.ImportFrom) and (n.module or "").startswith("gitbrain")}
 
 
-def test_sql_lies_only_in_the_cache():
+def test_sql_lies_only_in_the_cache_and_the_past():
     def has_sql(tree):
         texts = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
         has_statement = any(re.search(r"\bSELECT |INSERT INTO|\w = \?", t) for t in texts if isinstance(t, str))
         return has_statement or any(isinstance(n, ast.Attribute) and n.attr in ("db", "sql") for n in ast.walk(tree))
 
-    assert {path.parts[0] for path, tree in TREES.items() if has_sql(tree)} == {"cache"}
+    assert {path.parts[0] for path, tree in TREES.items() if has_sql(tree)} == {"cache", "past"}
 
 
 def test_no_modules_import_each_other_in_a_circle():

@@ -52,6 +52,8 @@ class Filter(NamedTuple):
     naming: tuple[str, ...] = ()
     """File names or partial paths. Matches records with a ref that contains one, or is part of one, by whole names."""
     affirmed_since: str = ""
+    written_since: int = 0
+    """By its file's time, in nanoseconds."""
     statuses: tuple[str, ...] = ()
     parent: str = ""
     with_events: bool = False
@@ -105,6 +107,7 @@ class Filter(NamedTuple):
             ),
             (f"{DUE} <= ?", self.due_by),
             ("affirmed >= ?", self.affirmed_since),
+            ("records.modified >= CAST(? AS INT)", str(self.written_since or "")),
         ):
             if value:
                 conditions.append(condition)

@@ -13,6 +13,7 @@ from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import cache_path
 from gitbrain.cache.scanner import Scanner
 from gitbrain.cache.warm import Warm
+from gitbrain.cache.words import is_busy
 from gitbrain.home.brain import Area
 from gitbrain.records.kind import Kind
 
@@ -85,9 +86,9 @@ def consult(
         try:
             return ask()
         except _FAILURES as error:
-            if _is_busy(error) and not areas[0].brain.context.may_wait:
+            if is_busy(error) and not areas[0].brain.context.may_wait:
                 raise locks.Busy("busy", "Another command is indexing.", "Try again in a moment.") from None
-            if _is_busy(error):
+            if is_busy(error):
                 break
             for area in areas:
                 discard(area)
@@ -128,7 +129,7 @@ def _unless_busy(cache: Cache) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        if cache.area.brain.context.may_wait or not _is_busy(error) or not cache.is_built:
+        if cache.area.brain.context.may_wait or not is_busy(error) or not cache.is_built:
             raise
 
 
@@ -153,10 +154,6 @@ def discard_if_damaged(area: Area) -> bool:
             return False
     discard(area)
     return True
-
-
-def _is_busy(error: Exception) -> bool:
-    return isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def amend(area: Area, change: Callable[[Cache], None]) -> None:

@@ -9,7 +9,7 @@ import json
 import math
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import reduce
 from operator import or_
@@ -19,6 +19,7 @@ from gitbrain.cache import terms
 from gitbrain.cache.filters import Filter
 from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
+from gitbrain.cache.words import Words
 from gitbrain.home.brain import Area
 from gitbrain.records.kinds.memory import rank_factor, seat_of
 
@@ -77,8 +78,24 @@ class Candidates(NamedTuple):
     required: int
     """The word bits that a match must cover, or else it is loose."""
     searched: int = 0
-    """How many memories there are."""
     scale: float = 1
+
+
+class Sieve(NamedTuple):
+    """The rows of one index to leave out, and what to multiply others' scores by."""
+
+    excluded: set[int]
+    factors: dict[int, float]
+
+
+class Scored(NamedTuple):
+    by_index: list[tuple[dict[int, float], dict[int, int]]]
+    """By row: its score, and the bits of the words that it covers."""
+    total: int
+    required: int
+    searched: int
+    """How many texts there are."""
+    scale: float
     """The length of the query's vector of weights. Scores divided by it compare between queries."""
 
 
@@ -97,51 +114,75 @@ def candidates(
     effort: float = math.inf,
     reader: Sequence[str] = (),
 ) -> Candidates:
-    """Score each area's best matches for a query. With `strict`, a match must hold every word.
-
-    `effort` bounds the matches looked at, by scoring common terms for fewer records, or not at all.
-    Only the `reader` project's votes count.
-    """
+    """Score each area's best matches for a query. Only the `reader` project's votes count."""
     query = terms.parse_query(text)
     if not query.terms:
         return _search_symbols(caches, text, wanted, limit)
-    # FTS5's docsize table has a row for each memory, and SQLite counts a whole table without reading its rows.
-    sizes = [cache.counted("SELECT count(*) FROM words_docsize") for cache in caches]
-    every = [_term(caches, sum(sizes), query, phrase) for phrase in query.terms]
+
+    def sieve(place: int) -> Sieve:
+        return Sieve(excluded(caches[place], wanted), factors(caches[place], wanted, reader))
+
+    scored = score(caches, query, sieve, limit, strict=strict, effort=effort)
+    found = [
+        Candidate(round(scores[n], 9), cache, n, covered[n])
+        for cache, (scores, covered) in zip(caches, scored.by_index, strict=True)
+        for n in _best(cache, scores, limit)
+    ]
+    return Candidates(found, scored.total, scored.required, scored.searched, scored.scale)
+
+
+def score(
+    indexes: Sequence[Words],
+    query: terms.Query,
+    sieve: Callable[[int], Sieve],
+    limit: int,
+    *,
+    strict: bool = False,
+    effort: float = math.inf,
+) -> Scored:
+    """Score the rows that can be among the best `limit`. With `strict`, a match must hold every word.
+
+    `effort` bounds the matches looked at, by scoring common terms for fewer rows, or not at all.
+    """
+    # FTS5's docsize table has a row for each text, and SQLite counts a whole table without reading its rows.
+    sizes = [index.counted("SELECT count(*) FROM words_docsize") for index in indexes]
+    every = [_term(indexes, sum(sizes), query, phrase) for phrase in query.terms]
     present = sorted((term for term in every if any(term.counts)), key=lambda term: (-term.weight, term.phrase))
     opening = present if strict else _affordable(present, effort)
     chosen = opening if strict else _affordable(present, effort * _RESCORING, opening)
-    required = query.all_words & ~_covered_by([term for term in present if term not in chosen])
-    found: list[Candidate] = []
+    is_exact = effort == math.inf
+    by_index: list[tuple[dict[int, float], dict[int, int]]] = []
+    leaders: list[float] = []
     total = 0
-    for place, cache in enumerate(caches):
+    for place, index in enumerate(indexes):
         here = [term for term in chosen if term.counts[place]]
         if not here:
+            by_index.append(({}, {}))
             continue
-        leaders = heapq.nlargest(limit, (score for score, *_ in found))
-        tally = _Tally(cache, wanted, query, reader)
+        tally = _Tally(index, query, sieve(place))
         for done, term in enumerate(here):
-            if term.counts[place] > _WORTH_PRUNING and effort == math.inf:
-                if strict:
-                    tally.keep_complete(here[done:])
-                else:
-                    tally.keep_contenders(here[done:], limit, leaders)
-            elif term not in opening:
+            if term not in opening:
                 tally.keep_best(max(limit, _RESCORED))
+            elif term.counts[place] > _WORTH_PRUNING and strict:
+                tally.keep_complete(here[done:])
+            elif term.counts[place] > _WORTH_PRUNING and is_exact:
+                tally.keep_contenders(here[done:], limit, leaders)
             tally.add(term, term.weight / _fts5_rarity(sizes[place], term.counts[place]))
         if strict:
             tally.keep_complete([])
-        total += tally.total(here) if tally.is_closed and not strict and effort == math.inf else len(tally.scores)
-        scores = tally.final_scores()
-        found += (Candidate(round(scores[n], 9), cache, n, tally.covered[n]) for n in _best(cache, scores, limit))
-    # A word that no memory holds lengthens the query too: it is a sign of another subject.
+        total += tally.total(here) if tally.is_closed and not strict and is_exact else len(tally.scores)
+        by_index.append((tally.final_scores(), tally.covered))
+        if place + 1 < len(indexes):
+            leaders = heapq.nlargest(limit, [*leaders, *by_index[-1][0].values()])
+    required = query.all_words & ~_covered_by([term for term in present if term not in chosen])
+    # A word that no text holds lengthens the query too: it is a sign of another subject.
     counted = [*chosen, *(term for term in every if not any(term.counts))]
     scale = math.hypot(*(term.weight for term in counted if term.covers))
-    return Candidates(found, total, required, sum(sizes), scale or 1)
+    return Scored(by_index, total, required, sum(sizes), scale or 1)
 
 
-def _term(caches: list[Cache], records: int, query: terms.Query, phrase: str) -> _Term:
-    counts = [_count(cache, _quoted(phrase)) for cache in caches]
+def _term(indexes: Sequence[Words], records: int, query: terms.Query, phrase: str) -> _Term:
+    counts = [_count(index, _quoted(phrase)) for index in indexes]
     rarity = rarity_of(max(1, records), max(1, sum(counts)))
     weight = query.stress[phrase] * rarity**_RARITY_POWER_WHEN_LONG if query.stress else rarity
     return _Term(phrase, query.terms[phrase], counts, weight)
@@ -182,14 +223,13 @@ class _Tally:
     tally closes, and the remaining terms are scored only for those in it (the MaxScore method).
     """
 
-    def __init__(self, cache: Cache, wanted: Filter, query: terms.Query, reader: Sequence[str]) -> None:
+    def __init__(self, index: Words, query: terms.Query, sieve: Sieve) -> None:
         self.scores: dict[int, float] = {}
         self.covered: dict[int, int] = {}
         self.is_closed = False
-        self._cache = cache
+        self._index = index
         self._all_words = query.all_words
-        self._excluded = excluded(cache, wanted)
-        self._factors = factors(cache, wanted, reader)
+        self._excluded, self._factors = sieve
         self._most_factor = max([1, *self._factors.values()])
         words, power = query.all_words.bit_count(), 0 if query.stress else _COVERAGE_POWER
         self._is_uneven = False
@@ -203,7 +243,7 @@ class _Tally:
             return
         if self.is_closed:
             sql, parameters = f"{sql} AND +rowid IN {_LISTED}", [*parameters, json.dumps(list(scores))]
-        rows = self._cache.db.execute(sql, [-weight, *parameters])
+        rows = self._index.db.execute(sql, [-weight, *parameters])
         if not scores:
             scores.update(rows)
             covered.update(dict.fromkeys(scores, bits))
@@ -248,7 +288,7 @@ class _Tally:
     def total(self, searched: list[_Term]) -> int:
         any_term = " OR ".join(_quoted(term.phrase) for term in searched)
         sql = f"SELECT count(*) FROM words WHERE words MATCH ? AND +rowid NOT IN {_LISTED}"
-        return int(self._cache.value(sql, any_term, json.dumps(list(self._excluded))))
+        return int(self._index.value(sql, any_term, json.dumps(list(self._excluded))))
 
     def _final_score(self, n: int) -> float:
         return self.scores[n] * self._boost[self.covered[n].bit_count()] * self._factors.get(n, 1)
@@ -281,8 +321,8 @@ def _quoted(phrase: str) -> str:
     return f'"{phrase}"'
 
 
-def _count(cache: Cache, match: str) -> int:
-    return cache.counted("SELECT count(*) FROM words WHERE words MATCH ?", match)
+def _count(index: Words, match: str) -> int:
+    return index.counted("SELECT count(*) FROM words WHERE words MATCH ?", match)
 
 
 def rarity_of(records: int, matching: int) -> float:

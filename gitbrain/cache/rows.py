@@ -12,6 +12,7 @@ from gitbrain.base.progress import untracked
 from gitbrain.base.text import fold
 from gitbrain.cache import scan, scanner, terms
 from gitbrain.cache.scan import File
+from gitbrain.cache.words import WORDS_TABLE, Words
 from gitbrain.git.blobs import blob_on_disk
 from gitbrain.home.brain import Area
 from gitbrain.records import globs, layout, states
@@ -24,7 +25,6 @@ from gitbrain.records.record import Record
 # Raise this when the schema changes, or the way that files become rows or terms.
 _VERSION = 10
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
-_MOST_ANSWERS = 10_000
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
 _NOT_SEARCHED = ("status", "cssclasses", "permalink", "user_id", "agent_id", "run_id")
 """Header fields that steer a tool, and say nothing of the subject."""
@@ -62,7 +62,7 @@ CREATE INDEX supersessions_by_old ON supersessions(old);
 CREATE TABLE ids_once_shared(id PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE conflicts(n INTEGER PRIMARY KEY);
 CREATE INDEX second_versions ON files(path) WHERE {SECOND_VERSION};
-CREATE VIRTUAL TABLE words USING fts5(title, body, labels, tokenize="{terms.TOKENIZER}");
+{WORDS_TABLE};
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)
 """
 _TABLES_BY_FILE = "files records contents supersessions conflicts readings votes refs globs pins".split()
@@ -100,7 +100,7 @@ class Stored(NamedTuple):
         return blob_on_disk(self.area.file(self.path)) == self.blob
 
 
-class Rows:
+class Rows(Words):
     """The tables, and how files become their rows. `Cache` adds the questions."""
 
     def __init__(self, area: Area, in_memory: bool = False) -> None:
@@ -112,22 +112,9 @@ class Rows:
         if not in_memory:
             os.makedirs(os.path.dirname(path), exist_ok=True)
         timeout = _BUSY_SECONDS if area.brain.context.may_wait else _HASTY_SECONDS
-        # A server hands a connection from one call's thread to the next's, never to two at once.
-        self.db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+        super().__init__(path, timeout)
         self.db.create_function("local_due", 2, self._local_due)
         self.inode = 0 if in_memory else os.stat(path).st_ino
-        self._answers: dict[tuple[Any, ...], list[Any]] = {}
-        self._answers_at = (0, -1)
-
-    def close(self) -> None:
-        self.db.close()
-
-    @property
-    def is_built(self) -> bool:
-        return bool(self.value("PRAGMA user_version"))
-
-    def value(self, sql: str, *parameters: Any) -> Any:
-        return self.db.execute(sql, parameters).fetchone()[0]
 
     def select(
         self, where: str, parameters: Sequence[Any], order: str = "path", limit: int = -1, skipped: int = 0
@@ -146,18 +133,6 @@ class Rows:
                 raise sqlite3.DatabaseError("a cached record is damaged")
             record = Record(*json.loads(content))
             yield Stored(self.area, os.fsdecode(path), record, status, sorted((successors or "").split()), blob)
-
-    def remembered(self, sql: str, *parameters: Any) -> list[Any]:
-        """A query's rows, kept until the cache changes. A server asks the same of it again and again."""
-        version = self.value("PRAGMA data_version"), self.db.total_changes
-        if self._answers_at != version or len(self._answers) > _MOST_ANSWERS:
-            self._answers, self._answers_at = {}, version
-        if (key := (sql, *parameters)) not in self._answers:
-            self._answers[key] = self.db.execute(sql, parameters).fetchall()
-        return self._answers[key]
-
-    def counted(self, sql: str, *parameters: Any) -> int:
-        return int(self.remembered(sql, *parameters)[0][0])
 
     def count(self, where: str, parameters: Sequence[Any]) -> int:
         return int(self.value(f"SELECT count(*) FROM records WHERE {where}", *parameters))

@@ -17,7 +17,7 @@ from gitbrain.hosts import wiring
 from gitbrain.hosts.catalog import HOSTS
 from gitbrain.hosts.hook import run
 from gitbrain.hosts.wiring import DIRECTORY_VARIABLE
-from gitbrain.output import safe
+from gitbrain.output import reports, safe
 from gitbrain.projects import placement
 
 if TYPE_CHECKING:
@@ -85,6 +85,7 @@ def install(
         cli.reply(entry, lambda _: [json.dumps(entry, indent=2)])
         return
     plan = plan_install(cli.view, host, in_project=project, pin=pin, unpin=unpin)
+    plan.notes.extend(reports.what_is_read(cli.home))
     closing = f"{HOSTS[host].title} is connected from its next session. To bring in what it knows: gitbrain setup DIR"
     closing = closing if plan.files else f"{HOSTS[host].title} is connected already."
     if plan.switched_off:

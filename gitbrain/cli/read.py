@@ -10,7 +10,7 @@ from gitbrain.memory import recall as memories
 from gitbrain.memory.search import Query, search
 from gitbrain.output import data, entries
 from gitbrain.records.kinds.memory import RUNGS
-from gitbrain.records.results import Page
+from gitbrain.records.results import Hit, Page
 from gitbrain.sync import alerts
 from gitbrain.trust import standing
 
@@ -32,9 +32,11 @@ _filters = options(
     "recall --all-projects rounding",
     'recall "[billing-api] rounding"',
     "recall --for src/db.py",
+    'recall --past "flaky login test"',
 )
 @click.argument("query", nargs=-1)
 @click.option("--for", "about", metavar="PATH", help="What is known of this file or folder.")
+@click.option("--past", "in_past", is_flag=True, help="Search this project's agent transcripts and commits instead.")
 @click.option("-n", "--limit", type=Count(1), metavar="N", help="How many results to show (default 10).")
 @click.option("--strict", is_flag=True, help="Only memories that hold every word.")
 @click.option("--semantic", is_flag=True, help="Also by meaning. Needs `config set semantic true`.")
@@ -45,6 +47,7 @@ def recall(
     cli: Invocation,
     query: tuple[str, ...],
     about: str | None,
+    in_past: bool,
     limit: int | None,
     strict: bool,
     semantic: bool,
@@ -57,28 +60,31 @@ def recall(
     Any text is a valid query. A result that holds only some of its words is marked loose.
     A query that starts with [name] searches only that shared project. One that asks what happened
     last week, or at another time, also gives that period's episodes, recaps and finished tasks.
+    Up to three strong matches from past sessions and commits follow the memories.
     """
-    if not query and about is None:
+    if not (query or in_past) and about is None:
         raise click.UsageError("Give some words to look for, or a path with --for.")
     view = cli.view
     text = " ".join(query)
     wanted = memories.make_filter(view, **filters)
-    found, where, period = search(view, Query(text, wanted, limit, about, as_of, strict, semantic, all_projects))
+    asked = Query(text, wanted, limit, about, as_of, strict, semantic, all_projects, in_past=in_past)
+    found, where, period, past = search(view, asked)
     searched = [area.label for area in where.areas]
     footer = [entries.searched(searched)] if all_projects or where.query != text else []
-    if all_projects and not view.neighbours:
+    if all_projects and not (view.neighbours or in_past):
         footer.append("No other project is shared yet. Run `gitbrain share` in each that others may search.")
-    footer += [entries.period(period)] if period else []
+    footer += [entries.period(period, in_past)] if period else []
     if not found.entries:
         footer += alerts.how_to_join(view)
-    reply_page(cli, found, "No memory matches.", footer=footer, searched=searched, period=period)
+    when_empty = "Nothing in the past matches." if in_past else "No memory matches."
+    reply_page(cli, found, when_empty, footer=footer, past=past, searched=searched, period=period)
 
 
 @command("show k3f9a2qd", "show k3f --json")
 @id_argument
 @_all_projects
 def show(cli: Invocation, id: str, all_projects: bool) -> None:
-    """Print one record in full. The start of its id is enough."""
+    """Print one record, or one turn or commit of the past, in full. The start of its id is enough."""
 
     cli.reply_with(standing.show(cli.view, id, all_projects=all_projects), entries.detail)
 
@@ -103,10 +109,14 @@ def reply_page(
     when_empty: str,
     for_more: str = "Raise -n, or narrow it down.",
     footer: Sequence[str] = (),
+    past: Sequence[Hit] | None = None,
     **more: Any,
 ) -> None:
     when_empty = cli.with_no_project_hint(when_empty)
-    cli.reply(
-        data.of(found) | more | ({"notes": footer} if footer else {}),
-        lambda compact: [*entries.page(found, compact, when_empty=when_empty, for_more=for_more), *footer],
-    )
+
+    def lines(compact: bool) -> list[str]:
+        page = entries.page(found, compact, when_empty=when_empty, for_more=for_more)
+        return [*page, *entries.from_the_past(past or (), compact, page), *footer]
+
+    more |= {} if past is None else {"past": list(past)}
+    cli.reply(data.of(found) | more | ({"notes": footer} if footer else {}), lines)

@@ -1,15 +1,19 @@
 """tour: the real commands, on a home that is thrown away."""
 
+import json
 import os
 import shlex
 import shutil
+import site
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from gitbrain.base import resources
 from gitbrain.base.errors import GitbrainError
 from gitbrain.cli.base import Invocation, command
+from gitbrain.home.caller import caller_in
 
 
 class _Guide:
@@ -19,7 +23,11 @@ class _Guide:
         self.steps: list[dict[str, str]] = []
         self._session = cli
         self._environment = {k: v for k, v in os.environ.items() if not k.startswith(("GITBRAIN_", "GIT_"))}
-        self._environment["GITBRAIN_HOME"] = str(root / ".gitbrain")
+        # The user's own hosts are out of its reach.
+        for name, _ in caller_in().folders:
+            del self._environment[name]
+        self._environment |= {"GITBRAIN_HOME": str(root / ".gitbrain"), "HOME": str(root), "USERPROFILE": str(root)}
+        self._environment["PYTHONUSERBASE"] = site.getuserbase()
 
     def say(self, text: str) -> None:
         if self._session.mode is None:
@@ -60,15 +68,16 @@ def tour(cli: Invocation) -> None:
     with tempfile.TemporaryDirectory(prefix="gitbrain-tour-") as folder:
         guide = _Guide(cli, Path(folder).resolve())
         _walk(guide)
-    guide.say('That home is deleted, and yours was not touched. Next, in any checkout: gitbrain remember "..."')
+    guide.say("That home is deleted, and yours was not touched. Next, in any checkout: gitbrain setup")
     if cli.mode == "json":
         cli.reply({"results": guide.steps}, lambda _: [])
 
 
 def _walk(guide: _Guide) -> None:
-    guide.say("A project is a directory. In a git checkout you can skip init.")
+    guide.say("Here is a checkout with a CLAUDE.md, where an agent has worked before. One command starts it all.")
     guide.enter("shop")
-    guide.run("gitbrain init")
+    _furnish(guide)
+    guide.run("gitbrain setup --yes")
     guide.say("Store what you learn.")
     guide.run('gitbrain remember "Never run migrations during the 02:00 backup" --type constraint')
     first = _id_in(guide.run('gitbrain remember "The connection pool is capped at 50" --type decision'))
@@ -93,6 +102,17 @@ def _walk(guide: _Guide) -> None:
     guide.enter("billing")
     guide.run("gitbrain init")
     guide.run('gitbrain recall --all-projects "have I sized a connection pool before?"')
+
+
+def _furnish(guide: _Guide) -> None:
+    from dulwich.repo import Repo
+
+    Repo.init(guide.directory).close()
+    (guide.directory / "CLAUDE.md").write_text("# Run the tests with `make test`\n\nThey need the database up.\n")
+    session = resources.template("tour/session.jsonl").decode().replace('"SHOP"', json.dumps(str(guide.directory)))
+    folder = guide.root / ".claude" / "projects" / "shop"
+    folder.mkdir(parents=True)
+    (folder / "earlier.jsonl").write_text(session, encoding="utf-8")
 
 
 def _id_in(reply: str) -> str:

@@ -13,27 +13,29 @@ from gitbrain.output import reports, safe
 _FORMATS = "jsonl markdown instructions claude-memory cursor tagged server-memory mem0 bundle"
 
 
-@command("import docs/ --dry-run", "import CLAUDE.md", "import --global house-rules.jsonl", name="import")
-@click.argument("path", type=click.Path(allow_dash=True, readable=False))
+@command("import . --dry-run", "import CLAUDE.md docs/", "import --global house-rules.jsonl", name="import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False))
 @click.option("--format", type=click.Choice(_FORMATS.split()), metavar="FORMAT", help=f"One of: {_FORMATS}.")
 @click.option("--global", "to_global", is_flag=True, help="Store them for every project.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
 @yes_option()
-def import_path(cli: Invocation, path: str, format: str | None, to_global: bool, dry_run: bool) -> None:
-    """Add memories from a file or folder, in one commit.
+def import_path(cli: Invocation, paths: tuple[str, ...], format: str | None, to_global: bool, dry_run: bool) -> None:
+    """Add memories from files or folders, in one commit.
 
     It recognises Markdown, CLAUDE.md and AGENTS.md, Cursor rules, server-memory, mem0, bundles,
-    and JSON Lines with a title or a body. - reads standard input. Importing again adds only what
+    and JSON Lines with a title or a body. Of a repository's root it takes only the instruction files,
+    rules and decision records. - reads standard input. Importing again adds only what
     has changed, which supersedes what the source said before.
     """
     from gitbrain.importers.admission import import_memories
     from gitbrain.importers.reader import Reader
 
     reader = Reader(cli.view, format, to_global=to_global)
-    if path == "-":
-        reader.read_stream(sys.stdin.buffer, None)
-    else:
-        reader.read_path(cli.path(path))
+    for path in dict.fromkeys(paths):
+        if path == "-":
+            reader.read_stream(sys.stdin.buffer, None)
+        else:
+            reader.read_path(cli.path(path))
     report = import_memories(cli.view, reader.batch, to_global=to_global, dry_run=dry_run) | reader.report
     cli.reply(report | {"dry_run": dry_run}, lambda _: reports.imported(report, dry_run))
 

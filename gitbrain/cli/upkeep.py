@@ -40,12 +40,12 @@ def doctor(cli: Invocation, fix: bool) -> int:
 
     A repair never discards content. The exit status is 1 while a problem remains.
     """
-    from gitbrain.doctor.examine import examine
+    from gitbrain.doctor import examine, past
     from gitbrain.hosts import checks
     from gitbrain.vault import secrets
 
-    report = examine(cli.view, fix)
-    report.findings.extend([*checks.check(cli.view), *secrets.check(cli.view)])
+    report = examine.examine(cli.view, fix)
+    report.findings.extend([*checks.check(cli.view), *past.check(cli.view), *secrets.check(cli.view)])
 
     def lines(compact: bool) -> Iterator[str]:
         for finding in report.findings:

@@ -54,7 +54,7 @@ _fields = options(
 @_fields
 @click.option("--pin", "pinned", is_flag=True, default=None, help="Put it in every brief, and before every subagent.")
 @click.option("--date", metavar="DATE", help="When it was learned, if not now: 2027-01-31, yesterday.")
-@click.option("--from", "prompted_by", metavar="ID", help="The captured words that it came of.")
+@click.option("--from", "prompted_by", metavar="ID", help="The captured words, past turn or commit that it came of.")
 @click.option("--global", "to_global", is_flag=True, help="Store it for every project, in the shared brain.")
 @yes_option()
 def store(cli: Invocation, title: str, body: str | None, **fields: Any) -> None:

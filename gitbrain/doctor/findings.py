@@ -5,7 +5,7 @@ FIX = "Run `gitbrain doctor --fix`."
 
 class Finding(NamedTuple):
     check: str
-    """One of files, ids, links, index, git, cache, hosts and vault."""
+    """One of files, ids, links, index, git, cache, hosts, past and vault."""
     message: str
     hint: str = FIX
     level: str = "problem"

@@ -6,7 +6,9 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from gitbrain.base.errors import GitbrainError
 from gitbrain.base.locks import OUR_GIT
@@ -80,15 +82,32 @@ def ignores(folder: str, path: str) -> bool:
 
 def ask(folder: str, *arguments: str, timeout: float | None = None) -> str | None:
     """What git says of a user's checkout. None if it fails, or is not installed."""
-    # A partial clone would fetch what it lacks, and a hook may not wait for the network.
-    environment = _environment() | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
-    command = ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments]
+    command, environment = _for_a_checkout(arguments)
     with suppress(OSError, subprocess.TimeoutExpired):
         done = subprocess.run(
             command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout
         )
         return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None
     return None
+
+
+def stream(folder: str, *arguments: str) -> Iterator[bytes]:
+    """The same in pieces, for a long answer. Raises OSError if git fails."""
+    command, environment = _for_a_checkout(arguments)
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet
+    ) as git:
+        assert git.stdout
+        yield from iter(partial(git.stdout.read, 1 << 16), b"")
+    if git.returncode:
+        raise OSError(f"git {arguments[0]} failed")
+
+
+def _for_a_checkout(arguments: tuple[str, ...]) -> tuple[list[str], dict[str, str]]:
+    # A partial clone would fetch what it lacks, and a hook may not wait for the network.
+    environment = _environment() | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    return ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments], environment
 
 
 def merge_bases(git_dir: str, one: str, other: str) -> list[str]:

@@ -7,6 +7,16 @@ from typing import NamedTuple
 PROJECT_VARIABLE, PIN_VARIABLE = "GITBRAIN_PROJECT", "GITBRAIN_PIN"
 _SESSIONS = (("claude-code", "CLAUDE_CODE_SESSION_ID"), ("codex", "CODEX_THREAD_ID"), ("hermes", "HERMES_SESSION_ID"))
 _AGENTS = (("claude-code", "CLAUDECODE"), ("gemini", "GEMINI_CLI"))
+_HOST_FOLDERS = {
+    "claude": ("CLAUDE_CONFIG_DIR", "", "~/.claude"),
+    "codex": ("CODEX_HOME", "", "~/.codex"),
+    "copilot": ("COPILOT_HOME", "", "~/.copilot"),
+    "cursor": ("CURSOR_CONFIG_DIR", "", "~/.cursor"),
+    "gemini": ("GEMINI_CLI_HOME", ".gemini", "~/.gemini"),
+    "hermes": ("HERMES_HOME", "", "~/.hermes"),
+    "opencode": ("XDG_DATA_HOME", "opencode", "~/.local/share/opencode"),
+}
+"""The variable that moves it, its place within what that names, and its default."""
 
 
 class Caller(NamedTuple):
@@ -16,6 +26,14 @@ class Caller(NamedTuple):
     project: str = ""
     """The name of the project that it asks for."""
     locale: str = ""
+    folders: tuple[tuple[str, str], ...] = ()
+    """The variables that move a host's own folder, with their values."""
+
+    def folder_of(self, host: str) -> str:
+        """Where a host keeps its settings and its transcripts."""
+        variable, within, default = _HOST_FOLDERS[host]
+        moved = dict(self.folders).get(variable)
+        return os.path.abspath(os.path.expanduser(os.path.join(moved, within) if moved else default))
 
     @property
     def signature(self) -> dict[str, str]:
@@ -30,7 +48,8 @@ def caller_in(environment: Mapping[str, str] = os.environ) -> Caller:
     agent, session = next(((host, environment[name]) for host, name in _SESSIONS if environment.get(name)), ("", ""))
     agent = agent or next((host for host, name in _AGENTS if environment.get(name)), "")
     locale = next(filter(None, map(environment.get, ("LC_ALL", "LC_TIME", "LANG"))), "")
-    caller = Caller(project=environment.get(PROJECT_VARIABLE, ""), locale=locale)
+    folders = tuple((name, environment[name]) for name, *_ in _HOST_FOLDERS.values() if environment.get(name))
+    caller = Caller(project=environment.get(PROJECT_VARIABLE, ""), locale=locale, folders=folders)
     return caller.named(environment.get("GITBRAIN_AGENT") or agent, environment.get("GITBRAIN_SESSION") or session)
 
 

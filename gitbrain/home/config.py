@@ -85,7 +85,9 @@ SETTINGS = {
     "auto-sync": Setting("sync in the background after writes and with a brief", _switch, False),
     "remote-template": Setting("the remote for each own brain that has none: a URL with {project}", _template, ""),
     "sync-timeout": Setting("the most seconds that one fetch or push may take", _at_least(1), 120),
-    "recap-days": Setting("how long this machine keeps session recaps; 0 keeps none", _at_least(0), 30),
+    "recap-days": Setting("how long session recaps are kept; 0 keeps none, and reads no transcript", _at_least(0), 30),
+    "past": Setting("search agents' transcripts and git's commits; false deletes the index", _switch, True),
+    "nudges": Setting("suggest remembering, after a fix or a correction", _switch, True),
     "ignored": Setting("the directories that are never served or recorded; see `gitbrain ignore`", _paths, []),
 }
 

@@ -22,6 +22,7 @@ class Home:
         self.state = os.path.join(self.path, "state")
         self.config_path = os.path.join(self.path, "config.yaml")
         self.key_path = os.path.join(self.path, "vault.key")
+        self.past = os.path.join(self.state, "past")
         self.move_path = os.path.join(self.path, "unfinished-move.json")
         self._spare_id_path = os.path.join(self.state, "machine-id")
         self._identity_path = os.path.join(self.path, "identity")
@@ -106,6 +107,9 @@ class Home:
             if changes:
                 durable.replace(self.config_path, config.revise(durable.read_bytes(self.config_path) or b"", changes))
             self._forget_config()
+            # The index of the past may hold what these now rule out.
+            if "ignored" in changes or changes.get("past") is False or changes.get("recap-days") == 0:
+                durable.remove_tree(self.past)
 
     @contextmanager
     def names_lock(self, wait: float | None = None) -> Iterator[None]:

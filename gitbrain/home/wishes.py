@@ -49,6 +49,19 @@ def pending(context: Context) -> list[tuple[Brain, str]]:
     ]
 
 
+def wish_past(home: Home, key: str, directory: str) -> None:
+    """Ask for the past of the project in this directory to be indexed."""
+    with suppress(OSError):
+        durable.replace(os.path.join(home.state, "wishes", key), os.fsencode(directory), durable=False)
+        _start_worker(home)
+
+
+def pending_pasts(home: Home) -> list[str]:
+    """The paths of those wishes. Each holds its directory."""
+    folder = os.path.join(home.state, "wishes")
+    return [os.path.join(folder, name) for name in durable.names_in(folder) if not name.startswith(".")]
+
+
 def take_turn(home: Home) -> int | None:
     """The descriptor that holds the one worker's lock, or None if another has it."""
     from filelock import lock_descriptor

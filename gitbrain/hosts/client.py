@@ -11,13 +11,18 @@ import sys
 
 SOCKETS = "state/sockets"
 _GREETING_SECONDS, _ANSWER_SECONDS = 0.1, 10
-_VARIABLES = (b"GITBRAIN_", b"CLAUDE", b"CURSOR_PROJECT", b"HOME", b"TZ", b"LANG", b"LC_")
+_VARIABLES_OF_HOSTS = (b"GITBRAIN_", b"CLAUDE_", b"CODEX_H", b"COPILOT_H", b"CURSOR_", b"GEMINI_CLI_H", b"HERMES_H")
+_VARIABLES_OF_THE_USER = (b"HOME", b"XDG_DATA", b"TZ", b"LANG", b"LC_")
 
 
 def main() -> None:
     """The command line is this folder, the word hook, the host's name and its options."""
     folder, arguments = sys.argv[1], sys.argv[3:]
-    environment = {_text(name): _text(value) for name, value in posix.environ.items() if name.startswith(_VARIABLES)}
+    environment = {
+        _text(name): _text(value)
+        for name, value in posix.environ.items()
+        if name.startswith(_VARIABLES_OF_HOSTS + _VARIABLES_OF_THE_USER)
+    }
     try:
         directory = posix.getcwd()
     except OSError:

@@ -1,17 +1,17 @@
 """Translate what a host sends to a hook into a moment."""
 
 import json
-import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitbrain.hosts.catalog import FAILURE, Host
 from gitbrain.moments.moment import COMPACT, EDIT, PROMPT, REPLY, START, SUBAGENT, Moment
+from gitbrain.past.commands import patched_files
+from gitbrain.past.failures import has_failed_by
 from gitbrain.past.prompts import typed_part
 from gitbrain.past.shown import Listener
 
 _OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "error", "message")
-_EXIT_LINE = r"(?m)^(?:Exit [Cc]ode:?|Process exited with code) (-?\d+)"
 
 
 class Payload(NamedTuple):
@@ -62,6 +62,8 @@ def _tool_call(payload: Payload, moment: Moment) -> Moment | None:
     host, tool = payload.host, payload.text("tool_name")
     path = payload.text("file_path", "notebook_path", "absolute_path", "path")
     result = _decoded(payload.value("tool_response", "tool_output", "result"))
+    if payload.value("is_interrupt"):
+        return None
     if tool in host.shell_tools and moment.kind != EDIT:
         return _command(payload, moment, result)
     if payload.event == FAILURE or (isinstance(result, dict) and result.get("error")):
@@ -69,7 +71,7 @@ def _tool_call(payload: Payload, moment: Moment) -> Moment | None:
     if tool in host.read_tools:
         return moment._replace(read=[path] if path else [])
     if tool in host.edit_tools or (moment.kind == EDIT and not tool):
-        patched = re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): *(.+?)\s*$", payload.text("command", "patch", "input"))
+        patched = patched_files(payload.text("command", "patch", "input"))
         return moment._replace(edited=list(filter(None, [path, *patched])))
     return None
 
@@ -77,16 +79,13 @@ def _tool_call(payload: Payload, moment: Moment) -> Moment | None:
 def _command(payload: Payload, moment: Moment, result: Any) -> Moment:
     moment = moment._replace(command=payload.text("command"))
     if payload.event == FAILURE:
-        return moment._replace(text=payload.text("error"), has_failed=not payload.value("is_interrupt"))
+        return moment._replace(text=payload.text("error"), has_failed=True)
     output = _printed(result)
     if not isinstance(result, dict):
         # Codex gives only the output, and seldom the status in it.
-        status = re.search(_EXIT_LINE, output[:300])
-        return moment._replace(text=output, has_failed=status[1] != "0" if status else None)
-    status = re.search(_EXIT_LINE, output[-300:]) if "llmContent" in result else None
-    has_failed = (
-        result.get("exitCode") or result.get("exit_code") or result.get("error") or (status and status[1] != "0")
-    )
+        return moment._replace(text=output, has_failed=has_failed_by(output))
+    has_failed = result.get("exitCode") or result.get("exit_code") or result.get("error")
+    has_failed = has_failed or ("llmContent" in result and has_failed_by(output))
     return moment._replace(text=output, has_failed=bool(has_failed))
 
 

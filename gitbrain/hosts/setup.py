@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from gitbrain.home.context import Context
 from gitbrain.home.home import Home
-from gitbrain.hosts import wiring
 from gitbrain.importers import known
 from gitbrain.importers.admission import import_memories
 from gitbrain.importers.reader import Reader
@@ -41,7 +40,8 @@ def survey(context: Context, directory: str) -> Repository:
     member, root = view.member, view.resolution.place.directory
     standing = member and (PRIVATE if member.project.private else SHARED if member.brain.is_shared else OWN)
     checkout = find_checkout(context.home, root)
-    sources = known.remembered_by_hosts(root, checkout.main_root if checkout else root, wiring.host_folder("claude"))
+    memory = known.claudes_memory(root, checkout.main_root if checkout else root, context.caller.folder_of("claude"))
+    sources = [*Reader(view, None, to_global=False).knowledge_in(root), *filter(None, [memory])]
     return Repository(root, view.name or view.resolution.site.default_name, standing, sources)
 
 
@@ -61,6 +61,7 @@ def set_up(context: Context, repository: Repository, standing: str, *, with_impo
     if not (with_import and repository.sources):
         return result
     reader = Reader(view, None, to_global=False)
-    for source in repository.sources:
-        reader.read_path(source)
+    reader.read_folder(repository.directory, list(filter(os.path.isfile, repository.sources)))
+    for folder in filter(os.path.isdir, repository.sources):
+        reader.read_path(folder)
     return result | {"import": import_memories(view, reader.batch) | reader.report}

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 from gitbrain.base import resources
 from gitbrain.base.errors import BadInput, Unreadable
+from gitbrain.home.caller import caller_in
 from gitbrain.hosts.catalog import HOSTS
 from gitbrain.hosts.configs import Data
 
 NAME = "gitbrain"
 DIRECTORY_VARIABLE = "GITBRAIN_DIR"
 SHARING_SKILLS = ("codex", "cursor", "gemini")
-_FOLDER_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "hermes": "HERMES_HOME"}
 SECOND_PLUGIN = f"{NAME}-tool-results"
 _HOOK_SECONDS = 30
 # Not the script's path: Python exits with 2 if that is gone, which hosts take as an order to block.
@@ -67,18 +67,11 @@ def launch_of(pin: str | None) -> Launch:
     return Launch(command, home and os.path.realpath(os.path.expanduser(home)), pin)
 
 
-def host_folder(host: str) -> str:
-    if host in _FOLDER_VARIABLES and (chosen := os.environ.get(_FOLDER_VARIABLES[host])):
-        return os.path.abspath(os.path.expanduser(chosen))
-    parent = host == "gemini" and os.environ.get("GEMINI_CLI_HOME")
-    return os.path.join(parent or os.path.expanduser("~"), f".{host}")
-
-
 def places(host: str, project: str | None) -> Places:
     if project and host == "hermes":
         raise BadInput("usage", "Hermes has no settings for one project.", "To tie it to one, use --pin DIR.")
     top = project or os.path.expanduser("~")
-    folder = os.path.join(project, f".{host}") if project else host_folder(host)
+    folder = os.path.join(project, f".{host}") if project else caller_in().folder_of(host)
     server, hooks = {
         "claude": (".claude.json", "settings.local.json" if project else "settings.json"),
         "codex": ("config.toml", "hooks.json"),

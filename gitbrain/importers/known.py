@@ -1,4 +1,4 @@
-"""Where hosts keep what they already remember of a project."""
+"""What a repository, and the hosts that work in it, already know of a project."""
 
 import json
 import os
@@ -7,23 +7,25 @@ from contextlib import suppress
 
 from gitbrain.base import durable
 
-_IN_PROJECT = (
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    ".claude/CLAUDE.md",
-    "AGENTS.md",
-    "GEMINI.md",
-    ".cursorrules",
-    ".cursor/rules",
-)
+HOSTS_FOLDERS = (".claude", ".clinerules", ".cursor", ".github", ".windsurf")
+_RULES_FOLDER = r"(?:^|/)(?:\.claude/rules|\.clinerules|\.github/instructions|\.windsurf/rules)/"
 
 
-def remembered_by_hosts(root: str, main_root: str, claude_folder: str) -> list[str]:
-    """Work trees share the main one's Claude memory."""
-    claude = os.path.join(claude_folder, "projects", re.sub("[^A-Za-z0-9]", "-", main_root), "memory")
+def is_in_a_rules_folder(path: str) -> bool:
+    return re.search(_RULES_FOLDER, path.replace(os.sep, "/")) is not None
+
+
+def folder_ruled_by(name: str) -> str | None:
+    """The folder that a nested instruction file is for, given its path from the project's root."""
+    folder = re.split(r"(?:^|/)\.(?:claude|clinerules|github|windsurf)/", name)[0]
+    folder = folder.rpartition("/")[0] if folder == name else folder
+    return None if name.startswith("~/") or os.path.isabs(name) else folder or None
+
+
+def claudes_memory(root: str, main_root: str, claude_folder: str) -> str | None:
+    """Its folder, if that holds anything. Work trees share the main one's."""
+    folder = os.path.join(claude_folder, "projects", re.sub("[^A-Za-z0-9]", "-", main_root), "memory")
     with suppress(ValueError, KeyError, TypeError):
         settings = json.loads(durable.read_bytes(os.path.join(root, ".claude", "settings.local.json")) or b"{}")
-        claude = os.path.expanduser(settings["autoMemoryDirectory"])
-    # CLAUDE.md is often a link to AGENTS.md. One that leads elsewhere is not the project's.
-    inside = [path for name in _IN_PROJECT if os.path.realpath(path := os.path.join(root, *name.split("/"))) == path]
-    return [path for path in [*inside, claude] if os.path.isfile(path) or durable.names_in(path)]
+        folder = os.path.expanduser(settings["autoMemoryDirectory"])
+    return folder if durable.names_in(folder) else None

@@ -6,12 +6,12 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, Unreadable
-from gitbrain.importers import bundle, decisions, headers, jsonl, markdown, stores, succession, tagged
+from gitbrain.importers import bundle, decisions, headers, jsonl, known, markdown, stores, succession, tagged
 from gitbrain.importers.admission import Batch
 from gitbrain.importers.jsonl import Incoming
 from gitbrain.importers.source import Source
@@ -20,6 +20,8 @@ from gitbrain.projects import paths
 from gitbrain.projects.checkout import ancestors
 from gitbrain.projects.resolve import IGNORED, is_ignored
 from gitbrain.projects.view import BUNDLE, View
+from gitbrain.records import globs
+from gitbrain.records.record import Record
 
 JSONL = "jsonl"
 MAX_FILE_BYTES = 100_000_000
@@ -33,6 +35,7 @@ _PROSE: dict[str, Callable[[Source, Callable[[str], None]], list[Incoming]]] = {
 }
 _DATA = {stores.SERVER_MEMORY: stores.server_memory, stores.MEM0: stores.mem0, BUNDLE: bundle.read}
 _SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
+_OF_A_GRAPH = r'"\s*type\s*"\s*:\s*"\s*(entity|relation)\s*"|"(entitytype|relationtype|observations)"\s*:'
 _NOT_ITS_OWN = ("node_modules", "site-packages", "__pycache__", "vendor")
 
 
@@ -47,6 +50,7 @@ class Reader:
         self._root = view.home.path if to_global else view.resolution.place.directory
         self.batch = Batch([], set(), set(), self._root, {})
         self._decisions: dict[str, decisions.Decision] = {}
+        self._paths_read: set[str] = set()
         project = view.member.project if view.member else None
         self._names = {project.name, *project.former} if project else {view.resolution.site.default_name}
         self._wanted = {tagged.META} if to_global else self._names
@@ -59,22 +63,47 @@ class Reader:
             )
         if is_ignored(self._view.home, path):
             raise Refused(IGNORED, "That is in an ignored directory.", "Run `gitbrain ignore --off` there first.")
+        if path in self._paths_read:
+            return
         if not os.path.isdir(path):
+            self._paths_read.add(path)
             with open(given, "rb") as stream:
                 self.read_stream(stream, path)
             self._link_decisions({path})
             return
-        for file in self._view.context.track(files := list(self._files_in(path)), len(files), "Reading"):
+        is_repository = not self._format and os.path.lexists(os.path.join(path, ".git"))
+        files = self.knowledge_in(path) if is_repository else list(self._files_in(path))
+        if not files and is_repository:
+            hint = "Name a folder or a file in it, or take all its Markdown with --format markdown."
+            raise GitbrainError("bad-import", "That repository has no instruction file, rule or decision record.", hint)
+        if not files:
+            hint = "To import another format, name the file."
+            raise GitbrainError("bad-import", "That folder holds no Markdown file.", hint)
+        self.read_folder(path, files)
+
+    def knowledge_in(self, root: str) -> list[str]:
+        """A repository's instruction files, rules and decision records. Its other pages are for its users."""
+
+        def is_knowledge(path: str) -> bool:
+            if _by_name(path) in (INSTRUCTIONS, CURSOR):
+                return True
+            with suppress(Unreadable, OSError), open(path, "rb") as stream:
+                source = self._source(stream, path, MAX_TEXT_BYTES)
+                return decisions.read(source, headers.split(source.text)) is not None
+            return False
+
+        return list(filter(is_knowledge, self._files_in(root, known.HOSTS_FOLDERS)))
+
+    def read_folder(self, path: str, files: list[str]) -> None:
+        files = [file for file in files if file not in self._paths_read]
+        self._paths_read.update(files)
+        for file in self._view.context.track(files, len(files), "Reading"):
             try:
                 with open(file, "rb") as stream:
                     self._read(stream, file, self._format or _by_name(file) or markdown.MARKDOWN)
             except (Unreadable, PermissionError) as error:
                 cause = error.strerror if isinstance(error, OSError) else error
                 self.report["unreadable"].append(self._view.context.redactor().text(f"{self._name(file)}: {cause}"))
-        if not files:
-            raise GitbrainError(
-                "bad-import", "That folder holds no Markdown file.", "To import another format, name the file."
-            )
         self._link_decisions(set(files))
         # What came from a file that has since been deleted goes too.
         self.batch.folders.add("" if path == self._root else self._name(path) + "/")
@@ -101,12 +130,18 @@ class Reader:
         if not self._format and format in _PROSE and self._is_tagged_prose(source):
             format = tagged.TAGGED
         read = self._read_note if format == markdown.MARKDOWN else (_PROSE | _DATA)[format]
-        self._take(read(source, self._view.context.warn), format)
+        items = read(source, self._view.context.warn)
+        if format == INSTRUCTIONS and path and (folder := known.folder_ruled_by(source.name)):
+            items = [item.read_further(_tied_to(folder, item.record)) for item in items]
+        self._take(items, format)
         if format == tagged.TAGGED:
             self.report["tagged_files"].append(source.name)
         # An empty file retracts nothing, since it is more often a failed export than a change of mind.
         if path and os.path.isfile(path) and source.text.strip() and format != stores.MEM0:
-            self.batch.files.update(source.prefix(name) for name in (_PROSE if self._format in _PROSE else [format]))
+            self.batch.files.update(
+                source.prefix(name)
+                for name in (_PROSE if self._format in _PROSE or format == INSTRUCTIONS else [format])
+            )
 
     def _source(self, stream: BinaryIO, path: str | None, limit: int) -> Source:
         is_file = path is not None and os.path.isfile(path)
@@ -183,22 +218,27 @@ class Reader:
             name = f"~/{from_home}" if from_home else path.replace(os.sep, "/")
         return name.encode(errors="replace").decode()
 
-    def _files_in(self, top: str) -> Iterator[str]:
-        """No link is followed, and no other checkout is entered."""
+    def _files_in(self, top: str, hidden: Sequence[str] = (".cursor",)) -> Iterator[str]:
+        """No link is followed, and no other checkout is entered, nor any hidden folder but those named."""
         for folder, subfolders, names in os.walk(top):
-            subfolders[:] = sorted(name for name in subfolders if self._enters(os.path.join(folder, name)))
+            subfolders[:] = sorted(name for name in subfolders if self._enters(os.path.join(folder, name), hidden))
             for path in (os.path.join(folder, name) for name in sorted(names)):
                 name = os.path.basename(path).lower()
                 is_text = name in READERS or (name.endswith(_SUFFIXES) and not name.startswith("."))
                 if is_text and stat.S_ISREG(os.lstat(path).st_mode):
                     yield path
 
-    def _enters(self, folder: str) -> bool:
+    def _enters(self, folder: str, hidden: Sequence[str]) -> bool:
         name = os.path.basename(folder)
-        if (name.startswith(".") and name != ".cursor") or name in _NOT_ITS_OWN or folder == self._view.home.path:
+        if (name.startswith(".") and name not in hidden) or name in _NOT_ITS_OWN or folder == self._view.home.path:
             return False
         is_apart = any(os.path.lexists(os.path.join(folder, marker)) for marker in (".git", "pyvenv.cfg"))
         return not is_apart and not is_ignored(self._view.home, folder)
+
+
+def _tied_to(folder: str, record: Record) -> Record:
+    """A rule with globs says itself what it is for."""
+    return record if globs.of(record) else record.updated(refs=[*record.fields.get("refs", ()), folder])
 
 
 def _by_name(path: str) -> str | None:
@@ -207,6 +247,8 @@ def _by_name(path: str) -> str | None:
         return INSTRUCTIONS
     if not name.lower().endswith((*_SUFFIXES, ".txt")):
         return None
+    if known.is_in_a_rules_folder(path):
+        return INSTRUCTIONS
     if name.lower().endswith(".mdc") or f"{os.sep}.cursor{os.sep}rules" in folder:
         return CURSOR
     is_claudes = os.path.basename(folder) == "memory" and (".claude" in folder or os.path.exists(f"{folder}/MEMORY.md"))
@@ -219,7 +261,7 @@ def _by_content(start: bytes) -> str:
     has_own_fields = re.search(r'"\s*(title|body)\s*"\s*:', re.sub(r'"metadata"\s*:\s*\{[^}]*\}', "", first))
     if f'"{bundle.MARK}"' in first and not has_own_fields:
         return BUNDLE
-    if re.search(r'"\s*type\s*"\s*:\s*"\s*(entity|relation)\s*"', first) and not has_own_fields:
+    if re.search(_OF_A_GRAPH, first) and not has_own_fields:
         return stores.SERVER_MEMORY
     if re.search(r'"\s*memory\s*"\s*:|^\{\s*"results"\s*:\s*\[\s*\]', text) and text[0] in "[{" and not has_own_fields:
         return stores.MEM0

@@ -47,7 +47,7 @@ def server_memory(source: Source, warn: Callable[[str], None]) -> list[Incoming]
     relations: dict[str, list[dict[str, Any]]] = {}
     for number, written in _objects_as_written(source.text):
         data = _lowered(written)
-        kind = str(data.get("type")).strip().lower()
+        kind = str(data.get("type") or ("relation" if "from" in data else "entity")).strip().lower()
         if kind == "entity" and data.get("name"):
             name, said = str(data["name"]), data.get("observations") or []
             facts.setdefault(name, []).extend(map(str, said if isinstance(said, list) else [said]))

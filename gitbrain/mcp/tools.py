@@ -53,7 +53,7 @@ def remember(
     is_global: bool = False,
 ) -> list[str]:
     """Store one lasting fact. type: fact, decision, constraint, gotcha, pattern, schema, episode. refs: its files.
-    supersedes: id it replaces. rule: must, never, prefer or avoid, for a directive. from_id: a capture.
+    supersedes: id it replaces. rule: must, never, prefer or avoid, for a directive. from_id: a capture, turn or commit.
     scope: a part of the project, as db:postgres. pin: in every brief."""
     given: dict[str, Any] = {
         "type": type,
@@ -76,19 +76,20 @@ def recall(
     n: int = 5,
     path: str | None = None,
     scope: str | None = None,
+    past: bool = False,
     all_projects: bool = False,
 ) -> list[str]:
-    """Search memory before solving or deciding. path: only about that file."""
+    """Search memory before solving or deciding. path: only about that file. past: earlier sessions and commits."""
     _require(query or path, "query")
-    wanted = finding.make_filter(view, scope=scope)
-    asked = Query(
-        query, wanted, min(n, MOST_RESULTS), about=path, semantic=None, all_projects=all_projects, must_exist=True
+    asked = Query(query, finding.make_filter(view, scope=scope), min(n, MOST_RESULTS), path, in_past=past)
+    found, where, period, earlier = search(
+        view, asked._replace(semantic=None, all_projects=all_projects, must_exist=True)
     )
-    found, where, period = search(view, asked)
     advice = "Try other words" + (", or all_projects." if view.neighbours and not all_projects else ".")
     footer = [entries.searched([area.label for area in where.areas])] if all_projects else []
-    footer += [entries.period(period)] if period else []
-    return _page(found, f"No memory matches. {advice}") + footer
+    footer += [entries.period(period, past)] if period else []
+    when_empty = "Nothing in the past matches." if past else f"No memory matches. {advice}"
+    return _page(found, when_empty) + entries.from_the_past(earlier, compact=True) + footer
 
 
 @_tool(read_only=True)

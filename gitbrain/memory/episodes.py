@@ -7,9 +7,9 @@ from gitbrain.base import periods
 from gitbrain.cache import ranking, terms
 from gitbrain.cache.filters import EVERYTHING, Filter
 from gitbrain.memory import recall
-from gitbrain.memory.subject import subject_of
 from gitbrain.past import recaps
 from gitbrain.past.recaps import Recap
+from gitbrain.past.subject import subject_of
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
 from gitbrain.records.kinds.task import TASK, Task
@@ -21,21 +21,30 @@ _RELATIVE = r"(?i)today|yesterday|this |last |past |ago|recently|lately"
 _DOING = terms.gist("happened done worked fixed changed finished completed ship shipped accomplished up summary recap")
 
 
+def period_in(view: View, query: str) -> tuple[periods.Period, str] | None:
+    """The period that a question looks back on, if it does, and what is left of its subject."""
+    period = periods.find(query[:500], view.clock.today())
+    if period is None:
+        return None
+    subject = " ".join(word for word in subject_of(period.rest).split() if terms.gist(word) - _DOING)
+    # "the backup runs on monday" asks for a fact.
+    is_weekday = re.fullmatch(r"(?i)(?:on )?(?!yester|to)\w+day", period.phrase)
+    return None if subject and (is_weekday or not re.search(_LOOKS_BACK, period.rest)) else (period, subject)
+
+
+def as_read(period: periods.Period) -> dict[str, Any]:
+    return {"phrase": period.phrase, "from": period.first.isoformat(), "to": period.last.isoformat(), "applied": True}
+
+
 def with_period(
     view: View, where: recall.Reach, wanted: Filter, by_words: Page[Hit], limit: int
 ) -> tuple[Page[Hit], dict[str, Any] | None]:
     """Add what happened in the period that the query names, if it does. Also returns how its phrase was read."""
-    period = periods.find(where.query[:500], view.clock.today())
-    if period is None:
+    if (asked := period_in(view, where.query)) is None:
         return by_words, None
-    subject = " ".join(word for word in subject_of(period.rest).split() if terms.gist(word) - _DOING)
-    # "the backup runs on monday" asks for a fact.
-    is_weekday = re.fullmatch(r"(?i)(?:on )?(?!yester|to)\w+day", period.phrase)
-    if subject and (is_weekday or not re.search(_LOOKS_BACK, period.rest)):
-        return by_words, None
-    first, last = period.first.isoformat(), period.last.isoformat()
-    read = {"phrase": period.phrase, "from": first, "to": last, "applied": True}
-    within = _narrowed(view, wanted, first, last)
+    period, subject = asked
+    read = as_read(period)
+    within = narrowed(view, wanted, period)
     found = _happened(view, where, wanted, within)
     if subject:
         texts = [f"{hit.entry.title} {hit.entry.body}" for hit in found]
@@ -59,8 +68,8 @@ def with_period(
     return Page(list(hits.values())[:limit], len(hits)), read
 
 
-def _narrowed(view: View, wanted: Filter, first: str, last: str) -> Filter:
-    since, until = view.clock.read_bound(first), view.clock.read_bound(last, end=True)
+def narrowed(view: View, wanted: Filter, period: periods.Period) -> Filter:
+    since, until = view.clock.read_bound(str(period.first)), view.clock.read_bound(str(period.last), end=True)
     return wanted._replace(
         since=max(since, wanted.since or since, key=lambda bound: bound.moment),
         until=min(until, wanted.until or until, key=lambda bound: bound.moment),

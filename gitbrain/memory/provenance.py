@@ -19,6 +19,9 @@ READERS = {
     "gemini.md": ("gemini",),
     ".cursorrules": ("cursor", "hermes"),
     ".hermes.md": ("hermes",),
+    "copilot-instructions.md": (),
+    ".clinerules": (),
+    ".windsurfrules": (),
 }
 """Each instruction file, and the hosts that load it."""
 _HOSTS = ("claude", "codex", "cursor", "gemini", "hermes")
@@ -52,12 +55,14 @@ def _is_loaded(view: View, host: str | None, file: str) -> bool:
         return host in (None, "claude") and _is_claudes_index(view, path)
     if format == CURSOR:
         return host in (None, "cursor") and source.startswith(".cursor/") and _always_applies(path)
+    if source.startswith(".claude/rules/"):
+        return host in (None, "claude") and not re.search(rb"(?m)^paths:", durable.read_bytes(path) or b"")
     # One in a subfolder is read only once the agent works there.
     in_reach = {*ancestors(root), *ancestors(os.path.realpath(view.directory)), os.path.join(root, ".claude")}
     is_users = any(source == f"~/.{known}/{name}" and host in (None, known) for known in _HOSTS)
     if (
         not (folder in in_reach or is_users)
-        or name.lower() not in READERS
+        or not READERS.get(name.lower())
         or host not in (None, *READERS[name.lower()])
     ):
         return False

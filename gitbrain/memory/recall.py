@@ -137,7 +137,7 @@ def checked_limit(view: View, limit: int | None) -> int:
 
 def hits_for(view: View, matches: list[ranking.Match], query: str) -> list[Hit]:
     entries = [view.entry(match.stored) for match in matches]
-    stems = _stems_of(query) if any(len(entry.body or entry.why or "") > SNIPPET_WIDTH for entry in entries) else []
+    stems = stems_of(query) if any(len(entry.body or entry.why or "") > SNIPPET_WIDTH for entry in entries) else []
     return [
         Hit(entry, snippet(entry, stems), round(match.score, 4), match.loose)
         for match, entry in zip(matches, entries, strict=True)
@@ -148,7 +148,7 @@ def _storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _stems_of(query: str) -> list[str]:
+def stems_of(query: str) -> list[str]:
     """The query's stems, cut so that they can be found in text: "retry" has the stem "retri", and gives "retr"."""
     words = [word for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
     return [stem if word.startswith(stem) else stem[:-1] for word, stem in terms.stems(words).items()]

@@ -3,6 +3,7 @@
 from functools import lru_cache, partial
 from typing import Any
 
+from gitbrain.base import dates
 from gitbrain.cache import ranking, terms
 from gitbrain.cache.filters import Filter
 from gitbrain.cache.questions import Cache
@@ -22,6 +23,7 @@ MAX_REPEATS = 100
 """Past this, a repetition with no new details is not recorded, since it would only make the file long."""
 
 _INHERITED = ("type", "rule", "pinned", "scope", "tags", "refs")
+_MOST_REFS = 10
 _SIMILAR_FROM = 0.7
 _SIMILAR_CANDIDATES = 8
 _SIMILAR_WORDS = 10
@@ -31,7 +33,8 @@ _SIMILAR_EFFORT = 400
 def remember(
     view: View, title: str, body: str = "", *, to_global: bool = False, date: str | None = None, **given: Any
 ) -> Written:
-    fields = checked_fields(view, given | {"created": date and past_moment(view, date)}, in_global=to_global)
+    given = _with_origin(view, given | {"created": date and past_moment(view, date)}, to_global)
+    fields = checked_fields(view, given, in_global=to_global)
     if fields.get("supersedes"):
         # A corrected constraint is still a constraint, about the same things.
         old = view.locate(fields["supersedes"][0]).record
@@ -51,6 +54,20 @@ def remember(
     missing = [] if to_global else [ref for ref in record.fields.get("refs", ()) if not view.files.has(ref)]
     written = written._replace(similar=_similar(writer, record), missing=missing)
     return lessons.follow_up(view, written) if "supersedes" in record.fields else written
+
+
+def _with_origin(view: View, given: Fields, to_global: bool) -> Fields:
+    """If it came of a turn or a commit, that gives its source, its date and its files, unless they were given."""
+    if not given.get("prompted_by"):
+        return given
+    from gitbrain.memory import past
+
+    turn = past.unless_a_record(view, given["prompted_by"])
+    if turn is None:
+        return given
+    refs = [] if to_global else [file for file in turn.files if view.files.has(file)][:_MOST_REFS]
+    filled = {"source": turn.whence, "created": min(turn.created, dates.now()), "refs": refs or None}
+    return given | {name: given.get(name) or value for name, value in filled.items()} | {"prompted_by": None}
 
 
 def _same_live(writer: Writer, record: Record) -> Stored | None:

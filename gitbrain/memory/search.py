@@ -1,13 +1,16 @@
 """The one search, for every interface. A query may be about a file, about a time, or by its words."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gitbrain.base.errors import BadInput
+from gitbrain.base.errors import BadInput, Refused
 from gitbrain.cache.filters import Filter
 from gitbrain.home.brain import Area
 from gitbrain.memory import files, recall
+from gitbrain.memory.drafts import relative_ref
 from gitbrain.projects.view import View
+from gitbrain.records.fields import split_ref
 from gitbrain.records.results import Hit, Page
 
 # A rough test for a time phrase, so that most queries need not import the date grammar.
@@ -35,6 +38,8 @@ class Query(NamedTuple):
     """Look just there, and take the text as mere words: no [name], time or file is read from it."""
     is_being_typed: bool = False
     """Its last word may be unfinished."""
+    in_past: bool = False
+    """Search the transcripts and commits instead."""
 
 
 class Answer(NamedTuple):
@@ -42,16 +47,60 @@ class Answer(NamedTuple):
     where: recall.Reach
     period: dict[str, Any] | None = None
     """How a time phrase was read, and whether it was `applied`."""
+    past: Sequence[Hit] = ()
+    """The strong matches among the transcripts and commits, to list after the memories."""
 
 
 def search(view: View, query: Query) -> Answer:
-    text, wanted, strict = query.text, query.wanted, query.strict
     if query.areas is None:
-        where = recall.reach(view, text, all_projects=query.all_projects, must_exist=query.must_exist)
+        where = recall.reach(view, query.text, all_projects=query.all_projects, must_exist=query.must_exist)
     else:
-        where = recall.Reach(query.areas, text)
+        where = recall.Reach(query.areas, query.text)
     limit = recall.checked_limit(view, query.limit)
     _require_compatible(view, query, where)
+    if query.in_past and not view.home.setting("past"):
+        raise Refused("past-off", "The past is not searched on this machine.", "Run `gitbrain config set past true`.")
+    if query.in_past:
+        return _in_past(view, query, where, limit)
+    answer = _in_memories(view, query, where, limit)
+    is_own = query.areas is None and query.as_of is None and any(area in where.areas for area in view.own)
+    if is_own and not _is_narrowed(query.wanted) and view.home.setting("past"):
+        return answer._replace(past=_in_past(view, query, where, limit).page.entries)
+    return answer
+
+
+def _in_past(view: View, query: Query, where: recall.Reach, limit: int) -> Answer:
+    from gitbrain.memory import past
+
+    about = split_ref(relative_ref(view, query.about))[0] if query.about else ""
+
+    def found(text: str, filter: Filter) -> Page[Hit]:
+        wanted = past.wanted_by(filter, about)
+        if query.in_past:
+            return past.search(view, text, wanted, limit, strict=query.strict)
+        hits = past.strong_matches(view, text, wanted, strict=query.strict)
+        return Page(hits, len(hits))
+
+    where, read = where._replace(areas=view.own), None
+    if not query.strict and re.search(_MAY_NAME_A_TIME, where.query.lower()):
+        from gitbrain.memory import episodes
+
+        if asked := episodes.period_in(view, where.query):
+            period, subject = asked
+            page, read = found(subject, episodes.narrowed(view, query.wanted, period)), episodes.as_read(period)
+            if page.entries or not subject:
+                return Answer(page, where, read)
+            read["applied"] = False
+    return Answer(found(where.query, query.wanted), where, read)
+
+
+def _is_narrowed(wanted: Filter) -> bool:
+    """True if it asks for something that only a memory has."""
+    return bool(wanted.types or wanted.tags or wanted.scope or wanted.rungs)
+
+
+def _in_memories(view: View, query: Query, where: recall.Reach, limit: int) -> Answer:
+    text, wanted, strict = query.text, query.wanted, query.strict
     if query.as_of is not None:
         from gitbrain.memory.as_of import recall_as_of
 
@@ -77,14 +126,24 @@ def search(view: View, query: Query) -> Answer:
 
 
 def _require_compatible(view: View, query: Query, where: recall.Reach) -> None:
-    is_for, is_past = query.about is not None, query.as_of is not None
-    is_elsewhere = query.all_projects or (where.query != query.text and where.areas != view.own)
+    is_for, is_then = query.about is not None, query.as_of is not None
+    is_named = where.query != query.text and where.areas != view.own
+    is_elsewhere = query.all_projects or is_named
     for one, other, is_given, why in (
         ("--semantic", "--strict", query.semantic and query.strict, "--strict is about words."),
         ("--semantic", "--for", query.semantic and is_for, "--for is about files."),
-        ("--semantic", "--as-of", query.semantic and is_past, "The past is searched by words."),
-        ("--for", "--as-of", is_for and is_past, "The past is searched by words."),
+        ("--semantic", "--as-of", query.semantic and is_then, "What was live then is searched by words."),
+        ("--for", "--as-of", is_for and is_then, "What was live then is searched by words."),
         ("--for", "other projects", is_for and is_elsewhere, "A path belongs to this project."),
+        ("--past", "--semantic", query.in_past and query.semantic, "The past is searched by words."),
+        ("--past", "--as-of", query.in_past and is_then, "Give --until."),
+        (
+            "--past",
+            "a type, tag, scope or rung",
+            query.in_past and _is_narrowed(query.wanted),
+            "Only memories have one.",
+        ),
+        ("--past", "another project", query.in_past and is_named, "A project's past is its own."),
         ("--strict", "an empty query", query.strict and is_for and not where.query, "--strict is about words."),
     ):
         if is_given:

@@ -5,12 +5,16 @@ margin: how far it stands above the also-rans, on a scale that is the same for s
 """
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitbrain.cache import ranking, terms
 from gitbrain.cache.filters import Filter
 from gitbrain.cache.questions import Cache
+from gitbrain.past import failures
+from gitbrain.records.kinds.memory import is_pointed
+from gitbrain.records.record import Record
 
 MOST = 3
 """How many are shown at one moment."""
@@ -23,6 +27,8 @@ _PAIR_WEIGHT, _PAIR_UNTIL, _PAIR_WORDS = 1.5, 1000, 8
 _LONG_BODY = 2500
 _IN_PASSING = 0.6
 _OF_BEST = 0.5
+_QUOTED_BAR, _QUOTED_WORDS = 0.5, 3
+_ERROR_CODE = r"\b(?!ERROR)(?:E[A-Z]{4,}|[A-Z]{1,4}-?\d{3,5})\b"
 
 
 class Weighed(NamedTuple):
@@ -40,10 +46,10 @@ def weighed(
     also_rans = also_ran_score([candidate.score for candidate in best.found], best.searched)
     matches = ranking.load(best.found, WEIGHED, 0)
     said, *titles = terms.gists([text, *(match.stored.record.title for match in matches)])
-    found = [
-        Weighed(match, _strength(match, (match.score - also_rans) / best.scale, title, said, best.searched))
-        for match, title in zip(matches, titles, strict=True)
-    ]
+    found = []
+    for match, title in zip(matches, titles, strict=True):
+        margin, size = (match.score - also_rans) / best.scale, len(match.stored.record.body)
+        found.append(Weighed(match, strength_of(margin, match.covers, size, title, said, best.searched)))
     return sorted(found, key=lambda one: -one.strength)
 
 
@@ -61,13 +67,44 @@ def also_ran_score(scores: list[float], searched: int) -> float:
     return sum(sorted(scores, reverse=True)[first:last]) / max(1, last - first)
 
 
-def _strength(match: ranking.Match, margin: float, title: set[str], said: set[str], searched: int) -> float:
-    in_title, held = len(title & said), match.covers.bit_count()
+def strength_of(margin: float, covers: int, size: int, title: set[str], said: set[str], searched: int) -> float:
+    """`size` is its body's length, and `title` and `said` are the gists of its title and of the text."""
+    in_title, held = len(title & said), covers.bit_count()
     # A long document holds every word somewhere, and a word or two in a body may be said in passing.
-    margin *= min(1, math.sqrt(_LONG_BODY / max(1, len(match.stored.record.body))))
+    margin *= min(1, math.sqrt(_LONG_BODY / max(1, size)))
     margin *= 1 if in_title or held > 2 else _IN_PASSING
     strength = margin + _TITLE_WEIGHT * in_title / max(_SHORTEST_TITLE, len(title))
     if min(in_title, held) >= 2:
         # Among few memories, a sentence seldom has two words of a title by chance.
         strength += _PAIR_WEIGHT * max(0, 1 - math.log(searched, _PAIR_UNTIL)) * min(1, _PAIR_WORDS / len(said))
     return strength
+
+
+def is_about(error: str, record: Record, how_strong: float, *, must_quote: bool = False) -> bool:
+    """True if a memory has the error's code, or what is particular to the error and either quotes it or is a remark.
+
+    A document on the same subject does not say why the error came.
+    """
+    if how_strong < _QUOTED_BAR:
+        return False
+    text = failures.essence(f"{record.title} {record.body[:4000]} {record.fields.get('why', '')}")
+    if any(code in text for code in re.findall(_ERROR_CODE, error)):
+        return True
+    length = _QUOTED_WORDS if is_pointed(record) else min(_QUOTED_WORDS + 1, max(_QUOTED_WORDS, len(_words(error))))
+    spaced = f" {' '.join(_words(text))} "
+    is_quoted = any(f" {phrase} " in spaced for phrase in _phrases(error, length))
+    if not (is_quoted or (is_pointed(record) and how_strong >= BAR and not must_quote)):
+        return False
+    said, held, title, general = terms.gists([error, text, record.title, failures.OF_ANY_ERROR])
+    particular = said - general
+    has_particulars = len(particular & held) >= min(3, len(particular) // 2 + 1)
+    return has_particulars and (is_quoted or len(said & title) > 1)
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", text.lower()) if word not in terms.STOP_WORDS]
+
+
+def _phrases(text: str, length: int) -> list[str]:
+    words = _words(text)
+    return [" ".join(words[start : start + length]) for start in range(len(words) - length + 1)]

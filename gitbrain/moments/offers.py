@@ -8,10 +8,10 @@ from typing import NamedTuple
 from gitbrain.cache.filters import Filter
 from gitbrain.memory import provenance
 from gitbrain.memory.strength import MOST
-from gitbrain.memory.subject import subject_of
-from gitbrain.moments import matches, quotes, tied
+from gitbrain.moments import matches, nudges, quotes, tied
 from gitbrain.moments.moment import COMPACT, PROMPT, REPLY, TOOL, Moment
 from gitbrain.past import commands, failures, recaps, shown
+from gitbrain.past.subject import subject_of
 from gitbrain.projects.view import View
 from gitbrain.records.results import Hit
 
@@ -22,16 +22,21 @@ _TRIES = 3
 
 class Offer(NamedTuple):
     hits: list[Hit]
+    earlier: Hit | None = None
     pointer: matches.Pointer | None = None
+    nudge: nudges.Nudge | None = None
 
     @property
     def ids(self) -> list[str]:
-        return [self.pointer.id] if self.pointer else [hit.entry.id for hit in self.hits]
+        entries = [hit.entry for hit in filter(None, [*self.hits, self.earlier])]
+        return [*(entry.id for entry in entries), *(line.id for line in (self.pointer, self.nudge) if line)]
 
     @property
     def moment(self) -> str:
         """Its name in `stats`."""
-        cause = str(self.hits[0].reason).split()[0] if self.hits else "pointer"
+        if not self.hits:
+            return "past" if self.earlier else "pointer" if self.pointer else nudges.MARK
+        cause = str(self.hits[0].reason).split()[0]
         return {"folder": "file", "error": "failure"}.get(cause, cause)
 
 
@@ -50,9 +55,13 @@ def note(view: View, moment: Moment) -> None:
 def offer(view: View, moment: Moment, render: Callable[[Offer], str]) -> str:
     """The text for a prompt or a tool call. `render` keeps it within MOMENT_BUDGET."""
     # With no project there is nowhere to note what was shown, and it would be shown again and again.
+    nudge = None
     for _ in range(_TRIES if view.member and moment.kind in (PROMPT, TOOL) else 0):
         before = shown.so_far(view, moment.to)
         found = _for_prompt(view, moment, before.ids) if moment.kind == PROMPT else _for_tool(view, moment, before.ids)
+        # A command's run is noted once, so a second try would not find the nudge again.
+        nudge = found.nudge or nudge
+        found = found._replace(nudge=nudge if nudge and nudge.id not in before.ids else None)
         if not all(view.is_current(hit.entry) for hit in found.hits):
             for area in view.areas:
                 view.scan_again(area)
@@ -73,35 +82,42 @@ def offer(view: View, moment: Moment, render: Callable[[Offer], str]) -> str:
 def _for_prompt(view: View, moment: Moment, seen: set[str]) -> Offer:
     if not (subject := subject_of(moment.text)):
         return Offer([])
-    if hits := matches.for_prompt(view, subject, _wanted(view)):
-        return _unseen(hits, seen)
+    hits = matches.for_prompt(view, subject, _wanted(view))
+    found = Offer(_unseen(hits, seen), nudge=nudges.after_prompt(view, moment, bool(hits)))
+    if hits:
+        return found
+    if earlier := _from_the_past(view, subject, []):
+        return found._replace(earlier=None if earlier.entry.id in seen else earlier)
     pointer = matches.elsewhere(view, subject)
-    return Offer([], pointer if pointer and pointer.id not in seen else None)
+    return found._replace(pointer=pointer if pointer and pointer.id not in seen else None)
 
 
 def _for_tool(view: View, moment: Moment, seen: set[str]) -> Offer:
     runs = commands.runs_in(moment.command) if moment.command else []
     files = _in_project(view, _paths_touched(moment, runs))
     is_work = not all(run.only_looks for run in runs)
-    lines = _error_lines(moment, runs, is_work)
-    if not (files or is_work or lines):
+    errors = failures.errors_in(moment.command, moment.text, moment.has_failed)
+    if not (files or is_work or errors):
         return Offer([])
     wanted = _wanted(view)
-    hits = matches.for_error(view, lines, wanted) if lines else []
+    known = matches.for_error(view, errors, wanted) if errors else []
+    earlier = _from_the_past(view, "", errors) if errors and not known else None
+    earlier = None if earlier and earlier.entry.id in seen else earlier
     wanted = wanted._replace(except_ids=tuple(seen))
-    hits += quotes.for_command(view, runs, wanted) if is_work else []
+    hits = known + (quotes.for_command(view, runs, wanted) if is_work else [])
     hits += tied.for_files(view, files, wanted) if files else []
-    return _unseen(hits, seen)
+    nudge = None
+    with suppress(OSError):
+        nudge = nudges.after_command(view, moment, runs, errors, bool(known))
+    return Offer(_unseen(hits, seen)[: MOST - 1 if earlier else MOST], earlier, nudge=nudge)
 
 
-def _error_lines(moment: Moment, runs: list[commands.Run], is_work: bool) -> list[str]:
-    """Empty unless the command failed. What grep or cat printed is no error, whatever it says."""
-    # After a pipe or a semicolon, the exit status is that of the last program only.
-    is_unknown = moment.has_failed is None or (len(runs) > 1 and any(sign in moment.command for sign in "|;\n"))
-    if not (moment.has_failed or is_unknown) or (runs and not is_work):
-        return []
-    lines = failures.telling_lines(moment.text)
-    return lines if moment.has_failed or failures.states_an_error(lines) else []
+def _from_the_past(view: View, subject: str, errors: list[str]) -> Hit | None:
+    if not os.path.isdir(os.path.join(view.home.past, view.require_member().project.id)):
+        return None
+    from gitbrain.moments import earlier
+
+    return earlier.for_error(view, errors) if errors else earlier.for_prompt(view, subject)
 
 
 def _paths_touched(moment: Moment, runs: list[commands.Run]) -> list[str]:
@@ -123,9 +139,9 @@ def _wanted(view: View) -> Filter:
     return view.once_each(provenance.unless_loaded(view, Filter()), view.areas)
 
 
-def _unseen(hits: list[Hit], seen: set[str]) -> Offer:
+def _unseen(hits: list[Hit], seen: set[str]) -> list[Hit]:
     first: dict[str, Hit] = {}
     for hit in hits:
         if hit.entry.id not in seen:
             first.setdefault(hit.entry.id, hit)
-    return Offer(list(first.values())[:MOST])
+    return list(first.values())[:MOST]

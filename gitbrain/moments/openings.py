@@ -6,7 +6,7 @@ from contextlib import suppress
 from gitbrain.moments.brief import Brief, compose, for_subagent
 from gitbrain.moments.moment import SUBAGENT, Moment
 from gitbrain.moments.offers import MOMENT_BUDGET
-from gitbrain.past import logs, shown
+from gitbrain.past import logs, shown, upkeep
 from gitbrain.projects.view import View
 
 
@@ -24,6 +24,7 @@ def opening(view: View, moment: Moment, render: Callable[[Brief], str], most_byt
     text = render(brief)
     with suppress(OSError):
         logs.expire(view.home)
+        upkeep.wish_if_behind(view)
         shown.begin(view, moment.to, [entry.id for entry in brief.entries], len(text), is_resumed=moment.is_resumed)
     return text
 

@@ -5,11 +5,12 @@ any stored text. Each further line is indented, behind `>` if it is untrusted. S
 marker to forge, and stored text can never begin an entry or a heading.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gitbrain.base.text import shorten
 from gitbrain.output import safe
+from gitbrain.past.turns import COMMIT, SESSION, Turn
 from gitbrain.records.entry import Entry, Listed
 from gitbrain.records.kinds.memory import DEFAULT_TYPE, DISPUTED, RULES, RUNGS, STATED, Memory
 from gitbrain.records.kinds.note import Note
@@ -70,7 +71,7 @@ def _marks(entry: Listed, hit: Hit | None) -> list[str]:
         marks.append("loose")
     if isinstance(entry, Standard) and entry.waived:
         marks.append("waived")
-    if entry.kind in ("note", "recap") or (entry.kind == "task" and hit):
+    if entry.kind in ("note", "recap", SESSION, COMMIT) or (entry.kind == "task" and hit):
         marks.append(entry.kind)
     if isinstance(entry, Memory):
         marks += _standing(entry)
@@ -112,6 +113,12 @@ def summary(result: Entry | Hit, compact: bool) -> list[str]:
         snippet = snippet.lstrip("# ").removeprefix(entry.title.removesuffix("…")).strip()
         if entry.title.endswith("…"):
             head, snippet = f"{head[:-1]} {safe.line(snippet)}" if snippet else head, ""
+    if isinstance(entry, Turn):
+        files = ", ".join(entry.files[:5]) + (f" and {len(entry.files) - 5} more" if entry.files[5:] else "")
+        details = [snippet, f"files: {files}" if files else "", all_facts]
+        if compact:
+            return [" | ".join([head, *map(safe.line, filter(None, details))])]
+        return [head, *quoted(entry, map(safe.line, filter(None, details)))]
     if compact:
         facts = ["" if entry.type == DEFAULT_TYPE else entry.type, entry.scope or ""]
         facts = facts if entry.kind == "memory" else [all_facts]
@@ -127,15 +134,23 @@ def page(found: Page[Entry] | Page[Hit], compact: bool, *, when_empty: str, for_
     return lines + note_for((one.entry if isinstance(one, Hit) else one for one in found.entries), compact)
 
 
+def from_the_past(hits: Sequence[Hit], compact: bool, already: Sequence[str] = ()) -> list[str]:
+    """What follows a page of memories. `already` are that page's lines."""
+    lines = [line for hit in hits for line in summary(hit, compact)]
+    note = [] if UNTRUSTED_NOTE in already else note_for((hit.entry for hit in hits), compact)
+    return ["From past sessions and commits:", *lines, *note] if hits else []
+
+
 def searched(labels: list[str]) -> str:
     more = f" and {len(labels) - 30} more" if len(labels) > 30 else ""
     return f"Searched: {', '.join(labels[:30]) or 'nothing'}{more}."
 
 
-def period(read: dict[str, Any]) -> str:
+def period(read: dict[str, Any], in_past: bool = False) -> str:
     days = read["from"] if read["to"] == read["from"] else f"{read['from']} to {read['to']}"
     if read["applied"]:
-        return safe.line(f'Read "{read["phrase"]}" as {days}: its episodes, recaps and finished tasks are included.')
+        included = "" if in_past else ": its episodes, recaps and finished tasks are included"
+        return safe.line(f'Read "{read["phrase"]}" as {days}{included}.')
     return safe.line(f'Nothing matches in "{read["phrase"]}" ({days}), so these are from any time.')
 
 
@@ -206,6 +221,8 @@ def redaction_note(kinds: list[str]) -> list[str]:
 
 
 def _facts(entry: Entry, at: str | None = None) -> str:
+    if isinstance(entry, Turn):
+        return f"{entry.host or entry.whence}, {entry.clock.day_of(entry.created)}"
     facts = [entry.type, entry.own.get("category"), entry.scope, *(f"#{tag}" for tag in entry.tags)]
     if isinstance(entry, Memory) and entry.rung == STATED:
         facts.append(STATED)

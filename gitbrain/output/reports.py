@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from gitbrain.base.errors import counted
+from gitbrain.home.home import Home
 from gitbrain.output import entries, safe
 
 if TYPE_CHECKING:
@@ -52,6 +53,17 @@ def card(project: dict[str, Any]) -> str:
     mark = "(untrusted)" if project["untrusted"] else "(this project)"
     about = [project["does"], *(f"{key}: {project[key]}" for key in ("stack", "status") if project[key])]
     return f"[{project['project']}] {mark} {safe.line(' | '.join(filter(None, about)))}".rstrip()
+
+
+def what_is_read(home: Home) -> list[str]:
+    """For `install` and `setup`."""
+    if not home.setting("past"):
+        return []
+    read = "agent transcripts and commit messages" if home.setting("recap-days") else "commit messages"
+    return [
+        f"gitbrain reads each project's {read}, so that its past can be searched. The index is redacted, and stays on "
+        "this machine. To turn that off: gitbrain config set past false"
+    ]
 
 
 def imported(report: dict[str, Any], dry_run: bool) -> Iterator[str]:

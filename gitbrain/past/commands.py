@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 _MOST_CHARACTERS, _MOST_RUNS = 2000, 8
@@ -28,6 +29,7 @@ _LOOKERS = _FILE_READERS | frozenset(
     get-childitem gitbrain grep jq ls popd printf ps pushd pwd read realpath rg select-string set sleep sort stat tee
     test tr tree true uniq wc which whoami }""".split()
 )
+_WITHOUT_SUBCOMMANDS = frozenset("jest mocha mypy phpunit pytest rspec vitest".split())
 _GIT_LOOKS = frozenset("add blame branch diff grep log ls-files ls-tree remote rev-list rev-parse show status".split())
 
 
@@ -36,6 +38,14 @@ class Run(NamedTuple):
 
     program: str
     arguments: list[str]
+
+    @property
+    def name(self) -> str:
+        """What is run, whatever it is run on: pytest, go test or npm run build."""
+        first = self.subcommands().get("".join(self.arguments[:1]))
+        if first is None or self.program in _WITHOUT_SUBCOMMANDS:
+            return self.program
+        return " ".join([self.program, first.program, *(first.arguments[:1] if first.program == "run" else ())])
 
     @property
     def options(self) -> set[str]:
@@ -66,6 +76,7 @@ class Run(NamedTuple):
         return [word for word in self.arguments if word[:1] != "-"] if self.program in _FILE_READERS else []
 
 
+@lru_cache(64)
 def runs_in(line: str) -> list[Run]:
     """The programs that a command line runs, in order. Text that is only an argument, or a here-document, is not."""
     line = line[:_MOST_CHARACTERS].replace("\\\n", " ")
@@ -73,6 +84,11 @@ def runs_in(line: str) -> list[Run]:
     return [run for words in _simple_commands(re.sub(r"(?m)(?:^|\s)# .*", "", line)) for run in _run(words)][
         :_MOST_RUNS
     ]
+
+
+def patched_files(patch: str) -> list[str]:
+    """The files that Codex's apply_patch changes."""
+    return re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): *(.+?)\s*$", patch)
 
 
 def _simple_commands(line: str) -> Iterator[list[str]]:

@@ -3,6 +3,12 @@
 import re
 from collections import Counter
 
+from gitbrain.past.commands import runs_in
+
+OF_ANY_ERROR = """assertion attribute build cannot cant caused code command could critical directory err error exc
+    exception exit expected fail fatal file find found got import io java key lang make module name npm os panic
+    runtime status syntax test type unable undefined value want"""
+"""Words that say nothing of which error it is."""
 _MOST_CHARACTERS, _WIDTH = 4_000_000, 400
 _MOST_LINES, _MOST_FINDS, _MOST_SHAPES = 4, 5000, 300
 _SHORT_OUTPUT = 6
@@ -24,9 +30,11 @@ _COMPLAINT = (
 _ASIDE = (
     r"""^(?:at |File "|raise |throw |except |return |if |#|//|ok\b|=== RUN|--- PASS|[✓✔])|\bPASS(?:ED)?\b"""
     r"|(?i:\b(?:warn(?:ing)?|deprecat\w+)\b)|\b(?:INFO|DEBUG|TRACE)\b|^Exit [Cc]ode|^Traceback"
+    r"|^(?:Chunk ID|Wall time|Process exited|Original token count|Process Group PGID|Command|Directory):? |^Output:$"
     r"|^FAIL\s*$|^FAIL\t|ERROR task failed|\*\*\* \[|^Error Trace:"
 )
 """Frames, source code, chatter and summaries, which use the same words."""
+_EXIT_LINE = r"(?m)(?:^Exit [Cc]ode:?|^Process exited with code|with exit code) (-?\d+)"
 _ESCAPE = r"\x1b\[[\d;?]*[A-Za-z]"
 _INCIDENTAL = (
     r"\b[a-z][\w+]*://\S+|\S+\.\w+[:(]\[?\d[\d:,)\]]*"  # an address, or a place in a file
@@ -34,6 +42,24 @@ _INCIDENTAL = (
     r"|\b0x[\da-fA-F]+|\b(?=[a-f-]*\d)[\da-f][\da-f-]{6,}\b"  # a pointer, a hash or an id
     r"|(?<![\w-])\d[\d.:,/TZ+-]*(?:[a-zA-Z]{1,2}\b)?"  # a time, a host's number, or a count
 )
+
+
+def errors_in(command: str, output: str, has_failed: bool | None) -> list[str]:
+    """The telling lines, if the command failed. What grep or cat printed is no error, whatever it says."""
+    # After a pipe or a semicolon, the exit status is that of the last program only.
+    if has_failed is False and not any(sign in command for sign in "|;\n"):
+        return []
+    lines = telling_lines(output)
+    if not (has_failed or _states_an_error(lines)):
+        return []
+    runs = runs_in(command)
+    return [] if runs and all(run.only_looks for run in runs) else lines
+
+
+def has_failed_by(output: str) -> bool | None:
+    """By the line with the exit status that some hosts add. None if there is none."""
+    status = re.search(_EXIT_LINE, f"{output[:300]}\n{output[-300:]}")
+    return status[1] != "0" if status else None
 
 
 def telling_lines(output: str) -> list[str]:
@@ -53,7 +79,7 @@ def telling_lines(output: str) -> list[str]:
     return list({essence(line): line for line in dict.fromkeys(lines[: 3 * _MOST_LINES])}.values())[:_MOST_LINES]
 
 
-def states_an_error(lines: list[str]) -> bool:
+def _states_an_error(lines: list[str]) -> bool:
     """For a command whose exit status is not known."""
     return any(_weight(line) > 1 or re.search(r"\bFAIL(?:ED)?\b", line) for line in lines)
 

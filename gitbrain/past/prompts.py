@@ -21,11 +21,12 @@ _NOTICE = (
     r"|Please continue(?: the conversation from where we left\b|\.\s*$)"
 )
 """How a message starts if a host wrote all of it."""
+_OWN_OFFER = r"(?m)^(?:Memories from gitbrain that |# Brief (?:for \[|\(no project)|gitbrain: (?:project|the past|if ))"
 _INTERRUPTED = r"\[Request interrupted[^\]\n]*\]"
 _TAG = r"<([a-z]+[_-][\w-]+)(?:\s[^<>]*)?>"
 # People wrap what they paste in tags too, so only the tags that hosts are known to use count.
 _TAGS_ANYWHERE = (
-    r"system-reminder|task-notification|hook_\w+|ide_\w+|turn_aborted"
+    r"system-reminder|task-notification|hook_\w+|ide_\w+|turn_aborted|memory-context"
     r"|local-command-\w+|command-(?:name|message|args|contents)|bash-(?:input|stdout|stderr|notification)"
 )
 _TAGS_AT_START = (
@@ -34,11 +35,17 @@ _TAGS_AT_START = (
 )
 
 
+def without_offers(text: str) -> str:
+    """Some hosts append what gitbrain offered to a prompt, or to a tool's result."""
+    offer = re.search(_OWN_OFFER, text) if "gitbrain" in text or "# Brief " in text else None
+    return text[: offer.start()] if offer else text
+
+
 def typed_part(prompt: str) -> str:
     """The prompt without what the host added. Empty if nobody typed anything."""
     if "</" in prompt:
         prompt = re.sub(rf"(?s)<({_TAGS_ANYWHERE})(?:\s[^<>]*)?>.*?</\1>", "", prompt[:200_000])
-    rest = re.sub(_INTERRUPTED, "", prompt).strip()
+    rest = re.sub(_INTERRUPTED, "", without_offers(prompt)).strip()
     kept = []
     while opening := re.match(_TAG, rest):
         inside, _, after = rest[opening.end() :].partition(f"</{opening[1]}>")

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from gitbrain.base.errors import GitbrainError, Refused
 from gitbrain.base.text import shorten
 from gitbrain.past import logs
+from gitbrain.past.turns import Work, account
 from gitbrain.projects import paths
 from gitbrain.projects.view import View
-from gitbrain.records.entry import Entry, Shape, Standing
+from gitbrain.records.entry import Standing
 from gitbrain.records.record import Record, derived_id
 
 _PROMPT_WIDTH, _OUTCOME_WIDTH = 300, 300
@@ -20,8 +21,8 @@ _CLOSING_OFFER = (
 )
 
 
-class Recap(Entry):
-    """The summary of one session. It is shown like a record, but is stored in no brain."""
+class Recap(Work):
+    """The summary of one session."""
 
     def __init__(self, key: str, events: list[logs.Event], standing: Standing) -> None:
         asked = list(dict.fromkeys(str(event["asked"]) for event in reversed(events) if "asked" in event))[::-1]
@@ -31,17 +32,14 @@ class Recap(Entry):
         outcome = next(
             (event.get("outcome") for event in reversed(events) if event.keys() & {"asked", "outcome"}), None
         )
-        lines = [f"Outcome: {outcome}"] if outcome else []
-        if edited:
-            lines.append(f"Edited: {', '.join(edited[:_MOST_FILES])}")
+        lines = account(outcome=outcome, edited=edited[:_MOST_FILES]).splitlines()
         lines += (f"Before that: {text}" for text in asked[-2::-1])
         last = events[-1]
         fields = {"id": derived_id(key), "title": asked[-1] if asked else "Files were edited", "created": last["at"]}
-        super().__init__(Record(fields, "\n".join(lines)), Shape("recap", {}, (), {}), standing)
+        super().__init__(Record(fields, "\n".join(lines)), "recap", standing, outcome)
         self.session: str | None = last.get("session")
         self.agent: str | None = last.get("agent")
         self.asked, self.edited = asked, edited
-        self.outcome: str | None = outcome
         self.moments = sorted({str(event["at"])[:10]: str(event["at"]) for event in events}.values())
         """The time of its last event on each day that it worked."""
 

@@ -15,6 +15,7 @@ from gitbrain.projects.checkout import Checkout
 
 _USUAL_MAINS = ("main", "master", "trunk")
 _MOST_COMMITS = "2000"
+_MOVED_WITH_HEAD = ("HEAD", "logs/HEAD", "refs/heads", "reftable", "shallow")
 _MOST_CHANGED = 500
 
 
@@ -28,7 +29,7 @@ def branch_of(home: Home, checkout: Checkout) -> Branch:
     """The checkout's branch. It is a main one if origin's HEAD names it, or it is main, master or trunk."""
     if os.path.isdir(os.path.join(checkout.common_dir, "reftable")):
         slot = os.path.join(checkout.git_dir, "reftable")
-        name, main = home.parsed.get(slot, _stamp(checkout).encode(), lambda _: _read_by_git(checkout.root))
+        name, main = home.parsed.get(slot, head_stamp(checkout).encode(), lambda _: _read_by_git(checkout.root))
     else:
         name = _target(os.path.join(checkout.git_dir, "HEAD"), "refs/heads/")
         main = _target(os.path.join(checkout.common_dir, "refs", "remotes", "origin", "HEAD"), "refs/remotes/origin/")
@@ -60,7 +61,7 @@ class Merges:
     def __init__(self, home: Home, checkout: Checkout, present: Branch) -> None:
         self._checkout = checkout
         self._path = os.path.join(home.state, "cache", f"merged-{digest(f'{checkout.git_dir} {present.name}')}.json")
-        self._stamp = _stamp(checkout)
+        self._stamp = head_stamp(checkout)
         self._known: dict[str, list[str]] = {}
         """For each branch or commit, hashed: the time up to which it is merged, and the stamp when git said so."""
         with suppress(OSError, ValueError):
@@ -94,11 +95,17 @@ def _target(symbolic_ref: str, prefix: str) -> str | None:
     return text.removeprefix(f"ref: {prefix}") if text.startswith(f"ref: {prefix}") else None
 
 
-def _stamp(checkout: Checkout) -> str:
+def head_stamp(checkout: Checkout) -> str:
     """Changes whenever HEAD moves."""
     folders = (checkout.git_dir, checkout.common_dir)
-    paths = (os.path.join(folder, name) for folder in folders for name in ("logs/HEAD", "refs/heads", "reftable"))
+    paths = (os.path.join(folder, name) for folder in folders for name in _MOVED_WITH_HEAD)
     return digest(repr([(found.st_mtime_ns, found.st_size) for found in map(os.stat, filter(os.path.exists, paths))]))
+
+
+def has_commits(checkout: Checkout) -> bool:
+    """Told without git, so it may be true of one that has none."""
+    places = [os.path.join(checkout.common_dir, name) for name in ("packed-refs", "reftable", "logs/HEAD", "shallow")]
+    return any(map(os.path.exists, places)) or bool(durable.names_in(os.path.join(checkout.common_dir, "refs/heads")))
 
 
 def _git(root: str, *arguments: str, timeout: float | None = None) -> str:

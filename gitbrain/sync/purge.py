@@ -257,6 +257,7 @@ def _clear_leftovers(context: Context, tombstones: set[str], sparing: Brain | No
     for stone in tombstones:
         if "/" not in stone:
             shutil.rmtree(home.sessions_path(stone), ignore_errors=True)
+            shutil.rmtree(os.path.join(home.past, stone), ignore_errors=True)
         drafts = os.path.join(glob.escape(home.state), "drafts", f"{stone.partition('/')[2] or '*'}-*")
         for draft in glob.glob(drafts):
             durable.remove(draft)

@@ -30,3 +30,14 @@ def alike(texts: Sequence[tuple[str, ...]], least: float) -> Iterator[tuple[int,
                 yield other, place
         for key in keys:
             holders.setdefault(key, []).append(place)
+
+
+def groups_of(gists: Sequence[set[str]], least: float) -> list[list[int]]:
+    """The indexes of the word sets that are alike, directly or through others, in groups of two or more."""
+    first = list(range(len(gists)))
+    for earlier, later in alike(list(map(packed, gists)), least):
+        first[later] = min(first[later], first[earlier])
+    groups: dict[int, list[int]] = {}
+    for place, leader in enumerate(first):
+        groups.setdefault(leader, []).append(place)
+    return [group for group in groups.values() if len(group) > 1]

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from gitbrain.cache.filters import Filter
 from gitbrain.cache.questions import Cache, Outline
 from gitbrain.cache.rows import Stored
 from gitbrain.memory import lessons
-from gitbrain.memory.subject import subject_of
+from gitbrain.past.subject import subject_of
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import write
 from gitbrain.records.entry import Entry
@@ -24,7 +24,8 @@ from gitbrain.records.kinds.memory import DISPUTED, HELPED, MEMORY, STATED, rung
 from gitbrain.records.kinds.utterance import UTTERANCE
 from gitbrain.records.record import derived_id, new_record
 from gitbrain.records.results import Written
-from gitbrain.trust.likeness import alike, packed
+from gitbrain.trust.likeness import alike, groups_of, packed
+from gitbrain.trust.recurring import SAID, recurring
 
 UNUSED_DAYS = 180
 _DUPLICATE_FROM, _SAME_CORRECTION_FROM = 0.8, 0.5
@@ -36,6 +37,8 @@ REASONS = {
     "disputed": "Disputed",
     "drifted": "Their files have changed",
     "correction": "Corrections that the user has made more than once",
+    "said": "Said in more than one session, with no memory of it",
+    "solved": "Solved in more than one session, with no memory of it",
     "duplicate": "Near duplicates, or contradictions",
     "publish": "Patterns worth publishing",
     "unused": f"Not repeated, confirmed or found helpful for {UNUSED_DAYS} days",
@@ -48,10 +51,14 @@ class _Found(NamedTuple):
     commands: list[str]
     occasion: str = ""
     """Part of its id, so that a dismissed suggestion comes back when this changes, as with a new objection."""
+    turns: Sequence[Entry] = ()
+    """Where `ids` are of the past."""
 
     @property
     def id(self) -> str:
-        return derived_id(self.reason, self.occasion, *self.ids[: 1 if self.reason == "correction" else 2])
+        return derived_id(
+            self.reason, self.occasion, *self.ids[: 1 if self.reason == "correction" or self.turns else 2]
+        )
 
 
 _last_search: dict[str, tuple[set[tuple[str, str]], list[tuple[str, str]]]] = {}
@@ -70,14 +77,15 @@ class Review(NamedTuple):
     totals: dict[str, int]
 
 
-def review(view: View, limit: int, skipped: int = 0, *, may_lag: bool = False) -> Review:
+def review(view: View, limit: int, skipped: int = 0, *, may_lag: bool = False, with_past: bool = True) -> Review:
     """At most `limit` for each reason. `may_lag` makes do with this process's last search for duplicates."""
     totals = dict.fromkeys(REASONS, 0)
     suggestions = []
-    for found in _undismissed(view, may_lag):
+    for found in _undismissed(view, may_lag, with_past):
         totals[found.reason] += 1
         if skipped < totals[found.reason] <= skipped + limit:
-            suggestions.append(Suggestion(found.id, found.reason, list(map(view.get, found.ids[-5:])), found.commands))
+            entries = list(found.turns[-5:] or map(view.get, found.ids[-5:]))
+            suggestions.append(Suggestion(found.id, found.reason, entries, found.commands))
     return Review(suggestions, {reason: total for reason, total in totals.items() if total})
 
 
@@ -93,11 +101,12 @@ def dismiss(view: View, id: str) -> Written:
         return writer.store(DISMISSAL, new_record({"id": meant[0].id, "title": title}, ""))
 
 
-def _undismissed(view: View, may_lag: bool = False) -> list[_Found]:
+def _undismissed(view: View, may_lag: bool = False, with_past: bool = True) -> list[_Found]:
     said = view.stored(Filter(UTTERANCE, parent="correction"), view.own)
     dismissed = {stored.record.id for stored in view.stored(Filter(DISMISSAL), view.own)}
-    found = [*_disputed(view), *_drifted(view), *_corrections(view, said), *_duplicates(view, may_lag)]
-    found += [*_worth_publishing(view), *_unused(view)]
+    found = [*_disputed(view), *_drifted(view), *_corrections(view, said)]
+    found += _recurring(view) if with_past else ()
+    found += [*_duplicates(view, may_lag), *_worth_publishing(view), *_unused(view)]
     return [one for one in found if one.id not in dismissed] if dismissed else found
 
 
@@ -125,17 +134,10 @@ def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
     if len(corrections) < 2:
         return
     heeded = set(view.gather(lambda cache: cache.parents(MEMORY), view.own))
-    first = list(range(len(corrections)))
     gists = [gist - _SCOLDING for gist in terms.gists(subject_of(stored.record.body) for stored in corrections)]
-    for earlier, later in alike(
-        [packed(words if words - _COMPLAINTS else ()) for words in gists], _SAME_CORRECTION_FROM
-    ):
-        first[later] = min(first[later], first[earlier])
-    groups: dict[int, list[Stored]] = {}
-    for place, stored in zip(first, corrections, strict=True):
-        groups.setdefault(place, []).append(stored)
-    for group in groups.values():
-        if len(group) > 1 and heeded.isdisjoint(stored.record.id for stored in group):
+    for places in groups_of([words if words - _COMPLAINTS else set() for words in gists], _SAME_CORRECTION_FROM):
+        group = [corrections[place] for place in places]
+        if heeded.isdisjoint(stored.record.id for stored in group):
             last = group[-1].record
             text = re.sub(r"(?i)^(?:(?:no|nope|again|wrong|i (?:told you|said))\W+)+", "", shorten(last.body, 200))
             text = "".join(filter(str.isprintable, text))
@@ -148,6 +150,13 @@ def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
                 [stored.record.id for stored in group],
                 [f"gitbrain remember {o} --from {last.id} -- {shlex.quote(t)}" for o, t in options.items()],
             )
+
+
+def _recurring(view: View) -> Iterator[_Found]:
+    for reason, turns in recurring(view):
+        last, options = turns[-1].id, "--rule must" if reason == SAID else "--type gotcha"
+        commands = [f"gitbrain show {last}", f"gitbrain remember TEXT {options} --from {last}"]
+        yield _Found(reason, [turn.id for turn in turns], commands, turns=turns)
 
 
 def _duplicates(view: View, may_lag: bool) -> Iterator[_Found]:

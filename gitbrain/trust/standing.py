@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gitbrain.base import dates
-from gitbrain.base.errors import Unreadable, counted
+from gitbrain.base.errors import GitbrainError, Unreadable, counted
 from gitbrain.cache.questions import Cache
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
@@ -30,7 +30,15 @@ _ON_THE_LADDER = ("repeated", "confirmed", "objected", "answered", "withdrawn")
 
 
 def show(view: View, id: str, *, all_projects: bool = False) -> Entry:
-    entry = view.get(id, all_projects=all_projects)
+    """A record, or else a turn or a commit of this project's past."""
+    try:
+        entry = view.get(id, all_projects=all_projects)
+    except GitbrainError as error:
+        from gitbrain.memory import past
+
+        if error.code == "not-found" and (turn := past.with_id(view, id)):
+            return turn
+        raise
     has_helped = any(event.get("kind") == HELPED for event in entry.events)
     if has_helped and isinstance(entry, Memory):
         entry.related = _related(view, entry.id)

@@ -130,7 +130,7 @@ def measures(place: Place) -> Values:
 
 def review(place: Place) -> Values:
     view = place.view
-    found = reviewing.review(view, 10, skipped=(place.page - 1) * 10, may_lag=True)
+    found = reviewing.review(view, 10, skipped=(place.page - 1) * 10, may_lag=True, with_past=False)
     disputed = conflicts.in_records(view)
     values = {
         "conflicts": disputed[(place.page - 1) * 10 :][:10],
@@ -147,7 +147,7 @@ def review(place: Place) -> Values:
 def prepare(place: Place) -> None:
     model.preload(place.view.home)
     changes.read_headings(place.view)
-    reviewing.review(place.view, 1)
+    reviewing.review(place.view, 1, with_past=False)
 
 
 def _changes(view: View, id: str | None, limit: int) -> list[Values]:

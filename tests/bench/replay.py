@@ -89,8 +89,16 @@ def main():
                 came[moment] += 1
                 spoke[moment] += bool(text)
                 characters[moment] += len(text)
+                for sort, opening in (("past", "gitbrain: the past"), ("nudge", "gitbrain: if")):
+                    came[sort] += moment in ("prompt", "failure" if sort == "past" else "command")
+                    spoke[sort] += opening in text
                 if text and moment != "start":
-                    print(json.dumps({"moment": moment, "call": call, "offer": text}), file=offers)
+                    print(
+                        json.dumps(
+                            {"moment": moment, "session": path.stem, "step": number, "call": call, "offer": text}
+                        ),
+                        file=offers,
+                    )
     for moment, count in came.most_common():
         each = f"{characters[moment] // len(sessions):,} characters a session"
         print(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.fuzz import made_of
 
 from gitbrain.cache import terms
-from gitbrain.memory.subject import subject_of
+from gitbrain.past.subject import subject_of
 
 
 @given(

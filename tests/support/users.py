@@ -211,7 +211,7 @@ def wait_for_the_worker(user):
         if (turn := wishes.take_turn(Home(str(user.home)))) is not None:
             os.close(turn)
             with open_session(str(user.home), None, Caller()) as view:
-                if not wishes.pending(view.context):
+                if not (wishes.pending(view.context) or wishes.pending_pasts(view.home)):
                     return
         time.sleep(0.05)
     raise AssertionError("the worker did not finish")
