@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support.canaries import FOREIGN, plant
 from support.repositories import bare_repository
+from support.transcripts import claude
 from support.users import User, second_machine
 
 import gitbrain
@@ -56,7 +57,7 @@ def tmp_path(tmp_path):
 def machine(tmp_path, monkeypatch):
     """A user in a directory that is no project, with nothing inherited from whoever runs the tests."""
     for name in list(os.environ):
-        if name.startswith(("GIT", "CLAUDE", "CODEX", "CURSOR", "GEMINI", "HERMES", "XDG_")) or name in (
+        if name.startswith(("GIT", "CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "HERMES", "XDG_")) or name in (
             "EDITOR",
             "VISUAL",
         ):
@@ -108,6 +109,10 @@ def world(machine, origin, monkeypatch):
     hidden = plant(hush, "privatecanary") + plant(solo, "owncanary")[:1]
     hush.text("describe", "--does", "pool privatecanary")
     hidden.append(hush.json("note", "hushco", "pool privatecanary", "--yes")["id"])
+    for user, canary in ((hush, "privatecanary"), (solo, "owncanary"), (plain, "privatecanary")):
+        claude(user.directory, asked=f"pool drain {canary}", reply=canary, error="Error: pool drain")
+        hidden += [user.json("recall", "--past", "pool")["results"][0]["id"]] if user is plain else []
+    claude(reader.directory, asked=FOREIGN, reply=FOREIGN)
     foreign = plant(plain, "sharedcanary")
     plain.text("describe", "--does", FOREIGN)
     plain.text("note", "plain", "pool privatecanary, in the inbox of another")

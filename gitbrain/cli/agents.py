@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
 import click
 
@@ -16,12 +15,10 @@ from gitbrain.home.home import Home, home_path
 from gitbrain.hosts import wiring
 from gitbrain.hosts.catalog import HOSTS
 from gitbrain.hosts.hook import run
+from gitbrain.hosts.install import Plan, apply, plan_install, plan_uninstall
 from gitbrain.hosts.wiring import DIRECTORY_VARIABLE
 from gitbrain.output import reports, safe
 from gitbrain.projects import placement
-
-if TYPE_CHECKING:
-    from gitbrain.hosts.install import Plan
 
 _HOST = click.Choice(list(HOSTS), case_sensitive=False)
 _pin = click.option("--pin", metavar="DIR", help="Serve this directory's project to a session that is in none.")
@@ -74,7 +71,6 @@ def install(
 
     Your other settings and comments stay as they are. Run it again after an upgrade.
     """
-    from gitbrain.hosts.install import plan_install
 
     if (pin and unpin) or not (host or only_print):
         raise click.UsageError(
@@ -99,7 +95,6 @@ def install(
 @_dry_run
 def uninstall(cli: Invocation, host: str, project: bool, dry_run: bool) -> None:
     """Take out what install put in. Memories stay."""
-    from gitbrain.hosts.install import plan_uninstall
 
     plan = plan_uninstall(cli.view, host, in_project=project)
     state = "is disconnected" if plan.files else f"has no gitbrain in the {'project' if project else 'user'}'s settings"
@@ -118,7 +113,6 @@ def ignore(cli: Invocation, directory: str, off: bool) -> None:
 
 
 def _carry_out(cli: Invocation, host: str, plan: Plan, dry_run: bool, closing: str) -> None:
-    from gitbrain.hosts.install import apply
 
     if not dry_run:
         apply(cli.view.home, plan)

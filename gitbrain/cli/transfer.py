@@ -7,6 +7,9 @@ import click
 
 from gitbrain.cli.base import Invocation, command, complete_id, out_options, yes_option
 from gitbrain.importers import jsonl
+from gitbrain.importers.admission import import_memories
+from gitbrain.importers.bundle import write
+from gitbrain.importers.reader import Reader
 from gitbrain.memory.recall import make_filter
 from gitbrain.output import reports, safe
 
@@ -27,8 +30,6 @@ def import_path(cli: Invocation, paths: tuple[str, ...], format: str | None, to_
     rules and decision records. - reads standard input. Importing again adds only what
     has changed, which supersedes what the source said before.
     """
-    from gitbrain.importers.admission import import_memories
-    from gitbrain.importers.reader import Reader
 
     reader = Reader(cli.view, format, to_global=to_global)
     for path in dict.fromkeys(paths):
@@ -54,8 +55,6 @@ def export(
     """Print all this project's memories as JSON Lines, or write a bundle."""
     view = cli.view
     if bundle is not None:
-        from gitbrain.importers.bundle import write
-
         if from_global or out["out"] or (ids and (type or tags)):
             raise click.UsageError("--bundle takes ids, or --type and --tag, and neither --global nor --out.")
         done = write(view, bundle, ids, make_filter(view, type=type, tags=tags), allow_outside=out["allow_outside"])

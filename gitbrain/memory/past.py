@@ -19,8 +19,6 @@ from gitbrain.records.results import Hit, Page
 
 _CANDIDATES = 200
 _EFFORT = 20_000
-_NEXT_TURNS = (0.4, 0.2, 0.1)
-"""What a session's second, third and fourth best turns add to its best."""
 _ASKED_BAR = 0.75 * strength.BAR
 
 
@@ -115,13 +113,7 @@ def _ranked(
 
 
 def _by_session(best: list[int], scores: dict[int, float], sources: dict[int, tuple[str, str]]) -> list[int]:
-    """A session that keeps coming back to the subject is about it. Ties go to the newer."""
-    sessions: dict[str, list[int]] = {}
-    for n in sorted(best, key=lambda n: (round(scores[n], 9), sources[n][1]), reverse=True):
-        sessions.setdefault(sources[n][0], []).append(n)
-
-    def worth(turns: list[int]) -> float:
-        return round(sum(share * scores[n] for share, n in zip((1, *_NEXT_TURNS), turns, strict=False)), 9)
-
-    firsts = [turns[0] for turns in sorted(sessions.values(), key=worth, reverse=True)]
-    return firsts + [n for n in best if n != sessions[sources[n][0]][0]]
+    """The best turn of each session, and then the others. Ties go to the newer."""
+    order = sorted(best, key=lambda n: (round(scores[n], 9), sources[n][1]), reverse=True)
+    firsts = {sources[n][0]: n for n in reversed(order)}
+    return sorted(order, key=lambda n: firsts[sources[n][0]] != n)

@@ -11,6 +11,7 @@ from gitbrain.moments.moment import Moment
 from gitbrain.past import logs
 from gitbrain.past.commands import Run
 from gitbrain.past.corrections import is_correction
+from gitbrain.past.failures import names_a_cause
 from gitbrain.projects.view import View
 from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.kinds.utterance import UTTERANCE
@@ -19,13 +20,18 @@ from gitbrain.records.record import Record
 MARK = "nudge"
 """How a nudge's id begins, among what a session has been shown."""
 _MOST_IN_A_SESSION, _MOST_FILES = 2, 5
+_STRUGGLE = 3
+"""How many failures make a fix hard won."""
 _LATELY_NS = 30 * 60 * 10**9
-_TIDIERS = r"lint|fmt|format|ruff|black|flake8|prettier|clippy|vet|mypy|tsc|typecheck"
+_CHORES = r"lint|fmt|format|ruff|black|flake8|prettier|clippy|vet|mypy|tsc|typecheck|^(?:git|gh|rm|mkdir|cp|mv)\b"
+"""Commands whose failure is a chore, or has nothing to do with the edits that follow."""
 _SLIP = (
-    r"SyntaxError|IndentationError|NameError|syntax error|undefined: |imported and not used|declared and not used"
-    r"|cannot find (?:symbol|name|value)|\[build failed\]|(?:not enough|too many) arguments|error TS\d|error\[E\d"
+    r"SyntaxError|IndentationError|NameError|syntax error"
+    r"|cannot find (?:symbol|name|value)|\[build failed\]|error TS\d|error\[E\d"
+    r"|\.go:\d+:\d+: |:\d+:\d+: error: |CONFLICT \("
 )
-"""What a compiler says of a half-made edit. Mending that teaches nothing."""
+"""What a compiler says of a half-made edit, or git of a merge. Mending that teaches nothing."""
+_TEST_FILE = r"(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$"
 
 
 class Nudge(NamedTuple):
@@ -50,12 +56,13 @@ def after_prompt(view: View, moment: Moment, is_known: bool) -> Nudge | None:
 def after_command(view: View, moment: Moment, runs: list[Run], errors: list[str], is_known: bool) -> Nudge | None:
     """Note a failure, or see whether this run ends one. `is_known` if a memory matches the error."""
     names = {digest(name): name for name in (run.name for run in runs if not run.only_looks)}
-    names = {key: name for key, name in names.items() if not re.search(_TIDIERS, name)}
+    names = {key: name for key, name in names.items() if not re.search(_CHORES, name)}
     if not (names and view.home.setting("nudges") and view.home.setting("recap-days")):
         return None
     if errors or moment.has_failed:
         is_news = not (is_known or re.search(_SLIP, moment.text[-20_000:]))
-        logs.append(view, {"ran": list(names), "failed": time.time_ns(), "is_news": is_news})
+        has_cause = any(map(names_a_cause, errors))
+        logs.append(view, {"ran": list(names), "failed": time.time_ns(), "is_news": is_news, "has_cause": has_cause})
         return None
     if not (key := next((key for key in names if _has_failed(logs.of_this_session(view, "ran"), key)), None)):
         return None
@@ -66,8 +73,12 @@ def after_command(view: View, moment: Moment, runs: list[Run], errors: list[str]
     failures = [place for place, event in enumerate(since) if key in event.get("ran", ()) and event["is_news"]]
     if not failures or not (mended := _edited(since[failures[0] :])):
         return None
-    # One more edit to what it was writing anyway is ordinary work.
-    if len(failures) == 1 and set(mended) <= set(_edited(since[: failures[0]], None)):
+    # A test that fails on a change in hand, or that had to follow one, is ordinary work.
+    has_cause = any(since[place]["has_cause"] for place in failures)
+    follows_edits = bool(_edited(since[: failures[0]]))
+    if all(re.search(_TEST_FILE, file) for file in mended) and (follows_edits or not has_cause):
+        return None
+    if follows_edits and not has_cause and len(failures) < _STRUGGLE:
         return None
     if _stored_since(view, since[failures[0]]["failed"]) or not (id := _next_id(view, moment)):
         return None
@@ -78,8 +89,8 @@ def _has_failed(events: list[logs.Event], key: str) -> bool:
     return next(("failed" in event for event in reversed(events) if key in event["ran"]), False)
 
 
-def _edited(events: list[logs.Event], most: int | None = _MOST_FILES) -> list[str]:
-    return list(dict.fromkeys(name for event in reversed(events) for name in event.get("edited", ())))[:most]
+def _edited(events: list[logs.Event]) -> list[str]:
+    return list(dict.fromkeys(name for event in reversed(events) for name in event.get("edited", ())))[:_MOST_FILES]
 
 
 def _next_id(view: View, moment: Moment) -> str | None:

@@ -11,7 +11,7 @@ OF_ANY_ERROR = """assertion attribute build cannot cant caused code command coul
 """Words that say nothing of which error it is."""
 _MOST_CHARACTERS, _WIDTH = 4_000_000, 400
 _MOST_LINES, _MOST_FINDS, _MOST_SHAPES = 4, 5000, 300
-_SHORT_OUTPUT = 6
+_SHORT_OUTPUT, _SHORT_CHARACTERS = 6, 1000
 _SIGNS = (
     *"err exception fatal panic fail cannot can't couldn't unable denied refused undefined invalid exceeded".split(),
     *"violat conflict deadlock segmentation".split(),
@@ -50,7 +50,7 @@ def errors_in(command: str, output: str, has_failed: bool | None) -> list[str]:
     if has_failed is False and not any(sign in command for sign in "|;\n"):
         return []
     lines = telling_lines(output)
-    if not (has_failed or _states_an_error(lines)):
+    if not (has_failed or _states_an_error(lines, is_short=len(output) <= _SHORT_CHARACTERS)):
         return []
     runs = runs_in(command)
     return [] if runs and all(run.only_looks for run in runs) else lines
@@ -79,9 +79,14 @@ def telling_lines(output: str) -> list[str]:
     return list({essence(line): line for line in dict.fromkeys(lines[: 3 * _MOST_LINES])}.values())[:_MOST_LINES]
 
 
-def _states_an_error(lines: list[str]) -> bool:
-    """For a command whose exit status is not known."""
-    return any(_weight(line) > 1 or re.search(r"\bFAIL(?:ED)?\b", line) for line in lines)
+def names_a_cause(line: str) -> bool:
+    """False for a line that only says that a test has failed."""
+    return _weight(line) > 1 and not re.search(r"(?i)assert|expected|not equal|should (?:be|not)|--- FAIL", line)
+
+
+def _states_an_error(lines: list[str], is_short: bool) -> bool:
+    """For a command whose exit status is not known. A long text complains of something somewhere, failed or not."""
+    return any(_weight(line) > (1 if is_short else 2) or re.match(r"\W*(?:FAIL|ERROR)", line) for line in lines)
 
 
 def essence(line: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -27,7 +28,7 @@ CREATE TABLE files(path, n INT, PRIMARY KEY(path, n)) WITHOUT ROWID;
 {WORDS_TABLE}
 """
 _LISTED = "(SELECT value FROM json_each(?))"
-_HEADLINE, _SEARCHED = 300, 6000
+_HEADLINE = 120
 
 
 class Source(NamedTuple):
@@ -90,8 +91,10 @@ class Index(Words):
             n = self.db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid
             self.db.execute("INSERT INTO contents VALUES (?, ?)", (n, json.dumps(row)))
             self.db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?)", [(path, n) for path in row.files])
-            body = "\n".join([row.asked[_HEADLINE:_SEARCHED], row.outcome[:_SEARCHED], *row.errors])
-            texts = map(terms.index_text, (row.asked[:_HEADLINE], body, " ".join(row.files)))
+            headline = re.match(rf"(?s).{{0,{_HEADLINE}}}\S*", row.asked)
+            cut = headline.end() if headline else 0
+            body = "\n".join([row.asked[cut:], row.outcome, *row.errors])
+            texts = map(terms.index_text, (row.asked[:cut], body, " ".join(row.files)))
             self.db.execute("INSERT INTO words(rowid, title, body, labels) VALUES (?, ?, ?, ?)", (n, *texts))
 
     def remove_turns(self, name: str, from_position: int = 0) -> None:

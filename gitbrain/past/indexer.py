@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from gitbrain.git import commits
 from gitbrain.past.index import COMMITS, Index, Source
 from gitbrain.past.territory import Territory
 from gitbrain.past.transcripts import databases, files
 from gitbrain.past.transcripts.session import MOST_TEXT, Draft, Session
 from gitbrain.past.turns import Row
-from gitbrain.projects import commits, paths
+from gitbrain.projects import paths
 from gitbrain.projects.resolve import is_ignored
 from gitbrain.projects.view import View
 from gitbrain.records.record import derived_id

@@ -13,6 +13,7 @@ _NOTICE = (
     r"|Your task is to create a detailed summary of the conversation"
     r"|\[CONTEXT (?:COMPACTION|SUMMARY)"
     rf"|(?:{_HOOK_EVENT})(?::\S+)? hook (?:{_HOOK_OUTCOME}):"
+    r"|Operation stopped by hook:|Full transcript available at:|Read the output file to retrieve the result:"
     r"|Caveat: The messages below were generated"
     r"|Base directory for this skill:"
     r"|# AGENTS\.md instructions"

@@ -73,8 +73,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, open(options.offers, "w") as offers:
         shutil.copytree(options.checkout, Path(folder, "project"), symlinks=True)
         host, means = Host(Path(folder)), hook.Means(warm=Warm())
-        for doc in options.docs:
-            host.run("import", doc)
+        host.run("import", *options.docs)
         # Moved away, so that the host is not taken to have loaded them itself.
         for doc in options.docs:
             (host.directory / doc).rename(host.directory / f"{doc}.imported")
@@ -100,7 +99,7 @@ def main():
                         file=offers,
                     )
     for moment, count in came.most_common():
-        each = f"{characters[moment] // len(sessions):,} characters a session"
+        each = f"{characters[moment] // len(sessions):,} characters a session" if characters[moment] else "-"
         print(
             f"{moment:9} came {count:6,} times, got something {spoke[moment]:5,} ({spoke[moment] / count:.1%}), {each}"
         )
