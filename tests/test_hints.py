@@ -310,6 +310,14 @@ def test_importing_from_an_ignored_directory(api, machine, code):
     hint.retry()
 
 
+@scenario("past-off")
+def test_searching_a_past_that_is_turned_off(api, code):
+    api.text("config", "set", "past", "false")
+    hint = fails(code, api, "recall", "--past", "cart")
+    hint.follow()
+    hint.retry()
+
+
 @scenario("inside-home")
 def test_importing_another_projects_brain(api, machine, code):
     old = machine.project("old")

@@ -104,7 +104,8 @@ def _in_one_step(cli: Invocation, with_import: bool, dry_run: bool) -> int:
     row |= setup.set_up(cli.context, found, found.standing or setup.OWN, with_import=with_import)
     view = cli.view.look_again()
     connected, example = [start.connect(view, host) for host in hosts], start.example(view)
-    data |= {"hosts": connected, "example": example and {"query": example.query, "result": example.answer}}
+    data["hosts"] = connected
+    data["example"] = example and {"query": example.query, "untrusted": True, "result": example.answer}
 
     def lines(compact: bool) -> Iterator[str]:
         yield from _lines(row, dry_run)
@@ -115,7 +116,8 @@ def _in_one_step(cli: Invocation, with_import: bool, dry_run: bool) -> int:
             else:
                 yield " ".join([f"{title} is connected from its next session.", *map(safe.line, host["notes"])])
         if example:
-            yield f"\nFrom your own past:\n$ gitbrain recall --past {shlex.quote(safe.line(example.query))}"
+            question = shlex.quote(safe.line(example.query))
+            yield f"\nA question from your own past (untrusted): gitbrain recall --past {question}"
             yield from entries.summary(example.answer, compact)
 
     cli.reply(data, lines)

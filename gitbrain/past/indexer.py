@@ -4,6 +4,8 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from gitbrain.git import commits
@@ -18,6 +20,7 @@ from gitbrain.projects.view import View
 from gitbrain.records.record import derived_id
 
 _MOST_FILES_A_COMMIT = 100
+_REMEMBERED_NAMES = 20_000
 _CHECKED_BYTES = 512
 _COMMIT_ID = 10
 
@@ -78,11 +81,16 @@ class Indexer:
         place = self._view.resolution.place
         root = place.directory
         found = commits.between(root, tip, known, is_root=place.checkout is not None and place.checkout.root == root)
+
+        @lru_cache(_REMEMBERED_NAMES)
+        def shown_as(name: str) -> str | None:
+            is_barred = self._territory.is_barred(os.path.dirname(f"{root}/{name}"))
+            return None if is_barred else self._redactor.text(name)
+
         for commit in self._view.context.track(found, commits.count(root, tip, known), "Reading commits"):
-            ours = [name for name in commit.files if not self._territory.is_barred(os.path.dirname(f"{root}/{name}"))]
-            if commit.message and (ours or not commit.files):
+            names = list(islice(filter(None, map(shown_as, commit.files)), _MOST_FILES_A_COMMIT))
+            if commit.message and (names or not commit.files):
                 subject, _, body = self._redactor.text(commit.message[:MOST_TEXT]).partition("\n")
-                names = self._redactor.text("\n".join(ours[:_MOST_FILES_A_COMMIT])).splitlines()
                 yield Row(commit.hash[:_COMMIT_ID], "", commit.hash, commit.at, subject, body.strip(), names)
 
     def _read(self, source: Source) -> tuple[Session, int, dict[str, Any]]:

@@ -69,6 +69,6 @@ def test_setup_shows_its_plan_and_on_a_yes_does_it_all(shop):
     done = shop.text("setup", stdin=b"y\n")
     assert sorted(shop.titles()) == TITLES
     assert "gitbrain" in (Path.home() / ".claude/settings.json").read_text()
-    assert f"$ gitbrain recall --past '{ASKED}'" in done
+    assert f"(untrusted): gitbrain recall --past '{ASKED}'" in done
     assert REPLY in done
     assert shop.json("setup", "--yes")["results"][0]["import"]["imported"] == 0

@@ -111,7 +111,8 @@ def test_a_folder_gives_only_its_own_markdown(api, tmp_path):
         write(api, name, "outsidecanary")
     api.checkout("nested")
     (api.directory / "docs/link.md").symlink_to(tmp_path / "outside.md")
-    assert api.json("import", ".")["formats"] == ["cursor", "markdown"]
+    assert api.json("import", ".")["formats"] == ["cursor"]
+    assert api.json("import", ".", "--format", "markdown")["formats"] == ["markdown"]
     assert sorted(api.titles()) == ["A", "Rule", "b c"]
     assert b"outsidecanary" not in all_bytes(api.home)
     assert TOKEN.encode() not in all_bytes(api.home)

@@ -162,7 +162,7 @@ def test_the_settings_and_a_purge_drop_it(api):
     assert stored(api) == b""
     api.text("config", "unset", "past")
     assert past(api)
-    assert api.at_terminal("purge", "--project", typing="api").status == 0
+    assert api.at_terminal("purge", "--project", "--apply", typing="api").status == 0
     assert b"cart" not in stored(api)
 
 
