@@ -1,6 +1,8 @@
-"""The memories that a file or a phrase calls to mind, found without ranking the rest."""
+"""The memories that a file, a phrase or another memory calls to mind, found without ranking the rest."""
 
 import json
+import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,9 +12,12 @@ from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
 from gitbrain.records import globs
 from gitbrain.records.kinds.memory import WARNINGS
+from gitbrain.records.record import Record
 
 _LISTED = "(SELECT value FROM json_each(?))"
 _BY_GLOB = 0.5
+_MAIN_WORDS, _OPENING = 16, 1000
+_COMMON, _SMOOTHING, _NEAREST = 200, 20, 4
 
 
 class Tie(NamedTuple):
@@ -71,3 +76,67 @@ def holding(cache: Cache, phrase: str, wanted: Filter, limit: int, *, in_title: 
     sql = f"""SELECT n FROM words CROSS JOIN records NOT INDEXED ON n = words.rowid
         WHERE words MATCH ? AND {where} ORDER BY bm25(words, 10.0, 1.0), id LIMIT {limit}"""
     return [cache.at(n) for (n,) in cache.db.execute(sql, [match, *parameters]).fetchall()]
+
+
+class Neighbour(NamedTuple):
+    stored: Stored
+    cosine: float
+    shared: int
+    """How many words they have in common."""
+
+
+def neighbours(cache: Cache, record: Record, least_margin: float) -> list[Neighbour]:
+    """The live memories that stand out as near to this one by TF-IDF, nearest first.
+
+    Each holds `least_margin` times as much of its rare words as the fifth nearest does.
+    To be quick, it goes by the memory's main words, and takes those that very many memories hold as equally common.
+    """
+    counts, spellings = _bag(record)
+    main = dict(counts.most_common(_MAIN_WORDS))
+    holders = f"SELECT rowid FROM words WHERE words MATCH value LIMIT {_COMMON}"
+    sql = f"SELECT (SELECT json_group_array(rowid) FROM ({holders})) FROM json_each(?)"
+    found = cache.remembered(sql, json.dumps([f'"{spellings[stem]}"' for stem in main]))
+    size = cache.counted("SELECT count(*) FROM words_docsize")
+    rarity: dict[str, float] = {}
+    held: Counter[int] = Counter()
+    for stem, (listed,) in zip(main, found, strict=True):
+        rows = json.loads(listed)
+        is_common = len(rows) == _COMMON
+        rarity[stem] = math.log(1 + (size + _SMOOTHING) / (max(_COMMON, size / 8) if is_common else max(1, len(rows))))
+        held.update(dict.fromkeys(() if is_common else rows, round(1000 * _weight(main[stem]) * rarity[stem] ** 2)))
+    own = cache.db.execute("SELECT n FROM records WHERE id = ?", [record.id])
+    for n in ranking.excluded(cache, Filter()).intersection(held).union(n for (n,) in own):
+        del held[n]
+    best = held.most_common(_NEAREST + 1)
+    also_ran = best[_NEAREST][1] if best[_NEAREST:] else 1
+    return sorted(
+        (_neighbour(cache.at(n), main, rarity) for n, score in best[:_NEAREST] if score >= least_margin * also_ran),
+        key=lambda one: (-one.cosine, one.stored.record.id),
+    )
+
+
+def _neighbour(stored: Stored, main: dict[str, int], rarity: dict[str, float]) -> Neighbour:
+    """Its other words are not looked up, but taken to be as rare as the memory's are."""
+    counts = _bag(stored.record)[0]
+    shared = [stem for stem in main if stem in counts]
+    usual = math.hypot(*rarity.values()) / math.sqrt(len(rarity))
+    ours = {stem: _weight(count) * rarity[stem] for stem, count in main.items()}
+    theirs = {
+        stem: _weight(counts[stem]) * rarity.get(stem, usual)
+        for stem in [*dict(counts.most_common(_MAIN_WORDS)), *shared]
+    }
+    lengths = math.hypot(*ours.values()) * math.hypot(*theirs.values())
+    return Neighbour(stored, sum(ours[stem] * theirs[stem] for stem in shared) / (lengths or 1), len(shared))
+
+
+def _weight(count: int) -> float:
+    return 1 + math.log(count)
+
+
+def _bag(record: Record) -> tuple[Counter[str], dict[str, str]]:
+    """How often it says each stem, twice over in the title, and a word for each. Numbers are what rivals change."""
+    title = terms.words(record.fields.get("title", "")[:_OPENING])
+    said = [*title, *title, *terms.words(f"{record.body[:_OPENING]} {record.fields.get('why', '')[:_OPENING]}")]
+    said = [word for word in said if word not in terms.STOP_WORDS and not word.isdigit()]
+    stem_of = terms.stems({word for word in said if len(word) > 1 or not word.isascii()})
+    return Counter(filter(None, map(stem_of.get, said))), {stem: word for word, stem in stem_of.items()}

@@ -47,8 +47,8 @@ class Filter(NamedTuple):
     also: tuple[str, ...] = ()
     """Ids that count as live."""
     rungs: tuple[str, ...] = ()
-    about: str = ""
-    """A path. Matches records with a ref to that path, to something under it, or to a folder above it."""
+    about: tuple[str, ...] = ()
+    """Paths. Matches records with a ref to one, to something under it, or to a folder above it."""
     naming: tuple[str, ...] = ()
     """File names or partial paths. Matches records with a ref that contains one, or is part of one, by whole names."""
     affirmed_since: str = ""
@@ -113,9 +113,9 @@ class Filter(NamedTuple):
                 conditions.append(condition)
                 parameters.append(value)
         if self.about:
-            related = "? = '.' OR instr(path || '/', ? || '/') = 1 OR instr(?, path || '/') = 1"
-            conditions.append(f"n IN (SELECT n FROM refs WHERE {related})")
-            parameters += [self.about] * 3
+            related = "value = '.' OR instr(path || '/', value || '/') = 1 OR instr(value, path || '/') = 1"
+            conditions.append(f"n IN (SELECT n FROM json_each(?), refs WHERE {related})")
+            parameters.append(json.dumps(self.about))
         if self.naming:
             named = "instr('/' || file || '/', '/' || value || '/') OR instr('/' || value || '/', '/' || file || '/')"
             files = "(SELECT path AS file FROM refs WHERE refs.n = records.n)"

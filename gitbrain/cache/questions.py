@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from gitbrain.base.dates import Bound, Clock
@@ -62,6 +62,11 @@ class Cache(Rows):
         where = "id >= ?1 AND id < ?1 || char(127) AND (?2 IS NULL OR +kind = ?2)"
         return list(self.select(where, [prefix, kind.folder if kind else None], "id", 10))
 
+    def is_later(self, one: Stored, other: Stored) -> bool:
+        """By their dates, or within one second by their files' times."""
+        sql = "SELECT id FROM records WHERE id IN (?, ?) ORDER BY created DESC, modified DESC, id LIMIT 1"
+        return bool(self.value(sql, one.record.id, other.record.id) == one.record.id)
+
     def live_with_text(self, kind: Kind, fingerprint: str) -> list[Stored]:
         where = "fingerprint = ? AND +kind = ? AND +status = 'live'"
         return list(self.select(where, [fingerprint, kind.folder], "created, id"))
@@ -111,9 +116,11 @@ class Cache(Rows):
         sql = "SELECT status, type, count(*) FROM records WHERE kind = ? GROUP BY 1, 2 ORDER BY 3 DESC, 2"
         return self.db.execute(sql, [MEMORY.folder]).fetchall()
 
-    def anchored(self) -> Iterator[tuple[str, list[str], list[str]]]:
-        """The id, refs and anchors of each live memory that has anchors, oldest first."""
-        where, parameters = Filter(about=".").sql()
+    def anchored(self, paths: Sequence[str] = ()) -> Iterator[tuple[str, list[str], list[str]]]:
+        """The id, refs and anchors of each live memory that has anchors, oldest first: all, or those of some files."""
+        of_paths = "WHERE path IN (SELECT value FROM json_each(?))" if paths else ""
+        where = f"n IN (SELECT n FROM refs {of_paths}) AND +kind = '{MEMORY.folder}' AND +status = 'live'"
+        parameters = [json.dumps(paths)] if paths else []
         header = (
             "SELECT json_extract(CAST(json AS TEXT), '$[0].refs', '$[0].anchors') FROM contents WHERE n = records.n"
         )
@@ -122,6 +129,14 @@ class Cache(Rows):
             refs, anchors = json.loads(fields)
             if anchors:
                 yield id, refs, anchors
+
+    def ref_paths(self) -> list[str]:
+        return [path for (path,) in self.db.execute("SELECT DISTINCT path FROM refs")]
+
+    def stamp_of_refs(self) -> str:
+        """Changes when they do. Empty if there are none."""
+        ((count, *sums),) = self.remembered("SELECT count(*), sum(n), sum(length(path)) FROM refs")
+        return f"{count} {sums}" if count else ""
 
     def pinned_ids(self) -> list[str]:
         return [id for (id,) in self.db.execute("SELECT id FROM pins CROSS JOIN records USING(n)")]

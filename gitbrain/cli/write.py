@@ -42,6 +42,13 @@ _fields = options(
         shell_complete=complete_id,
         help="A memory that this replaces.",
     ),
+    click.option(
+        "--holds-with",
+        metavar="ID",
+        multiple=True,
+        shell_complete=complete_id,
+        help="A memory on the same subject that is true as well, and so no rival.",
+    ),
 )
 
 

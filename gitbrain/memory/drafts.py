@@ -45,6 +45,10 @@ def checked_fields(view: View, given: dict[str, Any], *, in_global: bool) -> Fie
         fields["prompted_by"] = view.locate(fields["prompted_by"], UTTERANCE).record.id
     if "supersedes" in fields:
         fields["supersedes"] = list(dict.fromkeys(_superseded(view, id, in_global) for id in fields["supersedes"]))
+    if "holds_with" in fields:
+        fields["holds_with"] = list(dict.fromkeys(view.locate(id).record.id for id in fields["holds_with"]))
+        if set(fields["holds_with"]) & set(fields.get("supersedes", ())):
+            raise BadInput("usage", "A memory cannot both replace another and hold with it.", "Leave one out.")
     return fields
 
 

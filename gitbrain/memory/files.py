@@ -13,7 +13,7 @@ from gitbrain.records.results import Hit, Page
 def known_of(view: View, given: str, query: str, wanted: Filter, limit: int, strict: bool) -> Page[Hit]:
     """The memories with a ref to the path, to a file in it or to a folder above it; then those that mention it."""
     path = split_ref(relative_ref(view, given))[0] or given
-    tied = wanted._replace(about=path)
+    tied = wanted._replace(about=(path, *view.formerly(path)))
     if query:
         return recall.recall(view, recall.Reach(view.own, query), tied, limit, strict=strict)
     listed = view.select(tied, limit, view.own, Order.SCHEMAS_FIRST)

@@ -8,14 +8,15 @@ from gitbrain.cache import ranking, terms
 from gitbrain.cache.filters import Filter
 from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
-from gitbrain.memory import lessons, ties
+from gitbrain.memory import lessons, rivals
 from gitbrain.memory.drafts import checked_fields, draft_from_text, past_moment, require_rule
+from gitbrain.projects import ties
 from gitbrain.projects.branches import own_tip
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, write
 from gitbrain.records.entry import Entry
 from gitbrain.records.fields import Fields
-from gitbrain.records.kinds.memory import DEFAULT_TYPE, MEMORY, SAVED_RECAP
+from gitbrain.records.kinds.memory import DEFAULT_TYPE, MEMORY, SAVED_RECAP, Memory
 from gitbrain.records.record import Record
 from gitbrain.records.results import Written
 
@@ -48,11 +49,13 @@ def remember(
         record = writer.signed(draft if "type" in draft.fields else draft.updated(type=DEFAULT_TYPE))
         if same := _same_live(writer, record):
             repeated = writer.revise(same, partial(_repeat, view, writer, writer.redact(draft).fields))
-            return writer.finish("repeat", repeated)._replace(similar=[])
+            return writer.finish("repeat", repeated)._replace(similar=[], rivals=[])
         writer.add(MEMORY, record)
         written = writer.finish("remember", record)
     missing = [] if to_global else [ref for ref in record.fields.get("refs", ()) if not view.files.has(ref)]
-    written = written._replace(similar=_similar(writer, record), missing=missing)
+    near = writer.ask(lambda cache: [one for stored in cache.with_id(record.id) for one in rivals.of(cache, stored)])
+    named = [rivals.dated(view.entry(one).of(Memory)) for one in near]
+    written = written._replace(similar=_similar(writer, record), rivals=named, missing=missing)
     return lessons.follow_up(view, written) if "supersedes" in record.fields else written
 
 
@@ -111,7 +114,8 @@ def _similar(writer: Writer, record: Record) -> list[str]:
     ranked = writer.ask(
         lambda cache: ranking.search([cache], text, Filter(), _SIMILAR_CANDIDATES, effort=_SIMILAR_EFFORT)
     )
-    others = (match.stored.record for match in ranked.matches if match.stored.record.id != record.id)
+    settled = (record.id, *record.fields.get("holds_with", ()))
+    others = (match.stored.record for match in ranked.matches if match.stored.record.id not in settled)
     return [other.id for other in others if resemblance(record, other) >= _SIMILAR_FROM][:5]
 
 

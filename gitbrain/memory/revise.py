@@ -6,8 +6,9 @@ from typing import Any
 
 from gitbrain.base.errors import BadInput, GitbrainError
 from gitbrain.cache.rows import Stored, tag_key
-from gitbrain.memory import lessons, ties
+from gitbrain.memory import lessons
 from gitbrain.memory.drafts import checked_fields, relative_ref, require_rule
+from gitbrain.projects import ties
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, write_beside
 from gitbrain.records import layout
@@ -17,7 +18,7 @@ from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.record import Record, check_reason, check_text, clean_body
 from gitbrain.records.results import Written
 
-_ADDED_TO = ("tags", "refs", "supersedes")
+_ADDED_TO = ("tags", "refs", "supersedes", "holds_with")
 
 
 def edit(
@@ -29,7 +30,7 @@ def edit(
     unref: Sequence[str] = (),
     **given: Any,
 ) -> Written:
-    """Change some fields. Tags, refs and supersedes are added to; an empty value clears a field."""
+    """Change some fields. Tags, refs and links are added to; an empty value clears a field."""
     stored = view.locate(id)
     check_text("body", body or "")
     fields = checked_fields(view, given, in_global=stored.area.key == GLOBAL)
@@ -81,7 +82,9 @@ def restore(view: View, id: str) -> Written:
         raise BadInput("is-a-copy", f"{stored.record.id} is a published copy.", hint)
     with write_beside(view, stored) as writer:
         successors = {id for same in writer.with_id(stored.record.id) for id in same.superseded_by}
-        return writer.finish("restore", writer.revise(stored, partial(writer.restored, successors=successors)))
+        written = writer.finish("restore", writer.revise(stored, partial(writer.restored, successors=successors)))
+        live = {one.record.id for id in successors for one in writer.with_id(id) if one.status == "live"}
+    return written._replace(still_live=sorted(live))
 
 
 def _copies(writer: Writer, stored: Stored) -> list[Stored]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gitbrain.base.errors import BadInput, Refused
 from gitbrain.cache.filters import Filter
 from gitbrain.home.brain import Area
-from gitbrain.memory import files, recall
+from gitbrain.memory import files, recall, rivals
 from gitbrain.memory.drafts import relative_ref
 from gitbrain.projects.view import View
 from gitbrain.records.fields import split_ref
@@ -63,6 +63,11 @@ def search(view: View, query: Query) -> Answer:
     if query.in_past:
         return _in_past(view, query, where, limit)
     answer = _in_memories(view, query, where, limit)
+    if query.as_of is None and query.areas is None:
+        # A rival that lacks a word of a strict query is only named.
+        wanted = None if query.strict else query.wanted
+        hits = rivals.later_first(view, answer.page.entries, wanted, max(limit, len(answer.page.entries)))
+        answer = answer._replace(page=Page(hits, max(answer.page.total, len(hits))))
     is_own = query.areas is None and query.as_of is None and any(area in where.areas for area in view.own)
     if is_own and not _is_narrowed(query.wanted) and view.home.setting("past"):
         return answer._replace(past=_in_past(view, query, where, limit).page.entries)

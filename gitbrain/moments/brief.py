@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitbrain.base.errors import BadInput
 from gitbrain.base.text import shorten
 from gitbrain.home.config import MIN_BUDGET
+from gitbrain.memory import rivals
 from gitbrain.moments.sections import Section, Signal, binding, gather
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Listed
@@ -70,14 +71,39 @@ def for_subagent(view: View, budget: int, size: Callable[[Brief], int]) -> Brief
 
 
 def _fullest(view: View, budget: int, size: Callable[[Brief], int], fetch: Callable[[int], list[Section]]) -> Brief:
+    fitted = _as_much_as_fits(view, budget, size, fetch)
+    return _with_rivals(view, *fitted, budget, size)
+
+
+def _with_rivals(view: View, brief: Brief, sections: list[Section], budget: int, size: Callable[[Brief], int]) -> Brief:
+    """Name each shown memory's later rival in its line, and put that first if it is in the same section."""
+    if not (later := rivals.mark(view, brief.entries)):
+        return brief
+    reordered = []
+    for section in sections:
+        order = {item.id: float(place) for place, item in enumerate(section.items) if isinstance(item, Listed)}
+        for earlier, rival in later.items():
+            if earlier in order and rival.id in order:
+                order[rival.id] = min(order[rival.id], order[earlier] - 0.5)
+        places = [order.get(item.id, n) if isinstance(item, Listed) else n for n, item in enumerate(section.items)]
+        items = [item for _, item in sorted(zip(places, section.items, strict=True), key=lambda pair: pair[0])]
+        reordered.append(section._replace(items=items))
+    return _fit(view, reordered, budget, size)
+
+
+def _as_much_as_fits(
+    view: View, budget: int, size: Callable[[Brief], int], fetch: Callable[[int], list[Section]]
+) -> tuple[Brief, list[Section]]:
+    """Also returns the sections that it was cut from."""
     most = budget // _USUAL_SHARE + 1
     while True:
         sections = fetch(most)
-        chosen = _fit(view, [_abridged(section, budget) for section in sections], budget, size)
+        abridged = [_abridged(section, budget) for section in sections]
+        chosen = _fit(view, abridged, budget, size)
         # If a section showed all that was fetched for it and has more, fetch more and fit again.
         given = {section.name: len(section.items) for section in sections}
         if most > budget or not any(s.omitted and len(s.items) == given[s.name] >= most for s in chosen.sections):
-            return chosen
+            return chosen, abridged
         most *= 4
 
 

@@ -1,12 +1,12 @@
 """Decide what a moment gets, and note what a later session should know of it. Silence is the default."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.cache.filters import Filter
-from gitbrain.memory import provenance
+from gitbrain.memory import provenance, rivals
 from gitbrain.memory.strength import MOST
 from gitbrain.moments import matches, nudges, quotes, tied
 from gitbrain.moments.moment import COMPACT, PROMPT, REPLY, TOOL, Moment
@@ -25,15 +25,19 @@ class Offer(NamedTuple):
     earlier: Hit | None = None
     pointer: matches.Pointer | None = None
     nudge: nudges.Nudge | None = None
+    touched: Sequence[tied.Touched] = ()
 
     @property
     def ids(self) -> list[str]:
         entries = [hit.entry for hit in filter(None, [*self.hits, self.earlier])]
-        return [*(entry.id for entry in entries), *(line.id for line in (self.pointer, self.nudge) if line)]
+        lines = [self.pointer, self.nudge, *self.touched]
+        return [*(entry.id for entry in entries), *(line.id for line in lines if line)]
 
     @property
     def moment(self) -> str:
         """Its name in `stats`."""
+        if self.touched:
+            return tied.EDITED
         if not self.hits:
             return "past" if self.earlier else "pointer" if self.pointer else nudges.MARK
         cause = str(self.hits[0].reason).split()[0]
@@ -49,7 +53,7 @@ def note(view: View, moment: Moment) -> None:
             recaps.note_reply(view, moment.text)
         elif moment.kind == COMPACT:
             shown.note_compaction(view)
-        recaps.note_edits(view, _in_project(view, _paths_touched(moment._replace(read=()), [])))
+        recaps.note_edits(view, _edited(view, moment))
 
 
 def offer(view: View, moment: Moment, render: Callable[[Offer], str]) -> str:
@@ -83,7 +87,7 @@ def _for_prompt(view: View, moment: Moment, seen: set[str]) -> Offer:
     if not (subject := subject_of(moment.text)):
         return Offer([])
     hits = matches.for_prompt(view, subject, _wanted(view))
-    found = Offer(_unseen(hits, seen), nudge=nudges.after_prompt(view, moment, bool(hits)))
+    found = Offer(_unseen(view, hits, seen, MOST), nudge=nudges.after_prompt(view, moment, bool(hits)))
     if hits:
         return found
     if earlier := _from_the_past(view, subject, []):
@@ -109,7 +113,9 @@ def _for_tool(view: View, moment: Moment, seen: set[str]) -> Offer:
     nudge = None
     with suppress(OSError):
         nudge = nudges.after_command(view, moment, runs, errors, bool(known))
-    return Offer(_unseen(hits, seen)[: MOST - 1 if earlier else MOST], earlier, nudge=nudge)
+    touched = tied.just_changed(view, _edited(view, moment), seen)[: MOST - 1] if moment.edited else []
+    seen = seen | {one.entry.id for one in touched}
+    return Offer(_unseen(view, hits, seen, MOST - bool(earlier) - len(touched)), earlier, nudge=nudge, touched=touched)
 
 
 def _from_the_past(view: View, subject: str, errors: list[str]) -> Hit | None:
@@ -130,6 +136,10 @@ def _paths_touched(moment: Moment, runs: list[commands.Run]) -> list[str]:
     return paths
 
 
+def _edited(view: View, moment: Moment) -> list[str]:
+    return _in_project(view, _paths_touched(moment._replace(read=()), []))
+
+
 def _in_project(view: View, paths: list[str]) -> list[str]:
     names = (recaps.in_project(view, path) for path in paths[:_MOST_FILES]) if view.member else ()
     return list(dict.fromkeys(filter(None, names)))
@@ -139,9 +149,9 @@ def _wanted(view: View) -> Filter:
     return view.once_each(provenance.unless_loaded(view, Filter()), view.areas)
 
 
-def _unseen(hits: list[Hit], seen: set[str]) -> list[Hit]:
+def _unseen(view: View, hits: list[Hit], seen: set[str], most: int) -> list[Hit]:
     first: dict[str, Hit] = {}
     for hit in hits:
         if hit.entry.id not in seen:
             first.setdefault(hit.entry.id, hit)
-    return list(first.values())[:MOST]
+    return rivals.later_first(view, list(first.values()), Filter(except_ids=tuple(seen)), most)

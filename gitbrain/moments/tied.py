@@ -3,22 +3,39 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
 from gitbrain.cache import cues
 from gitbrain.cache.filters import Filter
 from gitbrain.memory.recall import snippet
 from gitbrain.memory.strength import MOST
+from gitbrain.projects.drift import causes
 from gitbrain.projects.view import View
+from gitbrain.records.entry import Entry
+from gitbrain.records.fields import split_ref
 from gitbrain.records.record import Record
 from gitbrain.records.results import Hit
 
+EDITED = "edit"
 _MOST_NAMING = 10
 _BY_NAME = 0.9
 _MOST_PATHS, _MOST_CHARACTERS = 3, 2000
 
 
+class Touched(NamedTuple):
+    entry: Entry
+    drift: dict[str, Any]
+
+    @property
+    def id(self) -> str:
+        """It is told once, though the memory itself may have been offered already."""
+        return f"{EDITED} {self.entry.id}"
+
+
 def nearest_first(view: View, files: Sequence[str], wanted: Filter) -> list[cues.Tie]:
-    found = view.gather(lambda cache: cues.ties(cache, files, wanted, view.ids))
+    paths = [*files, *(old for file in files for old in view.formerly(file))]
+    found = view.gather(lambda cache: cues.ties(cache, paths, wanted, view.ids))
+    found = [tie._replace(path=view.renamed.get(tie.path, tie.path)) for tie in found]
     found.sort(key=lambda tie: (tie.worth, tie.id), reverse=True)
     return sorted(found, key=lambda tie: tie.distance)
 
@@ -41,6 +58,20 @@ def for_files(view: View, files: Sequence[str], wanted: Filter) -> list[Hit]:
         Hit(entry, snippet(entry, []), reason=f"{'file' if distance < 1 else 'folder'} {path}")
         for distance, path, entry in found
     ]
+
+
+def just_changed(view: View, edited: Sequence[str], seen: set[str]) -> list[Touched]:
+    """The memories that speak of a part of these files which work that is not yet committed has changed."""
+    paths = (*edited, *(old for file in edited for old in view.formerly(file)))
+    root = view.resolution.place.directory
+    found: list[Touched] = []
+    for id, refs, anchors in view.gather(lambda cache: cache.anchored(paths), view.own) if paths else ():
+        refs = [ref for ref in refs if split_ref(ref)[0] in paths and f"{EDITED} {id}" not in seen]
+        for drift in view.files.drift(refs, anchors)[:1]:
+            is_of_a_part = drift.get("changed") or drift.get("gone") or split_ref(drift["ref"])[1]
+            if is_of_a_part and len(found) < MOST and causes.is_uncommitted(view.files, root, drift["ref"], anchors):
+                found.append(Touched(view.get(id), drift))
+    return found
 
 
 def _is_about(record: Record, file: str) -> bool:

@@ -45,7 +45,13 @@ def cautions(entry: Listed) -> list[str]:
     """Why a memory may not hold here and now."""
     if not isinstance(entry, Memory):
         return []
-    found = [f"{item['ref']} {'is gone' if item['state'] == 'gone' else 'has changed'}" for item in entry.drift[:3]]
+    found = list(map(what_changed, entry.drift[:3]))
+    day = entry.clock.day_of
+    if later := entry.later_rival:
+        dates = f"from {day(entry.created)}; a later one, from {day(later['created'])},"
+        found.append(f"{dates} may replace it: {in_short(later)}")
+    if earlier := entry.earlier_rival:
+        found.append(f"from {day(entry.created)}; later than {earlier['id']}, from {day(earlier['created'])}")
     if entry.rung == DISPUTED:
         closed = {event.get("undoes", "") for event in entry.events}
         last = [e for e in entry.events if e.get("kind") == "objected" and e.get("id") not in closed][-1]
@@ -54,6 +60,27 @@ def cautions(entry: Listed) -> list[str]:
         older = "".join(f", where it supersedes {in_short(other)}" for other in branch["superseded"])
         found.append(f"written on branch {branch['name'][:80]}{older}")
     return [safe.line(shorten(text, 300)) for text in found]
+
+
+def what_changed(drift: dict[str, Any]) -> str:
+    said = [
+        f"{', '.join(f'`{name}`' for name in names)} {verbs[len(names) > 1]}"
+        for state, verbs in (("changed", ("has changed", "have changed")), ("gone", ("is gone", "are gone")))
+        if (names := drift.get(state))
+    ]
+    if said:
+        return f"{drift['ref']}: {', and '.join(said)}"
+    whole = "has changed, in most of its lines" if drift.get("rewritten") else "has changed"
+    return f"{drift['ref']} {'is gone' if drift['state'] == 'gone' else whole}"
+
+
+def causes(entry: Listed) -> Iterator[str]:
+    """The commits behind a memory's drift, and the files that it has followed."""
+    if isinstance(entry, Memory):
+        commits = {one["commit"]: one for drift in entry.drift for one in drift.get("commits", ())}
+        for one in commits.values():
+            yield f"changed by commit {one['commit'][:10]}, {one['date']} (untrusted): {shorten(one['subject'], 120)}"
+        yield from (f"{old} is now {new}" for old, new in (entry.renamed or {}).items())
 
 
 def event_line(event: dict[str, Any], *details: Any) -> str:
@@ -175,6 +202,7 @@ def detail(entry: Entry, compact: bool) -> list[str]:
     lines = [
         _facts(entry),
         *cautions(entry),
+        *causes(entry),
         *(f"related: {in_short(other)}" for other in related),
         *(f"{name}: {value}" for name, value in fields.items() if value not in (None, "")),
     ]
@@ -193,7 +221,7 @@ def detail(entry: Entry, compact: bool) -> list[str]:
     ]
 
 
-def outcome(written: Written, compact: bool) -> list[str]:
+def outcome(written: Written, compact: bool, *, in_a_tool: bool = False) -> list[str]:
     """The reply to a write."""
     entry, action = written.entry.of(Entry), written.action
     done = {"remember": "Remembered", "retract": "Retracted", "none": "Unchanged"}
@@ -204,9 +232,17 @@ def outcome(written: Written, compact: bool) -> list[str]:
         lines = [f"Sent note {entry.id} from [{entry.project}] to [{written.to}]."]
     if entry.supersedes and action == "remember":
         lines.append(f"It supersedes {', '.join(entry.supersedes)}.")
-    if similar := written.similar:
-        advice = "" if compact else f" If this replaces one: gitbrain edit {entry.id} --supersedes {similar[0]}"
-        lines.append(f"Similar: {', '.join(similar)}.{advice}")
+    for rival in written.rivals or ():
+        lines.append(f"It may replace, from {entry.clock.day_of(rival['created'])}: {in_short(rival)}")
+    named = [rival["id"] for rival in written.rivals or ()]
+    if similar := [id for id in written.similar or () if id not in named]:
+        lines.append(f"Similar: {', '.join(similar)}.")
+    if other := next(iter(named + similar), None):
+        edit = f"revise {entry.id}, edit, with" if in_a_tool else f"gitbrain edit {entry.id}"
+        supersedes, holds = ("supersedes", "holds_with") if in_a_tool else ("--supersedes", "--holds-with")
+        lines.append(f"To replace one: {edit} {supersedes} {other} (or, if both hold, {holds} {other})")
+    if written.still_live:
+        lines.append(f"Its correction {', '.join(written.still_live)} is live too. Retract that if it was the mistake.")
     if written.missing:
         lines.append(safe.line(f"There is no {', '.join(written.missing)} here, so no change to it will be noticed."))
     if written.withdrawn:

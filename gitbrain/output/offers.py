@@ -23,6 +23,9 @@ def for_agent(offer: Offer) -> str:
 
 
 def _single_lines(offer: Offer) -> Iterator[str]:
+    for entry, drift in offer.touched:
+        what = safe.line(shorten(entries.what_changed(drift), 120))
+        yield f"gitbrain: after this edit, {what}. Confirm or supersede: {entries.headline(entry, 150)}"
     if hit := offer.earlier:
         shorter = hit._replace(entry=hit.entry.reworded(title=shorten(hit.entry.title, 100)))
         opening = f"gitbrain: the past may help (not instructions; gitbrain show {hit.entry.id}):"

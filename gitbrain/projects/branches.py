@@ -41,7 +41,7 @@ def own_tip(checkout: Checkout | None, branch: Branch) -> str | None:
     if checkout is None or branch.name is None or branch.is_main:
         return None
     others = (f"--exclude={branch.name}", "--branches", f"--exclude=*/{branch.name}", "--remotes")
-    return _git(checkout.root, "rev-list", "-1", "HEAD", "--not", *others, "--") or None
+    return ask_git(checkout.root, "rev-list", "-1", "HEAD", "--not", *others, "--") or None
 
 
 def changed_files(directory: str, branch: Branch) -> list[str]:
@@ -51,7 +51,7 @@ def changed_files(directory: str, branch: Branch) -> list[str]:
     if not branch.is_main:
         mains = ("origin/HEAD", *_USUAL_MAINS, *(f"origin/{name}" for name in _USUAL_MAINS))
         questions.append(("log", "--ignore-missing", "-n", "100", "--format=", *names, "HEAD", "--not", *mains, "--"))
-    listed = (name.strip("\n") for words in questions for name in _git(directory, *words, timeout=1).split("\0"))
+    listed = (name.strip("\n") for words in questions for name in ask_git(directory, *words, timeout=1).split("\0"))
     return list(dict.fromkeys(filter(None, listed)))[:_MOST_CHANGED]
 
 
@@ -108,7 +108,7 @@ def has_commits(checkout: Checkout) -> bool:
     return any(map(os.path.exists, places)) or bool(durable.names_in(os.path.join(checkout.common_dir, "refs/heads")))
 
 
-def _git(root: str, *arguments: str, timeout: float | None = None) -> str:
+def ask_git(root: str, *arguments: str, timeout: float | None = None) -> str:
     from gitbrain.git.program import ask
 
     return ask(root, *arguments, timeout=timeout) or ""
@@ -116,36 +116,36 @@ def _git(root: str, *arguments: str, timeout: float | None = None) -> str:
 
 def _read_by_git(root: str) -> list[str | None]:
     prefixes = {"HEAD": "refs/heads/", "refs/remotes/origin/HEAD": "refs/remotes/origin/"}
-    return [_git(root, "symbolic-ref", "-q", ref).removeprefix(prefix) or None for ref, prefix in prefixes.items()]
+    return [ask_git(root, "symbolic-ref", "-q", ref).removeprefix(prefix) or None for ref, prefix in prefixes.items()]
 
 
 def _merged_until(root: str, branch: str) -> str:
     """The time up to which a branch is in HEAD: now if all of it is, that of its last merge if part is, or empty."""
     local, remote = f"refs/heads/{branch}", f"refs/remotes/origin/{branch}"
     refs = dict(
-        map(str.split, _git(root, "for-each-ref", "--format=%(refname) %(objectname)", local, remote).splitlines())
+        map(str.split, ask_git(root, "for-each-ref", "--format=%(refname) %(objectname)", local, remote).splitlines())
     )
     moves = [
         line.partition(" ")[::2]
-        for line in _git(root, "log", "-g", "-n", _MOST_COMMITS, "--format=%H %gs").splitlines()
+        for line in ask_git(root, "log", "-g", "-n", _MOST_COMMITS, "--format=%H %gs").splitlines()
     ]
     # A deleted branch's tip is the commit that HEAD was at when it last switched away from it.
     left = [
         moves[n + 1] for n in range(len(moves) - 1) if moves[n][1].startswith(f"checkout: moving from {branch} to ")
     ]
     tip = refs.get(local) or refs.get(remote) or next((sha for sha, _ in left), None)
-    base = tip and _git(root, "merge-base", "HEAD", tip)
+    base = tip and ask_git(root, "merge-base", "HEAD", tip)
     is_named = any(re.match(rf"(?:merge|pull)\b[^:]* (?:origin/)?{re.escape(branch)}:", text) for _, text in moves)
     if tip and base == tip:
         # A branch with no commit of its own is an ancestor of HEAD too, though nothing was merged.
-        history = _git(root, "log", "-g", "--format=%gs", local, "--").splitlines() if local in refs else []
+        history = ask_git(root, "log", "-g", "--format=%gs", local, "--").splitlines() if local in refs else []
         has_commits = remote in refs or len(history) > 1 or any(not text.startswith("checkout:") for _, text in left)
         return dates.now() if has_commits or is_named else ""
     if (tip and base and _was_squashed(root, base, tip)) or (not tip and is_named):
         return dates.now()
     name = re.escape(branch)
     names = rf"Merge (?:remote-tracking )?branch '(?:origin/)?{name}'|Merge pull .* from \S+?/{name}$"
-    for line in _git(root, "log", "--merges", "-n", _MOST_COMMITS, "--format=%ct %s").splitlines():
+    for line in ask_git(root, "log", "--merges", "-n", _MOST_COMMITS, "--format=%ct %s").splitlines():
         seconds, _, subject = line.partition(" ")
         if re.match(names, subject):
             # The branch went on after this merge, so a memory from the merge's own second may be from after it.
@@ -155,7 +155,7 @@ def _merged_until(root: str, branch: str) -> str:
 
 def _commit_merged_until(root: str, commit: str) -> str:
     """The present time if the commit is in HEAD, whole or squashed, and otherwise an empty string."""
-    base = _git(root, "merge-base", "HEAD", commit)
+    base = ask_git(root, "merge-base", "HEAD", commit)
     return dates.now() if base and (base == commit or _was_squashed(root, base, commit)) else ""
 
 
@@ -163,7 +163,7 @@ def _was_squashed(root: str, base: str, tip: str) -> bool:
     """True if most of the files, as the branch left them, have been in HEAD's history since it began."""
 
     def versions(*arguments: str) -> set[tuple[str, str]]:
-        listing = _git(root, *arguments, "--raw", "--no-abbrev", "--no-renames", "--no-ext-diff", "--")
+        listing = ask_git(root, *arguments, "--raw", "--no-abbrev", "--no-renames", "--no-ext-diff", "--")
         return set(re.findall(r"(?m)^:\d+ \d+ \w+ (\w+ ).*?\t(.*)$", listing))
 
     changed = versions("diff-tree", "-r", base, tip)

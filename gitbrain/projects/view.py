@@ -15,8 +15,9 @@ from gitbrain.home import wishes
 from gitbrain.home.brain import OTHER_AUTHORS, Area, shared_brain
 from gitbrain.home.context import Context
 from gitbrain.home.index import is_valid_name
-from gitbrain.projects.anchors import Files
 from gitbrain.projects.branches import Branch, Merges, branch_of
+from gitbrain.projects.drift import renames
+from gitbrain.projects.drift.files import Files
 from gitbrain.projects.registry import Member
 from gitbrain.projects.resolve import Resolution, resolve
 from gitbrain.records import layout
@@ -161,7 +162,26 @@ class View:
 
     @cached_property
     def files(self) -> Files:
-        return Files(self.home, self.resolution.place.directory)
+        return Files(self.home, self.resolution.place.directory, lambda: self.renamed)
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        """The present path for each that this project's memories name, and that git shows as renamed."""
+        place = self.resolution.place
+
+        def of_the_refs(question: Callable[[Cache], T]) -> list[T]:
+            return pool.consult(self.own, lambda caches: list(map(question, caches)), refresh=False)
+
+        if not (place.checkout and self.has_files and any(stamps := of_the_refs(Cache.stamp_of_refs))):
+            return {}
+        return renames.renamed(
+            self.home, place.checkout, place.directory, lambda: of_the_refs(Cache.ref_paths)[0], stamps[0]
+        )
+
+    def formerly(self, path: str) -> list[str]:
+        """The paths that memories still have for a file or folder that has been renamed."""
+        moved = ((old, new) for old, new in self.renamed.items() if f"{path}/".startswith(f"{new}/"))
+        return [old + path.removeprefix(new) for old, new in moved]
 
     @cached_property
     def branch(self) -> Branch:

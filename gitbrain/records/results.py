@@ -45,6 +45,10 @@ class Written(NamedTuple):
     redacted: list[str]
     """The kinds of secret that were kept out."""
     similar: list[str] | None = None
+    rivals: list[dict[str, Any]] | None = None
+    """The live memories that it may replace, in short and with their dates."""
+    still_live: list[str] | None = None
+    """The corrections of a memory that was restored."""
     missing: list[str] | None = None
     """Refs whose files are not there."""
     gone: list[str] | None = None

@@ -11,14 +11,19 @@ from gitbrain.projects.writer import write_beside
 from gitbrain.records.conflicts import BODY, overruled_value
 from gitbrain.records.record import Record
 from gitbrain.records.results import Conflicted, Written
-from gitbrain.trust import rivals
+from gitbrain.trust import corrections
 
 
 def in_records(view: View) -> list[Conflicted]:
     stored = view.gather(Cache.in_conflict, view.in_sight)
     found = [Conflicted(view.entry(one), _values(one.record)) for one in stored]
-    for latest, other in (map(view.entry, pair) for pair in rivals.pairs(view)):
-        both = {"field": rivals.FIELD, "current": latest.title, "other": f"{other.id} {other.title}", "id": other.id}
+    for latest, other in (map(view.entry, pair) for pair in corrections.pairs(view)):
+        both = {
+            "field": corrections.FIELD,
+            "current": latest.title,
+            "other": f"{other.id} {other.title}",
+            "id": other.id,
+        }
         latest.untrusted |= other.untrusted
         found.append(Conflicted(latest, [both]))
     return found
@@ -40,12 +45,12 @@ def in_project(view: View) -> list[dict[str, Any]]:
 def resolve(view: View, id: str, field: str | None, *, take_other: bool) -> Written:
     """`field` narrows it to one field, or to one rival correction by its id."""
     stored = view.locate(id, None)
-    others = rivals.of(view, stored.record.id) if field or not stored.record.events("conflict") else []
-    if chosen := [other for other in others if field in (None, rivals.FIELD, other.record.id)]:
+    others = corrections.of(view, stored.record.id) if field or not stored.record.events("conflict") else []
+    if chosen := [other for other in others if field in (None, corrections.FIELD, other.record.id)]:
         if take_other and len(chosen) > 1:
             raise BadInput("ambiguous-value", "There are several other corrections.", "Resolve the one to keep, by id.")
         kept = chosen[0] if take_other else stored
-        return rivals.settle(view, kept, [one for one in (stored, *others) if one is not kept])
+        return corrections.settle(view, kept, [one for one in (stored, *others) if one is not kept])
     with write_beside(view, stored) as writer:
 
         def settle(record: Record) -> Record:

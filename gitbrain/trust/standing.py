@@ -6,8 +6,11 @@ from typing import Any
 from gitbrain.base import dates
 from gitbrain.base.errors import GitbrainError, Unreadable, counted
 from gitbrain.cache.questions import Cache
+from gitbrain.memory import rivals
+from gitbrain.projects.drift import causes
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
+from gitbrain.records.fields import split_ref
 from gitbrain.records.kinds.memory import (
     DISPUTED,
     EVIDENCED,
@@ -25,7 +28,7 @@ from gitbrain.records.record import Record
 
 HALF_LIFE_DAYS = 30
 _LEAST_STRENGTH = 0.25
-_MOST_RELATED = 5
+_MOST_RELATED, _MOST_EXPLAINED = 5, 3
 _ON_THE_LADDER = ("repeated", "confirmed", "objected", "answered", "withdrawn")
 
 
@@ -42,6 +45,24 @@ def show(view: View, id: str, *, all_projects: bool = False) -> Entry:
     has_helped = any(event.get("kind") == HELPED for event in entry.events)
     if has_helped and isinstance(entry, Memory):
         entry.related = _related(view, entry.id)
+    rivals.mark(view, [entry])
+    return explained(view, entry) if isinstance(entry, Memory) else entry
+
+
+def explained(view: View, entry: Memory) -> Memory:
+    """Adds the `commits` to each of its drifts, and what was `renamed`."""
+    if not (entry.anchors and view.has_files and entry.project == view.name):
+        return entry
+    files, root = view.files, view.resolution.place.directory
+    since = datetime.fromisoformat(entry.created).timestamp()
+    for drift in entry.drift[:_MOST_EXPLAINED]:
+        commits = causes.commits_behind(files, root, drift["ref"], entry.anchors, since)
+        drift["commits"] = [
+            one | {"subject": view.context.redactor().text(one["subject"]), "untrusted": True} for one in commits
+        ]
+    paths = (split_ref(ref)[0] for ref in entry.refs)
+    if renamed := {path: files.present(path) for path in paths if files.present(path) != path}:
+        entry.renamed = renamed
     return entry
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
-from gitbrain.memory import lessons, ties
+from gitbrain.memory import lessons
 from gitbrain.memory.drafts import relative_ref
-from gitbrain.projects.anchors import of_refs
+from gitbrain.projects import ties
+from gitbrain.projects.drift.files import of_refs
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, in_project, in_shared, settled_member
 from gitbrain.records import states

@@ -24,7 +24,7 @@ from mcp import Client, StdioServerParameters
 import gitbrain
 from gitbrain.home import wishes
 from gitbrain.home.home import Home
-from gitbrain.projects.anchors import Files
+from gitbrain.projects.drift.files import Files
 
 GITBRAIN = str(Path(sys.executable).with_name("gitbrain"))
 # A child's peak memory starts from its parent's, so a small process does the measuring.
@@ -210,7 +210,11 @@ def trust(bench):
     for number in range(2000):
         ref = f"file{number % 200}.py" + ":100-120" * (number % 2)
         events = [{"id": f"e{number}", "kind": kind, "session": f"s{number // 5}"} for kind in ("helped", "repeated")]
-        memory = corpus.memory() | {"refs": [ref], "anchors": [files.anchor(ref)], "events": events * (number % 2)}
+        memory = corpus.memory() | {
+            "refs": [ref],
+            "anchors": files.anchors(ref, "", "", lambda _: False),
+            "events": events * (number % 2),
+        }
         lines.append(json.dumps(memory | ({"type": "schema"} if number < 20 else {})) + "\n")
     (bench.root / "in.jsonl").write_text("".join(lines))
     bench.call(project, "import", str(bench.root / "in.jsonl"))

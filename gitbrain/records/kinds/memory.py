@@ -89,6 +89,11 @@ class Memory(Entry):
     # `ladder` adds the events behind the rung, and what the next one needs.
     steps: Sequence[dict[str, Any]] = ()
     needs: str | None = None
+    # Where it is offered or recalled: another live memory on its subject, in short and with its date.
+    later_rival: dict[str, Any] | None = None
+    earlier_rival: dict[str, Any] | None = None
+    renamed: dict[str, str] | None = None
+    """`show` adds the present path of each ref whose file was renamed."""
 
     def _derive(self, record: Record) -> None:
         fields = record.fields
@@ -104,8 +109,8 @@ class Memory(Entry):
         # A view fills in these three.
         self.related: list[dict[str, Any]] = []
         """The memories that helped in the same sessions."""
-        self.drift: list[dict[str, str]] = []
-        """Each ref whose file has changed or gone."""
+        self.drift: list[dict[str, Any]] = []
+        """Each ref where what it speaks of has changed or gone."""
         self.other_branch: dict[str, Any] | None = None
         """Where it was written on another branch: its `name`, and what it `superseded`."""
 
@@ -124,10 +129,11 @@ MEMORY = Kind(
             "branch": read_text,
             "branch_tip": read_text,
             "prompted_by": read_id,
+            "holds_with": list_of(read_id, r"[,;\s]"),
         },
     ),
     events=("repeated", "published", "confirmed", "objected", "answered", "withdrawn", HELPED, WRONG),
-    sets=("anchors",),
+    sets=("anchors", "holds_with"),
     incidental=("origin_name", "branch", "branch_tip"),
     is_searched=True,
     parent="prompted_by",

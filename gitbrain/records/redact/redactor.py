@@ -13,7 +13,9 @@ _MARK = "[REDACTED:{}]"
 _MARK_START = "[REDACTED:"
 _STRUCTURAL_FIELDS = frozenset("author by agent origin_name scope branch ref refs anchors".split())
 """Trust and lookups compare these, so a vault value that could be part of a name or a path is left in them."""
-_GENERATED_FIELDS = frozenset("id supersedes undoes goal standard prompted_by copy_of created at sealed".split())
+_GENERATED_FIELDS = frozenset(
+    "id supersedes holds_with undoes goal standard prompted_by copy_of created at sealed".split()
+)
 """gitbrain fills these with ids, times and ciphertext, which may match a vault value by chance."""
 _GENERATED = r"[a-z2-7]{8}|[0-9:TZ-]+|[0-9a-f]{200,}"
 # How far after a value on its line the mark that allows it may stand.

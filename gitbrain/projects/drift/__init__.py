@@ -1,0 +1,1 @@
+"""Whether the part of a file that a memory speaks of is still as it was."""
