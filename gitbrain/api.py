@@ -64,6 +64,7 @@ class Memory:
         confidence: str | float | None = None,
         refs: Sequence[str] | None = None,
         supersedes: str | Sequence[str] | None = None,
+        holds_with: str | Sequence[str] | None = None,
         pin: bool = False,
         date: str | None = None,
         to_global: bool = False,
@@ -74,6 +75,7 @@ class Memory:
         given: dict[str, Any] = {"type": type, "rule": rule, "scope": scope, "tags": tags, "why": why, "source": source}
         with self._view(yes) as view:
             given |= {"confidence": confidence, "refs": refs, "supersedes": supersedes, "pinned": pin or None}
+            given["holds_with"] = holds_with
             return Result(remember(view, title, body, to_global=to_global, date=date, **given))
 
     def recall(

@@ -12,6 +12,7 @@ from gitbrain.records.kinds.memory import MEMORY
 
 EVERYTHING = 10**9
 """A limit that leaves nothing out."""
+_FIELD = "(SELECT json_extract(CAST(json AS TEXT), '$[0].{}') FROM contents WHERE n = records.n)"
 
 
 class Order(Enum):
@@ -33,6 +34,9 @@ class Filter(NamedTuple):
     except_types: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     scope: str = ""
+    within_scope: str = ""
+    """Unlike `scope`, only this one and those below it."""
+    rules: tuple[str, ...] = ()
     since: Bound | None = None
     until: Bound | None = None
     ids: tuple[str, ...] = ()
@@ -87,6 +91,7 @@ class Filter(NamedTuple):
             ("type NOT IN", self.except_types),
             ("scope IN", self.scopes),
             ("status IN", self.statuses),
+            (_FIELD.format("rule") + " IN", self.rules),
             ("coalesce(rung, 'stated') IN" if "stated" in self.rungs else "rung IN", self.rungs),
             ("origin IN", self.origins),
             ("origin NOT IN", self.except_origins),
@@ -101,10 +106,8 @@ class Filter(NamedTuple):
                 parameters.append(json.dumps(ids))
         for condition, value in (
             ("parent = ?", self.parent),
-            (
-                "(SELECT json_extract(CAST(json AS TEXT), '$[0].owner') FROM contents WHERE n = records.n) = ?",
-                self.owner,
-            ),
+            (_FIELD.format("owner") + " = ?", self.owner),
+            ("instr(scope || ':', ? || ':') = 1", self.within_scope),
             (f"{DUE} <= ?", self.due_by),
             ("affirmed >= ?", self.affirmed_since),
             ("records.modified >= CAST(? AS INT)", str(self.written_since or "")),

@@ -107,8 +107,10 @@ class Cache(Rows):
 
     # Memories
 
-    def tally(self, by: Literal["type", "scope", "day"]) -> Counter[str]:
-        column = "substr(created, 1, 10)" if by == "day" else by
+    def tally(self, by: Literal["type", "scope", "time"]) -> Counter[str]:
+        """A "time" is rounded to the quarter hour, which is fine enough for any zone's days. Midnight stays apart."""
+        quarter = "substr(created, 1, 14) || printf('%02d', substr(created, 15, 2) / 15 * 15) || ':01Z'"
+        column = f"iif(created LIKE '%T00:00:00Z', created, {quarter})" if by == "time" else by
         sql = f"SELECT {column}, count(*) FROM records WHERE kind = ? GROUP BY 1"
         return Counter(dict(self.remembered(sql, MEMORY.folder)))
 
@@ -137,6 +139,14 @@ class Cache(Rows):
         """Changes when they do. Empty if there are none."""
         ((count, *sums),) = self.remembered("SELECT count(*), sum(n), sum(length(path)) FROM refs")
         return f"{count} {sums}" if count else ""
+
+    def ids(self, wanted: Filter) -> list[str]:
+        where, parameters = wanted.within(self.area).sql()
+        return [id for (id,) in self.db.execute(f"SELECT id FROM records WHERE {where}", parameters)]
+
+    def holding_together(self) -> list[tuple[str, str]]:
+        """Each memory that has been said to hold with another, and that other."""
+        return self.db.execute("SELECT id, other FROM holds_with CROSS JOIN records USING(n)").fetchall()
 
     def pinned_ids(self) -> list[str]:
         return [id for (id,) in self.db.execute("SELECT id FROM pins CROSS JOIN records USING(n)")]
@@ -201,6 +211,12 @@ class Cache(Rows):
         """Up to two readings whose id has this prefix, each as its file and its whole id."""
         rows = self.db.execute("SELECT n, id FROM readings WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", [prefix])
         return [(self.at(row), id) for row, id in rows.fetchall()]
+
+    def values_since(self, name: str, day: str) -> list[tuple[str, float]]:
+        """The date and value of each of a measure's readings, in order."""
+        return self.remembered(
+            "SELECT date, value FROM readings WHERE name = ? AND date >= ? ORDER BY date, turn", name, day
+        )
 
     def latest_readings(
         self, name: str, limit: int, clock: Clock, first: Bound | None = None, last: Bound | None = None

@@ -7,7 +7,6 @@ areas searched, so that scores compare, and nothing out of sight can move them.
 import heapq
 import json
 import math
-import re
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -198,24 +197,6 @@ def _affordable(present: list[_Term], effort: float, taken: Sequence[_Term] = ()
     return chosen
 
 
-def completed(caches: list[Cache], text: str) -> str:
-    """Complete a half-typed last word: if no memory has it, use the commonest indexed term that starts with it."""
-    last = re.search(r"\w{2,40}\Z", text)
-    typed = terms.words(last[0])[0] if last and terms.words(last[0]) else ""
-    if not last or not typed or typed in terms.STOP_WORDS or any(_count(cache, _quoted(typed)) for cache in caches):
-        return text
-    counts: dict[str, int] = {}
-    # The index holds stems, and "connecti" is longer than the stem "connect", so shorter prefixes are tried too.
-    for start in (typed[:length] for length in range(len(typed), max(len(typed) - 5, min(len(typed) - 1, 3)), -1)):
-        for cache in caches:
-            sql = "SELECT term, doc FROM vocabulary WHERE term >= ?1 AND term <= ?2"
-            for term, count in cache.db.execute(sql, [start, start + "\U0010ffff" if start == typed else start]):
-                counts[term] = counts.get(term, 0) + count
-        if counts:
-            return text[: last.start()] + max(sorted(counts), key=counts.__getitem__)
-    return text
-
-
 class _Tally:
     """One area's scores, built up term by term, weightiest first.
 
@@ -317,8 +298,8 @@ def _search_symbols(caches: list[Cache], text: str, wanted: Filter, limit: int) 
 
 
 def _quoted(phrase: str) -> str:
-    # A phrase holds only letters, digits and spaces, so nothing in it can end the quotes.
-    return f'"{phrase}"'
+    # A phrase holds only letters, digits and spaces, so nothing in it can end the quotes. A star makes it a prefix.
+    return f'"{phrase[:-1]}" *' if phrase.endswith("*") else f'"{phrase}"'
 
 
 def _count(index: Words, match: str) -> int:

@@ -23,7 +23,7 @@ from gitbrain.records.kinds.memory import DEFAULT_TYPE, HELPED, MEMORY, SAVED_RE
 from gitbrain.records.record import Record
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 10
+_VERSION = 11
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
 _NOT_SEARCHED = ("status", "cssclasses", "permalink", "user_id", "agent_id", "run_id")
@@ -44,12 +44,13 @@ CREATE INDEX votes_by_record ON votes(n);
 CREATE TABLE refs(n INT, path, PRIMARY KEY(n, path)) WITHOUT ROWID;
 CREATE INDEX refs_by_path ON refs(path);
 CREATE TABLE globs(n INT, pattern, PRIMARY KEY(n, pattern)) WITHOUT ROWID;
+CREATE TABLE holds_with(n INT, other, PRIMARY KEY(n, other)) WITHOUT ROWID;
 CREATE TABLE pins(n INTEGER PRIMARY KEY);
 CREATE INDEX records_not_imported ON records(kind, status, created, modified, type, imported) WHERE imported IS NULL;
 CREATE INDEX records_by_import ON records(imported) WHERE imported IS NOT NULL;
 CREATE INDEX records_by_parent ON records(parent, position) WHERE parent IS NOT NULL;
 CREATE INDEX records_by_due ON records(kind, status, due) WHERE due IS NOT NULL;
-CREATE TABLE readings(n INT, id, name, date, turn INT, is_day INT, PRIMARY KEY(n, id)) WITHOUT ROWID;
+CREATE TABLE readings(n INT, id, name, date, turn INT, is_day INT, value REAL, PRIMARY KEY(n, id)) WITHOUT ROWID;
 CREATE INDEX readings_in_order ON readings(name, is_day, date, turn, id);
 CREATE INDEX records_by_id ON records(id);
 CREATE INDEX records_by_origin ON records(origin) WHERE origin != '';
@@ -62,10 +63,9 @@ CREATE INDEX supersessions_by_old ON supersessions(old);
 CREATE TABLE ids_once_shared(id PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE conflicts(n INTEGER PRIMARY KEY);
 CREATE INDEX second_versions ON files(path) WHERE {SECOND_VERSION};
-{WORDS_TABLE};
-CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)
+{WORDS_TABLE}
 """
-_TABLES_BY_FILE = "files records contents supersessions conflicts readings votes refs globs pins".split()
+_TABLES_BY_FILE = "files records contents supersessions conflicts readings votes refs globs pins holds_with".split()
 # Two machines can each have one of two records supersede the other. Those links cancel, or neither would be live.
 _SUCCESSORS = """FROM supersessions AS link WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')
     AND NOT EXISTS(SELECT 1 FROM supersessions AS back CROSS JOIN records AS other WHERE back.n = records.n
@@ -282,10 +282,10 @@ class Rows(Words):
         if kind.parent:
             name = fields.get(kind.parent, "")
             rows = (
-                (n, id, name, date, states.turn_of(event), len(date) == 10)
-                for id, date, _, event in kind.readings(record)
+                (n, id, name, date, states.turn_of(event), len(date) == 10, float(value))
+                for id, date, value, event in kind.readings(record)
             )
-            self.db.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self.db.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         if record.events("conflict"):
             self.db.execute("INSERT INTO conflicts VALUES (?)", (n,))
         if kind.is_searched:
@@ -295,6 +295,8 @@ class Rows(Words):
         return [*affected, record.id]
 
     def _store_links(self, n: int | None, record: Record) -> None:
+        for other in record.fields.get("holds_with", ()):
+            self.db.execute("INSERT OR IGNORE INTO holds_with VALUES (?, ?)", (n, other))
         for ref in record.fields.get("refs", ()):
             if path := split_ref(ref)[0]:
                 self.db.execute("INSERT OR IGNORE INTO refs VALUES (?, ?)", (n, path))

@@ -30,12 +30,18 @@ STOP_WORDS = frozenset(
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]"  # noqa: E501
 _HUMP = r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"
 _PREFIXES = ("re", "pre", "de", "un", "non", "sub", "e")
+_ENDINGS = """e y s ed ing er ies ly al ally able ible ability ibility ance ence ancy ency ant ent ment ness ful ous ive
+    ity ism ic ical ion ation ational ator ate ated ating ative ize ized izing izer ization ication""".split()
 _LANGUAGE = r"(?<![\w+])([A-Za-z])(\+\+|#)(?![A-Za-z+#])"
 
 
 _MOST_STEMS = 200_000
 _stems: dict[str, str] = {}
 _stemming = allocate_lock()
+
+
+class Unfinished(str):
+    """A query whose last word is still being typed."""
 
 
 class Query(NamedTuple):
@@ -117,14 +123,28 @@ def _stemmer() -> sqlite3.Connection:
     return db
 
 
-@functools.lru_cache(8)
+@functools.lru_cache(8, typed=True)
 def parse_query(text: str) -> Query:
     """Turn any text into terms. Nothing in it is syntax."""
+    if isinstance(text, Unfinished):
+        return _with_completions(str(text[:MAX_QUERY_CHARACTERS]))
     text = text[:MAX_QUERY_CHARACTERS]
     chunks = _spell_out(text).split()
     # In "who owns IT", the capitals say that it is no stop word.
     acronyms = {word.lower() for word in re.findall(r"\b[A-Z]{2,}\b", text) if not text.isupper()}
     return _query(chunks, STOP_WORDS - (acronyms - {"and", "or", "not"})) or _query(chunks, frozenset()) or Query({}, 0)
+
+
+def _with_completions(text: str) -> Query:
+    """The last word also matches as a prefix, and as the stem that it will have once it has its ending."""
+    query, last = parse_query(text), re.search(r"\w{1,40}\Z", text)
+    if query.stress or not last or not (typed := "".join(_split(in_sequence(last[0]))[-1:])):
+        return query
+    bit = query.terms.get(typed) or query.all_words + 1
+    endings = (ending[cut:] for ending in _ENDINGS for cut in range(len(ending)) if typed.endswith(ending[:cut]))
+    whole = {typed + ending for ending in [*endings, f"{typed[-1]}ing"]}
+    shorter = {stem: word for word, stem in sorted(stems(whole).items()) if not stem.startswith(typed)}
+    return Query(query.terms | dict.fromkeys([f"{typed}*", *shorter.values()], bit), query.all_words | bit)
 
 
 def _query(chunks: list[str], skipped: frozenset[str]) -> Query | None:

@@ -83,6 +83,11 @@ class Invocation:
     def reply_with(self, result: T, lines: Callable[[T, bool], Iterable[str]]) -> None:
         self.reply(result, lambda compact: lines(result, compact))
 
+    def reply_with_each(self, results: list[T], lines: Callable[[T, bool], Iterable[str]]) -> None:
+        """For a command that takes one id or several. One result is printed as a record, and more as a list."""
+        shown = results[0] if len(results) == 1 else {"results": results}
+        self.reply(shown, lambda compact: [line for result in results for line in lines(result, compact)])
+
     def reply_or_fail(
         self, done: dict[str, Any], lines: Callable[[bool], Iterable[str]], error: GitbrainError | None
     ) -> int:
@@ -277,4 +282,5 @@ out_options = options(
     click.option("--allow-tracked", is_flag=True, help="Let FILE lie where git would track it."),
 )
 apply_option = click.option("--apply", is_flag=True, help="Do it. Without this, only say what would happen.")
+ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id)
 id_argument = click.argument("id", shell_complete=complete_id)

@@ -22,8 +22,8 @@ def ui(cli: Invocation, port: int, no_open: bool) -> None:
     from gitbrain.web import server
 
     view, is_person = cli.view, sys.stdin.isatty()
-    has_others = any(member.project.id not in view.ids for member in view.resolution.registry.members)
-    sees_all = is_person and (not has_others or cli.agrees("Show every project on this machine, private ones too?"))
+    has_more = any(m.project.id not in view.ids or m.project.private for m in view.resolution.registry.members)
+    sees_all = is_person and (not has_more or cli.agrees("Show every project on this machine, private ones too?"))
     cli.close()
 
     def announce(url: str) -> None:

@@ -9,7 +9,7 @@ from gitbrain.cli.base import Count, Invocation, command, id_argument, options
 from gitbrain.memory import recall as memories
 from gitbrain.memory.search import Query, search
 from gitbrain.output import data, entries
-from gitbrain.records.kinds.memory import RUNGS
+from gitbrain.records.kinds.memory import RULES, RUNGS
 from gitbrain.records.results import Hit, Page
 from gitbrain.sync import alerts
 from gitbrain.trust import standing
@@ -92,14 +92,25 @@ def show(cli: Invocation, id: str, all_projects: bool) -> None:
 @command("list --type decision", "list --since yesterday", name="list")
 @click.option("-n", "--limit", type=Count(1), metavar="N", default=50, help="How many to show (default 50).")
 @click.option("--global", "only_global", is_flag=True, help="Only the global memories.")
+@click.option("--drifted", is_flag=True, help="Only where what they speak of has changed.")
+@click.option(
+    "--rule",
+    type=click.Choice((*RULES, "any"), case_sensitive=False),
+    is_flag=False,
+    flag_value="any",
+    help="Only directives: all, or those with this rule.",
+)
 @_filters
-def list_memories(cli: Invocation, limit: int, only_global: bool, **filters: Any) -> None:
+def list_memories(
+    cli: Invocation, limit: int, only_global: bool, drifted: bool, rule: str | None, **filters: Any
+) -> None:
     """List memories, newest first.
 
     This project's come before the global ones.
     """
     view = cli.view
-    found = view.select(memories.make_filter(view, **filters), limit, view.common if only_global else None)
+    wanted = memories.make_filter(view, **filters)._replace(rules=tuple(one for one in RULES if rule in (one, "any")))
+    found = standing.listed(view, wanted, limit, view.common if only_global else None, only_drifted=drifted)
     reply_page(cli, found, "No memories to list.")
 
 

@@ -2,21 +2,21 @@
 
 import click
 
-from gitbrain.cli.base import Count, Invocation, command, id_argument, yes_option
+from gitbrain.cli.base import Count, Invocation, command, id_argument, ids_argument, yes_option
 from gitbrain.output import trust
 from gitbrain.trust import review as reviewing
 from gitbrain.trust import standing, verdicts
 
 
 @command('confirm k3f9a2qd --evidence "SHOW POOLS gives 20 on prod"')
-@id_argument
+@ids_argument
 @click.option("--evidence", metavar="TEXT", required=True, help="What you saw.")
 @click.option("--ref", "refs", metavar="PATH", multiple=True, help="Where its lines now are, or another file.")
 @yes_option()
-def confirm(cli: Invocation, id: str, evidence: str, refs: tuple[str, ...]) -> None:
-    """Add evidence to a memory, and tie it to its files as they now are."""
+def confirm(cli: Invocation, ids: tuple[str, ...], evidence: str, refs: tuple[str, ...]) -> None:
+    """Add evidence to memories, and tie them to their files as they now are."""
 
-    cli.reply_with(verdicts.confirm(cli.view, id, evidence, refs), trust.outcome)
+    cli.reply_with_each(verdicts.confirm(cli.view, ids, evidence, refs), trust.outcome)
 
 
 @command('object k3f9a2qd --why "the config says 50"', 'object k3f9a2qd --answer "that is staging"', name="object")
@@ -64,20 +64,27 @@ def feedback(cli: Invocation, id: str, helped: bool, wrong: bool) -> None:
     cli.reply_with(verdicts.feedback(cli.view, id, helped=helped), trust.outcome)
 
 
-@command("review", "review --dismiss k3f9a2qd")
-@click.option("--dismiss", metavar="ID", help="Keep this suggestion away for good.")
+@command("review", "review --page 2", "review --dismiss k3f9a2qd b71xm0ce")
+@click.argument("more", metavar="[ID]...", nargs=-1)
+@click.option("--dismiss", metavar="ID", multiple=True, help="Keep this suggestion away, and any further IDs.")
 @click.option("-n", "--limit", type=Count(1), metavar="N", default=5, help="How many of each sort (default 5).")
-def review(cli: Invocation, dismiss: str | None, limit: int) -> None:
-    """List what deserves a decision, each with its command."""
+@click.option("--page", type=Count(1), metavar="N", default=1, help="Which page of that many.")
+def review(cli: Invocation, more: tuple[str, ...], dismiss: tuple[str, ...], limit: int, page: int) -> None:
+    """List what deserves a decision, each with its evidence and its command."""
 
-    if dismiss is not None:
-        written = reviewing.dismiss(cli.view, dismiss)
-        cli.reply(written, lambda _: [f"Dismissed {written.entry.id}."])
+    if more and not dismiss:
+        raise click.UsageError("Ids go after --dismiss.")
+    if dismiss:
+        written = reviewing.dismiss(cli.view, [*dismiss, *more])
+        cli.reply_with_each(written, trust.dismissed)
         return
-    found = reviewing.review(cli.view, limit)
+    found = reviewing.review(cli.view, limit, (page - 1) * limit)
     results = [
         {"id": one.id, "reason": one.reason, "records": one.entries}
         | {"commands": one.commands, "untrusted": any(entry.untrusted for entry in one.entries)}
         for one in found.suggestions
     ]
-    cli.reply({"results": results, "totals": found.totals}, lambda compact: trust.review(found, compact))
+    cli.reply(
+        {"results": results, "totals": found.totals, "more": found.has_more},
+        lambda compact: trust.review(found, compact),
+    )

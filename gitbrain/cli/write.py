@@ -7,7 +7,16 @@ from typing import Any
 import click
 
 from gitbrain.base.errors import BadInput, GitbrainError
-from gitbrain.cli.base import Invocation, command, complete_id, id_argument, options, text_or_stdin, yes_option
+from gitbrain.cli.base import (
+    Invocation,
+    command,
+    complete_id,
+    id_argument,
+    ids_argument,
+    options,
+    text_or_stdin,
+    yes_option,
+)
 from gitbrain.memory import editor, revise
 from gitbrain.memory.remember import remember
 from gitbrain.output import entries
@@ -99,13 +108,13 @@ def edit(cli: Invocation, id: str, **changes: Any) -> None:
 
 
 @command('retract k3f9a2qd --why "measured on the wrong host"')
-@id_argument
+@ids_argument
 @click.option("--why", metavar="TEXT", required=True, help="What was wrong with it.")
 @yes_option()
-def retract(cli: Invocation, id: str, why: str) -> None:
-    """Take a memory out of recall. Its file stays."""
+def retract(cli: Invocation, ids: tuple[str, ...], why: str) -> None:
+    """Take memories out of recall. Their files stay."""
 
-    cli.reply_with(revise.retract(cli.view, id, why), entries.outcome)
+    cli.reply_with_each(revise.retract_all(cli.view, ids, why), entries.outcome)
 
 
 @command("restore k3f9a2qd")

@@ -22,6 +22,8 @@ from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.kinds.note import NOTE
 from gitbrain.records.record import Record
 
+REMOVES, REVERTS = "removes", "reverts"
+_UNDONE = "undone"
 _IMPLIED = ("created", "author")
 _WRITE_SECONDS = 1
 """A commit's files are put in place a moment after it is made."""
@@ -71,6 +73,22 @@ def plan(view: View, found: list[Change]) -> list[Step]:
             steps[key] = Step(item, present, present.record if present else None, [])
         steps[key] = _reverted(steps[key]._replace(item=item))
     return [step for step in steps.values() if step.result != (step.present and step.present.record) or step.left]
+
+
+def outlook(view: View, found: list[Change]) -> str | None:
+    """REMOVES if undoing takes a record away, later changes too. REVERTS if those stay. None if nothing is left."""
+    mine = [
+        change._replace(records=[item for item in change.records if _is_mine(view, item)])
+        for change in found
+        if change.heading.verb not in MOVES
+    ]
+    steps = [step for step in plan(view, mine) if step.result != (step.present and step.present.record)]
+    steps = [step for step in steps if step.result or not _was_undone(step)]
+    return None if not steps else REVERTS if all(step.result for step in steps) else REMOVES
+
+
+def _was_undone(step: Step) -> bool:
+    return bool(step.present and any(event.get("why") == _UNDONE for event in step.present.record.events("retracted")))
 
 
 def undo(view: View, found: list[Change]) -> list[Step]:
@@ -189,6 +207,6 @@ def _carry_out(writer: Writer, step: Step, is_built_on: bool) -> None:
         writer.revise(present, lambda _: result)
     elif is_built_on:
         # Retract rather than remove: a later correction links to it, and what it replaced must stay superseded.
-        writer.revise(present, lambda record: writer.retracted(record, "undone"))
+        writer.revise(present, lambda record: writer.retracted(record, _UNDONE))
     else:
         writer.remove(present)

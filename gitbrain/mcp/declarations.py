@@ -50,8 +50,9 @@ class Tool(NamedTuple):
             raise BadInput("usage", f"There is no argument {min(unknown)[:40]!r}.", hint)
         if missing := [name for name, p in parameters.items() if p.default is p.empty and name not in given]:
             raise BadInput("usage", f"{missing[0]} is missing.", hint)
-        if "supersedes" in given:  # Its schema says string, since one id is usual, but models send lists too.
-            given["supersedes"] = " ".join(map(str, _items(given["supersedes"])))
+        # Their schema says string, since one id is usual, but models send lists too.
+        for name in given.keys() & {"id", "supersedes", "holds_with"}:
+            given[name] = " ".join(map(str, _items(given[name])))
         return self.function(view, **{name: _typed(name, _schema(parameters[name]), v) for name, v in given.items()})
 
     def _parameters(self) -> dict[str, inspect.Parameter]:

@@ -19,12 +19,13 @@ from gitbrain.records.kinds.task import TASK
 from gitbrain.records.results import Hit, Page
 from gitbrain.sharing import directory, notes
 from gitbrain.tasks import edits, lists
-from gitbrain.trust import standing, verdicts
+from gitbrain.trust import review, standing, verdicts
 
 F = TypeVar("F", bound=Callable[..., Iterable[str]])
 TOOLS: dict[str, Tool] = {}
 MOST_RESULTS = 25
 PAGE_CHARACTERS = 8_000
+_REVIEW_PAGE = 6
 
 
 def _tool(*, read_only: bool = False, destructive: bool = False) -> Callable[[F], F]:
@@ -65,7 +66,9 @@ def remember(
     }
     given |= {"scope": scope, "pinned": pin or None}
     return entries.outcome(
-        storing.remember(view, title, body, to_global=is_global, prompted_by=from_id, **given), compact=True
+        storing.remember(view, title, body, to_global=is_global, prompted_by=from_id, **given),
+        compact=True,
+        in_a_tool=True,
     )
 
 
@@ -111,13 +114,20 @@ def brief(view: View) -> list[str]:
 
 @_tool(read_only=True)
 def list_(
-    view: View, what: Literal["memories", "tasks", "goals", "notes", "measures", "projects"], scope: str | None = None
+    view: View,
+    what: Literal["memories", "drifted", "review", "tasks", "goals", "notes", "measures", "projects"],
+    scope: str | None = None,
+    page: int = 1,
 ) -> list[str]:
-    """List what is open or newest."""
-    _forbid(what, scope=what != "memories" and scope)
+    """List what is open or newest. review: upkeep that is due."""
+    _forbid(what, scope=what not in ("memories", "drifted") and scope, page=what != "review" and page > 1)
     match what:
-        case "memories":
-            return _page(view.select(finding.make_filter(view, scope=scope), MOST_RESULTS), "No memories.")
+        case "memories" | "drifted":
+            wanted = finding.make_filter(view, scope=scope)
+            return _page(standing.listed(view, wanted, MOST_RESULTS, only_drifted=what == "drifted"), "No memories.")
+        case "review":
+            due = review.review(view, _REVIEW_PAGE, (max(page, 1) - 1) * _REVIEW_PAGE, as_one_list=True)
+            return list(trust.review_in_a_tool(due, max(page, 1)))
         case "notes":
             return _page(notes.inbox(view, MOST_RESULTS), "No notes.")
         case "measures":
@@ -138,18 +148,23 @@ def revise(
     why: str | None = None,
     scope: str | None = None,
     pin: bool | None = None,
+    supersedes: str | None = None,
+    holds_with: str | None = None,
 ) -> list[str]:
-    """Fix a memory's wording, or retract it with why. If the fact changed, remember with supersedes."""
+    """Fix a memory's wording, link it to a rival's id, or retract it with why. If the fact changed, remember."""
+    changes: dict[str, Any] = {"title": title, "body": body, "scope": scope, "supersedes": supersedes}
+    changes |= {"holds_with": holds_with, "pinned": pin}
     if action == "edit":
-        changes: dict[str, Any] = {"title": title, "body": body, "why": why, "scope": scope, "pinned": pin}
-        _require(next((name for name in changes if changes[name] is not None), None), "title, body, why, scope or pin")
-        written = revising.edit(view, id, **changes)
+        changes["why"] = why
+        _require(next((name for name in changes if changes[name] is not None), None), "something to change")
+        written = [revising.edit(view, id, **changes)]
     else:
-        _forbid(action, title=title, body=body, scope=scope, pin=pin)
+        _forbid(action, title=title, body=body, scope=scope, pin=pin, supersedes=supersedes, holds_with=holds_with)
+        is_restore = action == "restore"
         written = (
-            revising.restore(view, id) if action == "restore" else revising.retract(view, id, _require(why, "why"))
+            [revising.restore(view, id)] if is_restore else revising.retract_all(view, _ids(id), _require(why, "why"))
         )
-    return entries.outcome(written, compact=True)
+    return [line for one in written for line in entries.outcome(one, compact=True)]
 
 
 @_tool()
@@ -198,12 +213,18 @@ def measure(view: View, name: str, value: float | None = None, unit: str | None 
 
 @_tool()
 def feedback(
-    view: View, id: str, verdict: Literal["helped", "wrong", "confirm", "object", "answer"], text: str | None = None
+    view: View,
+    id: str,
+    verdict: Literal["helped", "wrong", "confirm", "object", "answer", "dismiss"],
+    text: str | None = None,
 ) -> list[str]:
-    """Judge a memory. text: the evidence to confirm, the reason to object, or the answer to an objection."""
+    """Judge a memory, or dismiss a review item. text: the evidence, the reason to object, or the answer."""
+    if verdict == "dismiss":
+        return [line for one in review.dismiss(view, _ids(id)) for line in trust.dismissed(one, compact=True)]
     if verdict == "confirm":
-        written = verdicts.confirm(view, id, _require(text, "text: the evidence"))
-    elif verdict == "object":
+        confirmed = verdicts.confirm(view, _ids(id), _require(text, "text: the evidence"))
+        return [line for one in confirmed for line in trust.outcome(one, compact=True)]
+    if verdict == "object":
         written = verdicts.object_to(view, id, _require(text, "text: the reason"))
     elif verdict == "answer":
         written = verdicts.close_objection(view, id, answer=_require(text, "text: the answer"), which=verdicts.OLDEST)
@@ -229,6 +250,10 @@ def whoami(view: View, observe: str | None = None, evidence: str | None = None) 
 
 def _page(found: Page[Entry] | Page[Hit], when_empty: str) -> list[str]:
     return entries.page(found, True, when_empty=when_empty, for_more="")
+
+
+def _ids(listed: str) -> list[str]:
+    return listed.replace(",", " ").split() or [listed]
 
 
 def _require(value: str | None, name: str) -> str:

@@ -30,6 +30,13 @@ def readings(view: View, name: str, limit: int, start: str | None = None, end: s
     return found[::-1]
 
 
+def values_since(view: View, name: str, day: str | None) -> list[tuple[str, float]]:
+    """Only each reading's date and value, which is quick for a long series."""
+    start = view.clock.start_of(day) if day else ""
+    found = view.gather(lambda cache: cache.values_since(name, start[:10]), view.own, MEASURE)
+    return [(date, value) for date, value in found if date >= (day or "" if len(date) == 10 else start)]
+
+
 def overview(view: View, *, only_limited: bool = False) -> list[Reading]:
     """Each measure's latest reading, with `values` before it, a `direction`, its `limit` and any `breach`."""
     limits = {entry.measure: entry for entry in view.select(Filter(LIMIT), EVERYTHING, view.own).of(Limit).entries}

@@ -87,7 +87,7 @@ def recall(
     """Rank the memories that match. `caches`, if given, are searched instead of the real ones, as for --as-of."""
     count = checked_limit(view, limit)
     query = _storable(where.query)
-    query = view.ask(partial(ranking.completed, text=query), where.areas) if is_being_typed else query
+    query = terms.Unfinished(query) if is_being_typed else query
     replaced = _replaced_on_other_branches(view) if wanted.live_only and caches is None else {}
     if replaced and wanted != Filter():
         # A hit on a replaced memory is shown as its correction, so the correction must pass the filters too.
@@ -150,7 +150,7 @@ def _storable(text: str) -> str:
 
 def stems_of(query: str) -> list[str]:
     """The query's stems, cut so that they can be found in text: "retry" has the stem "retri", and gives "retr"."""
-    words = [word for phrase in terms.parse_query(query).terms for word in phrase.split()[:1]][:50]
+    words = [word for phrase in terms.parse_query(query).terms for word in phrase.rstrip("*").split()[:1]][:50]
     return [stem if word.startswith(stem) else stem[:-1] for word, stem in terms.stems(words).items()]
 
 

@@ -52,7 +52,11 @@ def remember(
             return writer.finish("repeat", repeated)._replace(similar=[], rivals=[])
         writer.add(MEMORY, record)
         written = writer.finish("remember", record)
-    missing = [] if to_global else [ref for ref in record.fields.get("refs", ()) if not view.files.has(ref)]
+    missing = (
+        []
+        if to_global or not view.has_files
+        else [ref for ref in record.fields.get("refs", ()) if not view.files.has(ref)]
+    )
     near = writer.ask(lambda cache: [one for stored in cache.with_id(record.id) for one in rivals.of(cache, stored)])
     named = [rivals.dated(view.entry(one).of(Memory)) for one in near]
     written = written._replace(similar=_similar(writer, record), rivals=named, missing=missing)

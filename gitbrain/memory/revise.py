@@ -10,7 +10,7 @@ from gitbrain.memory import lessons
 from gitbrain.memory.drafts import checked_fields, relative_ref, require_rule
 from gitbrain.projects import ties
 from gitbrain.projects.view import View
-from gitbrain.projects.writer import Writer, write_beside
+from gitbrain.projects.writer import Writer, by_area, write_beside
 from gitbrain.records import layout
 from gitbrain.records.fields import clean_field
 from gitbrain.records.kind import GLOBAL, Kind
@@ -58,12 +58,30 @@ def edit(
 
 
 def retract(view: View, id: str, why: str, kind: Kind = MEMORY) -> Written:
+    return retract_all(view, [id], why, kind)[0]
+
+
+def retract_all(view: View, ids: Sequence[str], why: str, kind: Kind = MEMORY) -> list[Written]:
+    """In one commit. If one of them cannot be retracted, none is."""
     why = check_reason(why, "Say with --why what was wrong.")
-    stored = view.locate(id, kind)
-    with write_beside(view, stored) as writer:
-        ended = [writer.revise(one, partial(writer.retracted, why=why)) for one in [stored, *_copies(writer, stored)]]
-        written = writer.finish_all("retract", ended)[0]
-    return lessons.follow_up(view, written)
+    found = [view.locate(id, kind) for id in ids]
+    for stored in found if kind is MEMORY else ():
+        view.require_owner(stored)
+    written = []
+    for group in by_area(found):
+        with write_beside(view, group[0]) as writer:
+            (every,) = by_area([*group, *(copy for stored in group for copy in _copies(writer, stored))])
+            ended = [writer.revise(one, partial(writer.retracted, why=why)) for one in every]
+            written += writer.finish_all("retract", ended)[: len(group)]
+    return [lessons.follow_up(view, one) for one in written]
+
+
+def keep_one(view: View, kept_id: str, other_id: str) -> Written:
+    """Of two live memories on one subject. Where a link between them has been cancelled, the other is retracted."""
+    kept, other = view.locate(kept_id).record, view.locate(other_id).record
+    if other.id in kept.fields.get("supersedes", ()) or kept.id in other.fields.get("supersedes", ()):
+        return retract(view, other.id, f"{kept.id} was kept instead")
+    return edit(view, kept.id, supersedes=[other.id])
 
 
 def restore(view: View, id: str) -> Written:

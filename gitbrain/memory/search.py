@@ -63,7 +63,7 @@ def search(view: View, query: Query) -> Answer:
     if query.in_past:
         return _in_past(view, query, where, limit)
     answer = _in_memories(view, query, where, limit)
-    if query.as_of is None and query.areas is None:
+    if query.as_of is None:
         # A rival that lacks a word of a strict query is only named.
         wanted = None if query.strict else query.wanted
         hits = rivals.later_first(view, answer.page.entries, wanted, max(limit, len(answer.page.entries)))

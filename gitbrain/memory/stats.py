@@ -42,7 +42,10 @@ def live_counts(view: View, areas: list[Area]) -> list[tuple[Area, int]]:
 
 def growth(view: View, areas: list[Area]) -> list[tuple[str, int]]:
     """How many memories each day brought, in order."""
-    return sorted(_tally(view, areas, "day").items())
+    days: Counter[str] = Counter()
+    for moment, count in _tally(view, areas, "time").items():
+        days[view.clock.day_of(moment)] += count
+    return sorted(days.items())
 
 
 def facets(view: View, areas: list[Area]) -> dict[str, list[str]]:
@@ -53,5 +56,5 @@ def facets(view: View, areas: list[Area]) -> dict[str, list[str]]:
     }
 
 
-def _tally(view: View, areas: list[Area], by: Literal["type", "scope", "day"]) -> Counter[str]:
+def _tally(view: View, areas: list[Area], by: Literal["type", "scope", "time"]) -> Counter[str]:
     return sum(view.gather(lambda cache: [cache.tally(by)], areas), Counter())

@@ -76,7 +76,8 @@ def offer(view: View, moment: Moment, render: Callable[[Offer], str]) -> str:
             break
         text = render(found)
         try:
-            if shown.claim(view, moment.to, found.moment, found.ids, len(text)):
+            why = {hit.entry.id: hit.reason for hit in filter(None, [*found.hits, found.earlier]) if hit.reason}
+            if shown.claim(view, moment.to, found.moment, found.ids, len(text), why):
                 return text
         except OSError:
             return text

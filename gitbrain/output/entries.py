@@ -8,6 +8,9 @@ marker to forge, and stored text can never begin an entry or a heading.
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from gitbrain.base import dates
+from gitbrain.base.dates import Clock
+from gitbrain.base.errors import Unreadable
 from gitbrain.base.text import shorten
 from gitbrain.output import safe
 from gitbrain.past.turns import COMMIT, SESSION, Turn
@@ -53,13 +56,17 @@ def cautions(entry: Listed) -> list[str]:
     if earlier := entry.earlier_rival:
         found.append(f"from {day(entry.created)}; later than {earlier['id']}, from {day(earlier['created'])}")
     if entry.rung == DISPUTED:
-        closed = {event.get("undoes", "") for event in entry.events}
-        last = [e for e in entry.events if e.get("kind") == "objected" and e.get("id") not in closed][-1]
+        last = open_objections(entry)[-1]
         found.append(f"objection{' (untrusted)' if last.get('untrusted') else ''}: {last.get('why', '')}")
     if branch := entry.other_branch:
         older = "".join(f", where it supersedes {in_short(other)}" for other in branch["superseded"])
         found.append(f"written on branch {branch['name'][:80]}{older}")
     return [safe.line(shorten(text, 300)) for text in found]
+
+
+def open_objections(entry: Entry) -> list[dict[str, Any]]:
+    closed = {event.get("undoes", "") for event in entry.events}
+    return [event for event in entry.events if event.get("kind") == "objected" and event.get("id") not in closed]
 
 
 def what_changed(drift: dict[str, Any]) -> str:
@@ -83,11 +90,18 @@ def causes(entry: Listed) -> Iterator[str]:
         yield from (f"{old} is now {new}" for old, new in (entry.renamed or {}).items())
 
 
-def event_line(event: dict[str, Any], *details: Any) -> str:
-    words = [event.get("untrusted") and "(untrusted)", event.get("kind"), event.get("at", "")[:10]]
+def event_line(event: dict[str, Any], clock: Clock, *details: Any) -> str:
+    words = [event.get("untrusted") and "(untrusted)", event.get("kind"), _day(event.get("at", ""), clock)]
     words += [event.get("by") and f"by {event['by']}", *details]
     reason = event.get("evidence") or event.get("why") or event.get("source")
     return " ".join(filter(None, words)) + (f": {reason}" if reason else "")
+
+
+def _day(typed: str, clock: Clock) -> str:
+    try:
+        return clock.day_of(dates.read_stored(typed))
+    except Unreadable:
+        return typed[:10]
 
 
 def _marks(entry: Listed, hit: Hit | None) -> list[str]:
@@ -195,6 +209,7 @@ def detail(entry: Entry, compact: bool) -> list[str]:
         "from the user's words": entry.own.get("prompted_by"),
         "refs": ", ".join(entry.refs),
         "supersedes": ", ".join(entry.supersedes),
+        "holds with": ", ".join(entry.own.get("holds_with") or ()),
         "superseded by": ", ".join(entry.superseded_by),
         **{name: value if isinstance(value, str) else safe.to_json(value) for name, value in entry.extra.items()},
     }
@@ -208,7 +223,7 @@ def detail(entry: Entry, compact: bool) -> list[str]:
     ]
     for event in entry.events:
         if event.get("kind") != "repeated" or event.keys() & {"why", "source"}:
-            lines.append(event_line(event))
+            lines.append(event_line(event, entry.clock))
     if entry.path and not compact:
         lines.append(f"file: {entry.path}")
     if entry.body and not compact:

@@ -70,6 +70,12 @@ def events(chosen: list[Log], with_key: str = "at") -> list[Event]:
     return sorted(whole, key=lambda event: str(event["at"]))
 
 
+def last_written(log: Log) -> str:
+    with suppress(OSError):
+        return dates.stamp(datetime.fromtimestamp(os.path.getmtime(log.path), UTC))
+    return log.day
+
+
 def of_this_session(view: View, with_key: str) -> list[Event]:
     return events(logs(view, session_key(view)), with_key)
 

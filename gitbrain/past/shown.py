@@ -4,7 +4,7 @@ Hooks run side by side, and take no lock. Each appends what it means to offer, a
 repeats an earlier one, or that overruns the session's budget, is void for every reader.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -66,10 +66,10 @@ def note_compaction(view: View) -> None:
         logs.append(view, {"compacted": True, "shown": []})
 
 
-def claim(view: View, to: Listener, moment: str, ids: Sequence[str], size: int) -> bool:
-    """Note an offer. False if another hook got in first, and it must not be made."""
-    logs.append(view, _offer(to, moment, ids, size))
-    return any(event.get("call") == to.call for event in _made(logs.of_this_session(view, "shown")))
+def claim(view: View, to: Listener, moment: str, ids: Sequence[str], size: int, why: Mapping[str, str] = {}) -> bool:
+    """Note an offer, and `why` each id came. False if another hook got in first, and it must not be made."""
+    logs.append(view, _offer(to, moment, ids, size) | ({"why": why} if why and view.home.setting("recap-days") else {}))
+    return any(event.get("call") == to.call for event in made(logs.of_this_session(view, "shown")))
 
 
 def lately(view: View) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def lately(view: View) -> dict[str, Any]:
         if log.day >= since[:10]:
             sessions.setdefault(log.session, []).append(log)
     moments: dict[str, dict[str, int]] = {}
-    for event in (event for found in sessions.values() for event in _made(logs.events(found, "shown"))):
+    for event in (event for found in sessions.values() for event in made(logs.events(found, "shown"))):
         tally = moments.setdefault(event["moment"], {"offers": 0, "entries": 0, "characters": 0})
         tally["offers"] += 1
         tally["entries"] += len(event["shown"])
@@ -93,7 +93,8 @@ def _offer(to: Listener, moment: str, ids: Sequence[str], size: int) -> logs.Eve
     return {"call": to.call, "subagent": to.subagent, "moment": moment, "shown": list(ids), "size": size}
 
 
-def _made(events: list[logs.Event]) -> Iterator[logs.Event]:
+def made(events: list[logs.Event]) -> Iterator[logs.Event]:
+    """Of one session's offers, those that reached the agent."""
     listeners: dict[str, Shown] = {}
     for event in _last_of_each_call(events):
         if listeners.setdefault(event.get("subagent", ""), Shown()).take(event):

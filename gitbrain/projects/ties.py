@@ -13,6 +13,8 @@ def grounded(view: View, record: Record, before: Record | None = None) -> Record
     """
     refs, anchors = record.fields.get("refs", ()), record.fields.get("anchors", [])
     settled = before.fields.get("refs", ()) if before else ()
+    if not view.has_files:
+        return record.updated(anchors=of_refs(anchors, refs))
     if before and _wording(before) != _wording(record):
         settled = [ref for ref in settled if not of_refs(anchors, [ref]) or view.files.drift([ref], anchors)]
     kept = of_refs(anchors, [ref for ref in refs if ref in settled])
@@ -40,6 +42,8 @@ def anchored_again(view: View, record: Record) -> Record:
 
 def present_refs(view: View, record: Record) -> list[str]:
     """Its refs, with names and line numbers updated where they have moved, and without those whose files are gone."""
+    if not view.has_files:
+        return list(record.fields.get("refs", ()))
     anchors = record.fields.get("anchors", ())
     refs = (ref for ref in record.fields.get("refs", ()) if not of_refs(anchors, [ref]) or view.files.has(ref))
     return [view.files.relocated(ref, anchors) for ref in refs]

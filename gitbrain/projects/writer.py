@@ -180,6 +180,14 @@ def write(view: View, *, to_global: bool = False) -> AbstractContextManager[Writ
     return in_shared(view, view.shared.global_area()) if to_global else in_project(view)
 
 
+def by_area(found: Iterable[Stored]) -> list[list[Stored]]:
+    """For one commit in each area. The shared ones come first, since those are the ones that may refuse."""
+    groups: dict[Area, dict[str, Stored]] = {}
+    for stored in sorted(found, key=lambda stored: stored.area.is_project):
+        groups.setdefault(stored.area, {})[stored.path] = stored
+    return [list(group.values()) for group in groups.values()]
+
+
 def write_beside(view: View, stored: Stored) -> AbstractContextManager[Writer]:
     """Write to the area that holds a record, if the record is this project's to change."""
     if stored.kind is MEMORY:

@@ -56,8 +56,13 @@ def change(view: View, id: str, kind: Kind, *, body: str | None, when: str | Non
         return writer.finish("edit", writer.revise(stored, changed))
 
 
-def set_state(view: View, id: str, kind: Kind, state: str, when: str | None = None) -> Written:
-    """Any state can follow any other. `when` is the day to chase a waiting task."""
+def set_state(
+    view: View, id: str, kind: Kind, state: str, when: str | None = None, *, is_sure: bool = False
+) -> Written:
+    """Any state can follow any other. `when` is the day to chase a waiting task.
+
+    `is_sure` if the caller has seen which run is next, and so means to finish it even on the day of the last.
+    """
     until = schedule.fields_for(view, when, may_repeat=False).get("due")
     stored = view.locate(id, kind)
     verb = {"open": "reopen", "waiting": "wait", "dropped": "drop"}.get(state, state)
@@ -65,7 +70,7 @@ def set_state(view: View, id: str, kind: Kind, state: str, when: str | None = No
 
         def changed(record: Record) -> Record:
             is_run = state == "done" and kind is TASK
-            record = _finished(writer, record) if is_run else _moved(writer, record, state)
+            record = _finished(writer, record, is_sure) if is_run else _moved(writer, record, state)
             return _put_off(writer, record, until) if until else record
 
         return writer.finish(verb, writer.revise(stored, changed))
@@ -111,14 +116,14 @@ def _moved(writer: Writer, record: Record, state: str) -> Record:
     return record if states.last_state(record) == state else _with_event(writer, record.updated(status=None), state)
 
 
-def _finished(writer: Writer, record: Record) -> Record:
+def _finished(writer: Writer, record: Record, is_sure: bool) -> Record:
     due = due_of(record, writer.clock.zone)
     if "repeat" not in record.fields or due is None:
         return _moved(writer, record, "done")
     # A second `done` on the same day must not complete the next run too.
     today = writer.clock.day_of(dates.now())
     was_done_today = any(writer.clock.day_of(run["at"]) == today for run in runs_done(record) if "at" in run)
-    if was_done_today and due > datetime.now(UTC):
+    if was_done_today and due > datetime.now(UTC) and not is_sure:
         return _moved(writer, record, "done")
     # Record the run under its scheduled time, even if it was snoozed.
     unsnoozed = record.updated(events=[e for e in record.fields.get("events", ()) if e.get("kind") != "snoozed"])

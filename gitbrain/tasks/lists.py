@@ -33,8 +33,10 @@ def counts_by_state(view: View) -> dict[str, int]:
     return {state: in_state(view, state, 0, 0).total for state in reversed(STATES)}
 
 
-def due(view: View, kind: Kind, limit: int) -> Page[Entry]:
-    return view.select(Filter(kind, live_only=False, statuses=OWED, due_by=dates.now()), limit, view.own, Order.SOONEST)
+def due(view: View, kind: Kind, limit: int, states: tuple[str, ...] = OWED) -> Page[Entry]:
+    return view.select(
+        Filter(kind, live_only=False, statuses=states, due_by=dates.now()), limit, view.own, Order.SOONEST
+    )
 
 
 def jobs(view: View, limit: int) -> Page[Entry]:
@@ -53,11 +55,13 @@ def with_progress(view: View, entry: Listed) -> Goal:
     """Sets a goal's `done`, `steps` and `next`. A dropped task is no longer part of the plan."""
     goal = entry.of(Goal)
     plan = Filter(TASK, live_only=False, parent=goal.id)
-    owed = view.select(plan._replace(statuses=OWED), 1, view.own, Order.FIRST_STEP)
-    goal.done = view.count(plan._replace(statuses=("done",)), view.own)
-    goal.steps = goal.done + owed.total
+    owed = view.select(plan._replace(statuses=OWED), EVERYTHING, view.own, Order.FIRST_STEP)
+    # A repeating task is done from when a run is finished until the next is due.
+    waiting = [step for step in owed.entries if step.status in OWED]
+    goal.steps = view.count(plan._replace(statuses=("done",)), view.own) + owed.total
+    goal.done = goal.steps - len(waiting)
     goal.next = None
-    for step in owed.entries:
+    for step in waiting[:1]:
         goal.next = {"id": step.id, "title": step.title, "status": step.status, "untrusted": step.untrusted}
         goal.untrusted |= step.untrusted  # The step's title is printed on the goal's line.
     return goal

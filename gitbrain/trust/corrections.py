@@ -44,10 +44,11 @@ def settle(view: View, kept: Stored, ended: list[Stored]) -> Written:
 
 def _clash(one: Stored, other: Stored) -> bool:
     """False if the two have the same text, are on different branches, or are both meant to stand:
-    one session wrote both, or one superseded the other, which was then restored.
+    one session wrote both, someone said so, or one superseded the other, which was then restored.
     """
     first, second = one.record.fields, other.record.fields
     is_restored = (one.record.id in second["supersedes"]) != (other.record.id in first["supersedes"])
     is_split = "session" in first and first["session"] == second.get("session")
     is_same = one.record.id == other.record.id or one.record.fingerprint == other.record.fingerprint
-    return not (is_split or is_same or is_restored) and first.get("branch") == second.get("branch")
+    both_hold = other.record.id in first.get("holds_with", ()) or one.record.id in second.get("holds_with", ())
+    return not (is_split or is_same or is_restored or both_hold) and first.get("branch") == second.get("branch")

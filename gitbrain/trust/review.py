@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -12,7 +13,7 @@ from gitbrain.base.errors import GitbrainError
 from gitbrain.base.text import shorten
 from gitbrain.cache import terms
 from gitbrain.cache.filters import Filter
-from gitbrain.cache.questions import Cache, Outline
+from gitbrain.cache.questions import Outline
 from gitbrain.cache.rows import Stored
 from gitbrain.memory import lessons
 from gitbrain.past.subject import subject_of
@@ -20,26 +21,28 @@ from gitbrain.projects.view import View
 from gitbrain.projects.writer import write
 from gitbrain.records.entry import Entry
 from gitbrain.records.kinds.dismissal import DISMISSAL
-from gitbrain.records.kinds.memory import DISPUTED, HELPED, MEMORY, STATED, rung_of, votes
+from gitbrain.records.kinds.memory import DISPUTED, HELPED, MEMORY, STATED, Memory, rung_of, votes
 from gitbrain.records.kinds.utterance import UTTERANCE
-from gitbrain.records.record import derived_id, new_record
+from gitbrain.records.record import Record, derived_id, new_record
 from gitbrain.records.results import Written
-from gitbrain.trust.likeness import alike, groups_of, packed
+from gitbrain.trust.likeness import groups_of
+from gitbrain.trust.pairs import pairs
 from gitbrain.trust.recurring import SAID, recurring
+from gitbrain.trust.standing import drifted, explained
 
 UNUSED_DAYS = 180
-_DUPLICATE_FROM, _SAME_CORRECTION_FROM = 0.8, 0.5
+_SAME_CORRECTION_FROM = 0.5
 _STANDING_TYPES = ("constraint", "directive", "schema", "episode")
 _SCOLDING = terms.gist("never always told said wrong")
 _COMPLAINTS = terms.gist("failing broken error working file revert same")
-_QUICKLY_SEARCHED = 1000
 REASONS = {
     "disputed": "Disputed",
-    "drifted": "Their files have changed",
+    "drifted": "What they speak of has changed",
     "correction": "Corrections that the user has made more than once",
     "said": "Said in more than one session, with no memory of it",
     "solved": "Solved in more than one session, with no memory of it",
-    "duplicate": "Near duplicates, or contradictions",
+    "rivals": "Rivals: the later may replace the earlier, or both may hold",
+    "duplicate": "Near duplicates",
     "publish": "Patterns worth publishing",
     "unused": f"Not repeated, confirmed or found helpful for {UNUSED_DAYS} days",
 }
@@ -56,13 +59,9 @@ class _Found(NamedTuple):
 
     @property
     def id(self) -> str:
-        return derived_id(
-            self.reason, self.occasion, *self.ids[: 1 if self.reason == "correction" or self.turns else 2]
-        )
-
-
-_last_search: dict[str, tuple[set[tuple[str, str]], list[tuple[str, str]]]] = {}
-"""For each project, the memories that a server last searched for duplicates, and the pairs that it found."""
+        # One id for a pair, whether it is judged to be rivals or duplicates.
+        reason = "duplicate" if self.reason == "rivals" else self.reason
+        return derived_id(reason, self.occasion, *self.ids[: 1 if reason == "correction" or self.turns else 2])
 
 
 class Suggestion(NamedTuple):
@@ -75,38 +74,57 @@ class Suggestion(NamedTuple):
 class Review(NamedTuple):
     suggestions: list[Suggestion]
     totals: dict[str, int]
+    has_more: bool
+    headings: dict[str, str] = REASONS
 
 
-def review(view: View, limit: int, skipped: int = 0, *, may_lag: bool = False, with_past: bool = True) -> Review:
-    """At most `limit` for each reason. `may_lag` makes do with this process's last search for duplicates."""
-    totals = dict.fromkeys(REASONS, 0)
+def review(view: View, limit: int, skipped: int = 0, *, as_one_list: bool = False, may_lag: bool = False) -> Review:
+    """At most `limit` for each reason, or in all. `may_lag` makes do with this process's last search for duplicates."""
+    totals: Counter[str] = Counter()
     suggestions = []
-    for found in _undismissed(view, may_lag, with_past):
+    for found in _undismissed(view, may_lag):
         totals[found.reason] += 1
-        if skipped < totals[found.reason] <= skipped + limit:
+        if skipped < (totals.total() if as_one_list else totals[found.reason]) <= skipped + limit:
             entries = list(found.turns[-5:] or map(view.get, found.ids[-5:]))
+            entries = [explained(view, entries[0].of(Memory))] if found.reason == "drifted" else entries
             suggestions.append(Suggestion(found.id, found.reason, entries, found.commands))
-    return Review(suggestions, {reason: total for reason, total in totals.items() if total})
+    longest = totals.total() if as_one_list else max(totals.values(), default=0)
+    return Review(suggestions, dict(totals), longest > skipped + limit)
 
 
-def dismiss(view: View, id: str) -> Written:
-    """Dismiss a suggestion. The dismissal is stored as a record, so that it holds on every machine."""
-    meant = [found for found in _undismissed(view) if id.strip() and found.id.startswith(id.strip().lower())]
-    if len(meant) != 1:
-        raise GitbrainError(
-            "not-found", "No one suggestion has that id.", "A suggestion has an id of its own, in `gitbrain review`."
-        )
-    title = f"Dismissed: {meant[0].reason} {' '.join(meant[0].ids[:2])}"
+def dismiss(view: View, ids: Sequence[str]) -> list[Written]:
+    """Dismiss suggestions, in one commit. Each is stored as a record, so that it holds on every machine.
+
+    To dismiss a pair is to say that both hold.
+    """
+    every, meant = _undismissed(view), {}
+    for id in ids:
+        matching = [found for found in every if id.strip() and found.id.startswith(id.strip().lower())]
+        if len(matching) != 1:
+            hint = "A suggestion has an id of its own, in `gitbrain review`."
+            raise GitbrainError("not-found", f"No one suggestion has the id {id.strip()[:64]}.", hint)
+        meant[matching[0].id] = matching[0]
     with write(view) as writer:
-        return writer.store(DISMISSAL, new_record({"id": meant[0].id, "title": title}, ""))
+        records = []
+        for found in meant.values():
+            title = f"Dismissed: {found.reason} {' '.join(found.ids[:2])}"
+            records.append(writer.signed(new_record({"id": found.id, "title": title}, "")))
+            writer.add(DISMISSAL, records[-1])
+            for later in writer.with_id(found.ids[1])[:1] if found.reason in ("rivals", "duplicate") else ():
+                writer.revise(later, partial(_holding_with, found.ids[0]))
+        # Not "add", whose subject would say that the commit changed only one record.
+        return [one._replace(action="add") for one in writer.finish_all("dismiss", records)]
 
 
-def _undismissed(view: View, may_lag: bool = False, with_past: bool = True) -> list[_Found]:
+def _holding_with(other: str, record: Record) -> Record:
+    return record.updated(holds_with=[*record.fields.get("holds_with", ()), other])
+
+
+def _undismissed(view: View, may_lag: bool = False) -> list[_Found]:
     said = view.stored(Filter(UTTERANCE, parent="correction"), view.own)
     dismissed = {stored.record.id for stored in view.stored(Filter(DISMISSAL), view.own)}
     found = [*_disputed(view), *_drifted(view), *_corrections(view, said)]
-    found += _recurring(view) if with_past else ()
-    found += [*_duplicates(view, may_lag), *_worth_publishing(view), *_unused(view)]
+    found += [*_recurring(view), *_pairs(view, may_lag), *_worth_publishing(view), *_unused(view)]
     return [one for one in found if one.id not in dismissed] if dismissed else found
 
 
@@ -124,10 +142,11 @@ def _disputed(view: View) -> Iterator[_Found]:
 
 
 def _drifted(view: View) -> Iterator[_Found]:
-    for id, refs, anchors in view.gather(Cache.anchored, view.own) if view.has_files else ():
-        if view.files.drift(refs, anchors):
-            commands = [f"gitbrain confirm {id} --evidence TEXT", f"gitbrain remember TEXT --supersedes {id}"]
-            yield _Found("drifted", [id], commands, str(sorted(anchors)))
+    for id, refs, anchors in drifted(view):
+        commands = [f"gitbrain confirm {id} --evidence TEXT", f"gitbrain remember TEXT --supersedes {id}"]
+        yield _Found(
+            "drifted", [id], commands, str([sorted(anchors), *(view.files.gist(ref, anchors) for ref in refs)])
+        )
 
 
 def _corrections(view: View, corrections: list[Stored]) -> Iterator[_Found]:
@@ -159,29 +178,16 @@ def _recurring(view: View) -> Iterator[_Found]:
         yield _Found(reason, [turn.id for turn in turns], commands, turns=turns)
 
 
-def _duplicates(view: View, may_lag: bool) -> Iterator[_Found]:
-    wanted = Filter(except_types=("episode",))
-    present = {(outline.id, outline.fingerprint) for outline in _outlines(view, wanted)}
-    key = "".join([view.home.path, *view.ids[:1]])
-    may_lag = may_lag and len(present) > _QUICKLY_SEARCHED
-    if key not in _last_search or not (may_lag or present <= _last_search[key][0]):
-        _last_search[key] = present, view.ask(partial(_alike_pairs, wanted), view.own)
-    ids = {id for id, _ in present}
-    # Each is offered once, against the latest that it resembles.
-    for old, new in reversed(dict(pair for pair in _last_search[key][1] if ids.issuperset(pair)).items()):
-        yield _Found("duplicate", [old, new], [f"gitbrain edit {new} --supersedes {old}"])
-
-
-def _alike_pairs(wanted: Filter, caches: list[Cache]) -> list[tuple[str, str]]:
-    ids, settings, titles, texts = [], [], [], []
-    for record in (stored.record for cache in caches for stored in cache.find(wanted)):
-        ids.append(record.id)
-        settings.append((record.fields.get("scope"), record.fields.get("rule")))
-        titles.append(record.title)
-        texts.append(packed(set(f"{record.title} {record.body[:1000]}".casefold().split()) - terms.STOP_WORDS))
-    gists = [packed(words if len(words) > 1 else ()) for words in terms.gists(titles)]
-    pairs = sorted({*alike(gists, _DUPLICATE_FROM), *alike(texts, _DUPLICATE_FROM)})
-    return [(ids[old], ids[new]) for old, new in pairs if settings[old] == settings[new] and ids[old] != ids[new]]
+def _pairs(view: View, may_lag: bool) -> Iterator[_Found]:
+    for old, new, fuller, _ in sorted(pairs(view, may_lag), key=lambda pair: pair.fuller is not None):
+        if fuller:
+            yield _Found(
+                "duplicate", [old, new], [f"gitbrain edit {fuller} --supersedes {old if fuller == new else new}"]
+            )
+        else:
+            yield _Found(
+                "rivals", [old, new], [f"gitbrain edit {new} --{link} {old}" for link in ("holds-with", "supersedes")]
+            )
 
 
 def _worth_publishing(view: View) -> Iterator[_Found]:
@@ -198,9 +204,13 @@ def _worth_publishing(view: View) -> Iterator[_Found]:
 
 def _unused(view: View) -> Iterator[_Found]:
     """Memories untouched for UNUSED_DAYS. Rules and the like are exempt, since they are used without feedback."""
-    long_ago = dates.stamp(datetime.now(UTC) - timedelta(days=UNUSED_DAYS))
-    for outline in _outlines(view, Filter(except_types=_STANDING_TYPES)):
-        if outline.affirmed < long_ago:
+    long_ago, wanted = datetime.now(UTC) - timedelta(days=UNUSED_DAYS), Filter(except_types=_STANDING_TYPES)
+    # What was imported since has had no time to be used, however old its source is.
+    lately = wanted._replace(written_since=int(long_ago.timestamp() * 1e9))
+    imported = view.gather(lambda c: set(c.ids(lately)) - set(c.ids(lately._replace(no_imports=True))), view.own)
+    exempt, limit = set(imported), dates.stamp(long_ago)
+    for outline in _outlines(view, wanted):
+        if outline.affirmed < limit and outline.id not in exempt:
             id = outline.id
             yield _Found(
                 "unused", [id], [f"gitbrain confirm {id} --evidence TEXT", f"gitbrain retract {id} --why TEXT"]

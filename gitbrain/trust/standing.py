@@ -1,11 +1,14 @@
 """Read where a memory stands: its rung and what is behind it, and the memories that helped alongside it."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
 from gitbrain.base import dates
 from gitbrain.base.errors import GitbrainError, Unreadable, counted
+from gitbrain.cache.filters import Filter
 from gitbrain.cache.questions import Cache
+from gitbrain.home.brain import Area
 from gitbrain.memory import rivals
 from gitbrain.projects.drift import causes
 from gitbrain.projects.view import View
@@ -25,6 +28,7 @@ from gitbrain.records.kinds.memory import (
     witnesses,
 )
 from gitbrain.records.record import Record
+from gitbrain.records.results import Page
 
 HALF_LIFE_DAYS = 30
 _LEAST_STRENGTH = 0.25
@@ -120,3 +124,18 @@ def _freshness(at: str) -> float:
     except Unreadable:
         return 0
     return float(0.5 ** (max(0, age.total_seconds()) / 86400 / HALF_LIFE_DAYS))
+
+
+def drifted(view: View) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each such memory's id, the refs that have drifted, and its anchors."""
+    for id, refs, anchors in view.gather(Cache.anchored, view.own) if view.has_files else ():
+        if changes := view.files.drift(refs, anchors):
+            yield id, [change["ref"] for change in changes], anchors
+
+
+def listed(
+    view: View, wanted: Filter, limit: int, areas: list[Area] | None = None, *, only_drifted: bool = False
+) -> Page[Entry]:
+    if only_drifted and not (wanted := wanted._replace(ids=tuple(id for id, *_ in drifted(view)))).ids:
+        return Page([], 0)
+    return view.select(wanted, limit, areas)

@@ -1,14 +1,16 @@
 """Confirm a memory, object to it, or say whether it helped. Each adds an event, and deletes nothing."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.cache.rows import Stored
 from gitbrain.memory import lessons
 from gitbrain.memory.drafts import relative_ref
 from gitbrain.projects import ties
 from gitbrain.projects.drift.files import of_refs
 from gitbrain.projects.view import View
-from gitbrain.projects.writer import Writer, in_project, in_shared, settled_member
+from gitbrain.projects.writer import Writer, by_area, in_project, in_shared, settled_member
 from gitbrain.records import states
 from gitbrain.records.fields import Event, split_ref
 from gitbrain.records.kinds.memory import HELPED, WRONG, Memory, confirmations, seat_of, voice_of, votes, wording_of
@@ -22,8 +24,10 @@ _Say = Callable[..., Event]
 """Makes an event. On a global memory, it adds this project's seat."""
 
 
-def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Written:
-    """`refs` say where its files, or its lines in them, now are."""
+def confirm(view: View, ids: Sequence[str], evidence: str, refs: Sequence[str] = ()) -> list[Written]:
+    """In one commit. `refs` say where one memory's files, or its lines in them, now are."""
+    if refs and len(ids) > 1:
+        raise BadInput("usage", "--ref is for one memory.", "Confirm that one by itself.")
     evidence = _checked(evidence, "Say with --evidence what you saw: a test, a command's output, a line of code.")
     moved = [relative_ref(view, ref) for ref in refs]
 
@@ -38,8 +42,9 @@ def confirm(view: View, id: str, evidence: str, refs: Sequence[str] = ()) -> Wri
             record = ties.anchored_again(view, record.updated(refs=[*kept, *moved], anchors=anchors))
         return _with_new(record, event, confirmations(record), "evidence")
 
-    gone = [item["ref"] for item in view.entry(view.locate(id)).of(Memory).drift if item["state"] == "gone"]
-    return _judge(view, id, "confirm", change)._replace(gone=[] if moved else gone)
+    entries = [view.entry(view.locate(id)).of(Memory) for id in ids]
+    gone = {entry.id: [item["ref"] for item in entry.drift if item["state"] == "gone"] for entry in entries}
+    return [one._replace(gone=[] if moved else gone[one.entry.id]) for one in _judge_all(view, ids, "confirm", change)]
 
 
 def object_to(view: View, id: str, why: str) -> Written:
@@ -91,22 +96,34 @@ def feedback(view: View, id: str, *, helped: bool, why: str | None = None) -> Wr
 
 
 def _judge(view: View, id: str, verb: str, change: Callable[[Record, _Say], Record]) -> Written:
-    stored = view.locate(id)
-    if stored.status != "live" and verb in ("confirm", "object"):
-        instead = f"Use {stored.superseded_by[0]}, which replaced it." if stored.superseded_by else "Restore it first."
-        raise GitbrainError("not-live", f"{stored.record.id} is {stored.status}.", instead)
-    seat = None
-    if not stored.area.is_project:
-        project_id = "" if view.is_nowhere else settled_member(view).project.id
-        seat = seat_of(project_id, stored.record.id) if project_id else "none"
+    return _judge_all(view, [id], verb, change)[0]
+
+
+def _judge_all(view: View, ids: Sequence[str], verb: str, change: Callable[[Record, _Say], Record]) -> list[Written]:
+    found = list(map(view.locate, ids))
+    for stored in found:
+        if stored.status != "live" and verb in ("confirm", "object"):
+            instead = (
+                f"Use {stored.superseded_by[0]}, which replaced it." if stored.superseded_by else "Restore it first."
+            )
+            raise GitbrainError("not-live", f"{stored.record.id} is {stored.status}.", instead)
+    return [written for group in by_area(found) for written in _judge_in_area(view, group, verb, change)]
+
+
+def _judge_in_area(
+    view: View, group: list[Stored], verb: str, change: Callable[[Record, _Say], Record]
+) -> list[Written]:
+    area = group[0].area
+    project_id = "" if area.is_project or view.is_nowhere else settled_member(view).project.id
     writer: Writer
-    with in_project(view) if stored.area.is_project else in_shared(view, stored.area) as writer:
 
-        def say(kind: str, **details: object) -> Event:
-            return writer.event(kind, seat=seat, **details)
+    def changed(record: Record) -> Record:
+        seat = None if area.is_project else seat_of(project_id, record.id) if project_id else "none"
+        return change(record, partial(writer.event, seat=seat))
 
-        written = writer.finish(verb, record := writer.revise(stored, lambda record: change(record, say)))
-    if stored.area.is_project and verb in ("object", "answer", "withdraw"):
+    with in_project(view) if area.is_project else in_shared(view, area) as writer:
+        written = writer.finish_all(verb, records := [writer.revise(stored, changed) for stored in group])
+    for record in records if area.is_project and verb in ("object", "answer", "withdraw") else ():
         _tell_copies(view, record)
     return written
 

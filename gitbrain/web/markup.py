@@ -15,6 +15,7 @@ from gitbrain.base.text import shorten
 from gitbrain.output import entries, owed, safe, syncs
 from gitbrain.records.kinds.lead import Lead
 from gitbrain.records.kinds.task import Task
+from gitbrain.records.states import OWED
 from gitbrain.web.actions import version_of
 from gitbrain.web.place import Place
 
@@ -75,6 +76,19 @@ def _due(entry: Task | Lead) -> str:
     return (owed.due_text(entry) or "").removesuffix(f" {local}")
 
 
+@pass_context
+def _local(page: jinja2.runtime.Context, moment: str) -> str:
+    """A stored time on the reader's clock."""
+    place: Place = page["place"]
+    if moment.endswith("T00:00:00Z"):
+        return moment[:10]
+    return place.view.clock.local(datetime.fromisoformat(moment)).strftime("%Y-%m-%d %H:%M")
+
+
+def _is_due(entry: Task | Lead) -> bool:
+    return entry.status in OWED and entry.due is not None and datetime.fromisoformat(entry.due) <= datetime.now(UTC)
+
+
 def _diff(record: dict[str, Any]) -> list[str]:
     lines = ["…" if line.startswith("@@") else line for line in syncs.details(record)]
     return lines[lines[:1] == ["…"] :]
@@ -97,6 +111,10 @@ _environment.filters |= {
     "ago": ago,
     "shorten": shorten,
     "due": _due,
+    "objections": entries.open_objections,
+    "is_due": _is_due,
+    "local": _local,
+    "what_changed": entries.what_changed,
     "spell": syncs.spell,
 }
 _environment.filters |= {

@@ -1,23 +1,32 @@
 """What each page shows. Each function gives its template's values."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 from itertools import groupby
 from typing import Any
 
 from gitbrain.base.errors import GitbrainError
 from gitbrain.cache import model
-from gitbrain.history import descriptions
+from gitbrain.cache.filters import Filter
+from gitbrain.cache.questions import Cache
+from gitbrain.history import descriptions, undo
+from gitbrain.history import sessions as agents
 from gitbrain.measures import series
-from gitbrain.memory import recall, stats
+from gitbrain.memory import recall, rivals, stats
 from gitbrain.memory.search import Query, search
 from gitbrain.moments.brief import compose
 from gitbrain.output import briefs, data
+from gitbrain.past.turns import Turn
 from gitbrain.projects import changes
+from gitbrain.projects.changes import Change
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
-from gitbrain.records.kinds.memory import RUNGS, Memory
+from gitbrain.records.kinds.measure import Reading
+from gitbrain.records.kinds.memory import MEMORY, RULES, RUNGS, Memory
 from gitbrain.records.kinds.secret import SECRET
+from gitbrain.records.kinds.task import TASK
 from gitbrain.records.kinds.trait import TRAIT
 from gitbrain.records.record import is_generated_id
 from gitbrain.records.results import Hit, Page
@@ -26,15 +35,23 @@ from gitbrain.sync import outcomes
 from gitbrain.tasks import lists
 from gitbrain.trust import conflicts, standing
 from gitbrain.trust import review as reviewing
-from gitbrain.web import charts
+from gitbrain.web import actions, charts
 from gitbrain.web.place import PAGE_SIZE, Place
 
 Values = dict[str, Any]
 _UNLISTED = (SECRET.noun, TRAIT.noun)
 _MOST_SEARCHED = 600
-_MOST_READINGS = 120
+_MOST_DOTS, _MOST_OF_THE_PAST, _REVIEWED = 120, 5, 10
+_PERIODS = {
+    "": ("All", 0),
+    "year": ("A year", 365),
+    "quarter": ("90 days", 90),
+    "month": ("30 days", 30),
+    "week": ("7 days", 7),
+}
 _MEASURES_TO_A_PAGE = 8
-_MOST_HISTORY = 20
+_MOST_HISTORY, _MOST_OF_A_SESSION = 20, 100
+_USUAL_TYPES = ("fact", "decision", "constraint", "gotcha", "pattern", "directive", "schema", "episode")
 
 
 def overview(place: Place) -> Values:
@@ -55,21 +72,35 @@ def overview(place: Place) -> Values:
 def memories(place: Place, only_type: str | None = None) -> Values:
     view, asked = place.view, place.query
     rung = asked.get("rung") if asked.get("rung") in RUNGS else None
-    given: Values = {"type": only_type or asked.get("type") or None, "scope": asked.get("scope"), "rung": rung}
+    given: Values = {"type": only_type or asked.get("type") or None, "rung": rung}
     wanted = recall.make_filter(view, include_retracted="ended" in asked, **given)
+    wanted = wanted._replace(
+        within_scope=asked.get("scope", ""), statuses=("superseded", "retracted") if "ended" in asked else ()
+    )
+    past: list[Hit] = []
     areas = [area for area in place.areas if asked.get("project", "") in ("", area.label)]
     if text := asked.get("q", "").lstrip():
         limit = min(place.skipped + PAGE_SIZE, _MOST_SEARCHED)
         found = search(view, Query(text, wanted, limit, semantic=None, areas=areas, is_being_typed=True)).page
         named = _found(place, [text.strip()]) if not found.entries and is_generated_id(text.strip()) else []
         found = Page([_with_opening(entry) for entry in named if entry.kind == "memory"], 1) if named else found
-        page, total = Page(found.entries[place.skipped :], min(found.total, _MOST_SEARCHED)), found.total
+        page, total = (
+            Page(
+                found.entries[place.skipped :],
+                len(found.entries) if len(found.entries) < limit else min(found.total, _MOST_SEARCHED),
+            ),
+            found.total,
+        )
+        if wanted == Filter() and place.page == 1 and not place.is_all and view.home.setting("past"):
+            past = search(view, Query(text, limit=_MOST_OF_THE_PAST, areas=view.own, in_past=True)).page.entries
     else:
         newest = view.newest(wanted, place.skipped, PAGE_SIZE, areas)
         page, total = Page(list(map(_with_opening, newest.entries)), newest.total), newest.total
     return {
         "found": page,
         "total": total,
+        "past": past,
+        "last_page": _last(page.total),
         "only_type": only_type,
         "facets": stats.facets(view, areas),
         "rungs": RUNGS,
@@ -81,7 +112,7 @@ def record(place: Place, id: str) -> Values:
     entry = standing.show(view, id, all_projects=place.is_all)
     if entry.kind in _UNLISTED:
         raise GitbrainError("not-found", "The dashboard does not show that.", "Use the command line.")
-    in_sight = entry.kind != "memory" or entry.project in (view.name, "global")
+    in_sight = not isinstance(entry, Turn) and (entry.kind != "memory" or entry.project in (view.name, "global"))
     values: Values = {
         "entry": entry,
         "fields": data.of(entry),
@@ -91,17 +122,62 @@ def record(place: Place, id: str) -> Values:
     if isinstance(entry, Memory):
         values["entry"] = standing.climb(view, entry)
         values |= {"supersedes": _found(place, entry.supersedes), "superseded_by": _found(place, entry.superseded_by)}
+        values["rivals"] = _rivals(place, entry) if in_sight and entry.status == "live" else []
     values["is_in_conflict"] = any(other.entry.id == entry.id for other in conflicts.in_records(view))
     if entry.kind == "goal":
         values["plan"] = lists.tasks(view, 200, everything=True, goal=entry.id)
     return values | {"rungs": RUNGS[:-1]}
 
 
+def _rivals(place: Place, entry: Memory) -> list[list[Entry]]:
+    """Each pair, the earlier first. A memory that was restored is a rival of its correction."""
+    view, stored = place.view, place.view.locate(entry.id)
+    ids = [one.record.id for one in view.gather(lambda cache: rivals.of(cache, stored), [stored.area])]
+    ids += [*entry.supersedes, *(event.get("undoes", "") for event in entry.events if event.get("kind") == "restored")]
+    others = (other for other in _found(place, ids) if isinstance(other, Memory) and other.status == "live")
+    settled = set(view.gather(Cache.holding_together))
+    pairs = (
+        sorted([other, entry] if other.id in entry.supersedes else [entry, other], key=lambda one: one.created)
+        for other in others
+    )
+    return [[old, new] for old, new in pairs if settled.isdisjoint([(old.id, new.id), (new.id, old.id)])]
+
+
+def write(place: Place, action: str, id: str, origin: str) -> Values:
+    """The form that adds, edits or supersedes a memory. `origin` is the id of what a new one comes of."""
+    entry = place.view.get(id, MEMORY).of(Memory) if action != "add" else None
+    typed = actions.as_typed(entry) if entry else actions.Form("").typed
+    typed |= {"why": ""} if action == "supersede" else {}
+    source = standing.show(place.view, origin) if origin else None
+    types = sorted({*_USUAL_TYPES, *stats.facets(place.view, place.view.own)["types"]})
+    return {"action": action, "entry": entry, "typed": typed, "source": source, "types": types, "rules": RULES}
+
+
+def sessions(place: Place) -> Values:
+    found, total = agents.summaries(place.view, place.skipped, PAGE_SIZE)
+    return {"found": found, "last_page": _last(total)}
+
+
+def session(place: Place, key: str) -> Values:
+    summary, offers, stored = agents.account(place.view, key)
+    return {
+        "session": summary,
+        "offers": offers,
+        "stored": stored,
+        "changes": _described(place.view, stored[:_MOST_OF_A_SESSION], in_full=False),
+        "outlook": undo.outlook(place.view, stored),
+    }
+
+
 def tasks(place: Place) -> Values:
     counts = lists.counts_by_state(place.view)
     state = place.query.get("state") if place.query.get("state") in counts else "open"
     found = lists.in_state(place.view, str(state), place.skipped, PAGE_SIZE)
-    return {"counts": counts, "state": state, "found": found, "goals": lists.goals(place.view, 20)}
+    to_chase = (
+        lists.due(place.view, TASK, PAGE_SIZE, ("waiting",)).entries if (state, place.page) == ("open", 1) else []
+    )
+    values = {"counts": counts, "state": state, "found": found, "to_chase": to_chase}
+    return values | {"goals": lists.goals(place.view, 20), "last_page": _last(found.total)}
 
 
 def leads(place: Place) -> Values:
@@ -111,51 +187,71 @@ def leads(place: Place) -> Values:
     shown = {
         stage: Page(found[place.skipped : place.skipped + PAGE_SIZE], len(found)) for stage, found in stages.items()
     }
-    return {"stages": shown, "longest": max(map(len, stages.values()), default=0)}
+    return {"stages": shown, "last_page": _last(max(map(len, stages.values()), default=0))}
 
 
 def inbox(place: Place) -> Values:
-    return {"found": notes.inbox(place.view, PAGE_SIZE, include_done="done" in place.query, skipped=place.skipped)}
+    found = notes.inbox(place.view, PAGE_SIZE, include_done="done" in place.query, skipped=place.skipped)
+    return {"found": found, "last_page": _last(found.total)}
 
 
 def measures(place: Place) -> Values:
-    every = series.overview(place.view)
+    view, every = place.view, series.overview(place.view)
+    period = place.query.get("period", "") if place.query.get("period") in _PERIODS else ""
+    first = str(view.clock.today() - timedelta(days=_PERIODS[period][1] - 1)) if period else None
     shown = every[(place.page - 1) * _MEASURES_TO_A_PAGE :][:_MEASURES_TO_A_PAGE]
-    drawn = [
-        (latest, charts.measure(series.readings(place.view, latest.measure, _MOST_READINGS), latest.limit))
-        for latest in shown
-    ]
-    return {"measures": drawn, "total": len(every), "size": _MEASURES_TO_A_PAGE}
+    drawn = [(latest, *_chart(view, latest, first)) for latest in shown]
+    return {
+        "measures": drawn,
+        "period": period,
+        "periods": _PERIODS,
+        "last_page": _last(len(every), _MEASURES_TO_A_PAGE),
+    }
+
+
+def _chart(view: View, latest: Reading, first_day: str | None) -> tuple[charts.Chart | None, int]:
+    """Also returns how many readings it has."""
+    readings = series.readings(view, latest.measure, _MOST_DOTS + 1, first_day)
+    values, labels = [(one.date, one.value) for one in readings], list(map(charts.label_of, readings))
+    if len(readings) > _MOST_DOTS:
+        values, labels = series.values_since(view, latest.measure, first_day), []
+    return charts.measure(values, labels, latest.limit, view.clock) if values else None, len(values)
 
 
 def review(place: Place) -> Values:
-    view = place.view
-    found = reviewing.review(view, 10, skipped=(place.page - 1) * 10, may_lag=True, with_past=False)
-    disputed = conflicts.in_records(view)
-    values = {
-        "conflicts": disputed[(place.page - 1) * 10 :][:10],
+    view, skipped = place.view, (place.page - 1) * _REVIEWED
+    found, disputed = reviewing.review(view, _REVIEWED, skipped, may_lag=True), conflicts.in_records(view)
+    shown = disputed[skipped:][:_REVIEWED]
+    corrections = [value["id"] for one in shown for value in one.conflicts if "id" in value]
+    return {
+        "conflicts": shown,
+        "corrections": {entry.id: entry for entry in _found(place, corrections)},
         "files": conflicts.in_files(view),
         "own": conflicts.in_project(view),
-    }
-    return values | {
         "review": found,
-        "reasons": reviewing.REASONS,
-        "longest": max([len(disputed), *found.totals.values()]),
+        "last_page": _last(max([len(disputed), *found.totals.values()]), _REVIEWED),
     }
 
 
 def prepare(place: Place) -> None:
     model.preload(place.view.home)
     changes.read_headings(place.view)
-    reviewing.review(place.view, 1, with_past=False)
+    reviewing.review(place.view, 1)
+
+
+def _last(total: int, size: int = PAGE_SIZE) -> int:
+    return max(1, math.ceil(total / size))
 
 
 def _changes(view: View, id: str | None, limit: int) -> list[Values]:
-    found = (
-        descriptions.describe(view, change, in_full=id is not None)
-        for change in changes.log(view, id, None, None, limit, most_records=5)
+    return _described(view, changes.log(view, id, None, None, limit, most_records=5), in_full=id is not None)
+
+
+def _described(view: View, found: list[Change], *, in_full: bool) -> list[Values]:
+    every = (
+        descriptions.describe(view, one, in_full=in_full) | {"outlook": undo.outlook(view, [one])} for one in found
     )
-    return [change for change in found if not any(record["kind"] in _UNLISTED for record in change["records"])]
+    return [change for change in every if not any(record["kind"] in _UNLISTED for record in change["records"])]
 
 
 def _with_opening(entry: Entry) -> Hit:
@@ -174,11 +270,32 @@ def _found(place: Place, ids: list[str]) -> list[Entry]:
     return found
 
 
-IN_ALL: dict[str, tuple[str, Callable[[Place], Values]]] = {
+_IN_ALL: dict[str, tuple[str, Callable[[Place], Values]]] = {
     "": ("overview", overview),
     "memories": ("memories", memories),
     "patterns": ("memories", lambda place: memories(place, "pattern")),
     "directives": ("memories", lambda place: memories(place, "directive")),
 }
-"""Each page's path, with its template and its values."""
-IN_PROJECT = IN_ALL | {page.__name__: (page.__name__, page) for page in (tasks, leads, inbox, measures, review)}
+"""Each tab's path, with its template and its values."""
+_IN_PROJECT = _IN_ALL | {
+    page.__name__: (page.__name__, page) for page in (tasks, leads, inbox, measures, sessions, review)
+}
+
+
+def tabs(place: Place) -> dict[str, tuple[str, Callable[[Place], Values]]]:
+    return _IN_ALL if place.is_all else _IN_PROJECT
+
+
+def at(place: Place, path: str) -> tuple[str, Values]:
+    """A page's template and its values."""
+    page, _, id = path.partition("/")
+    if page == "record":
+        return page, record(place, id)
+    if page == "session" and not place.is_all:
+        return page, session(place, id)
+    if page in actions.WRITING and not place.is_all:
+        return "write", write(place, page, id, place.query.get("from", ""))
+    if path not in tabs(place):
+        raise GitbrainError("not-found", "There is no such page.", "Choose one from the list.")
+    template, values = tabs(place)[path]
+    return template, values(place)

@@ -6,7 +6,7 @@ import signal
 import subprocess
 from contextlib import contextmanager
 
-PAGES = ["", "memories", "patterns", "directives", "tasks", "leads", "inbox", "measures", "review"]
+PAGES = ["", "memories", "patterns", "directives", "tasks", "leads", "inbox", "measures", "sessions", "review", "add"]
 
 
 @contextmanager

@@ -37,13 +37,17 @@ function closeQuestions(except) {
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") closeQuestions(null);
-  if (event.key === "/" && search && !event.target.matches("input, select")) {
+  if (event.key === "/" && search && !event.target.matches("input, select, textarea")) {
     event.preventDefault();
     search.elements.q.focus();
   }
 });
 document.addEventListener("click", (event) => closeQuestions(event.target));
 document.addEventListener("toggle", ({ target }) => target.open && target.querySelector("[name=text]")?.focus(), true);
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-all]")) return;
+  for (const box of target.form.elements) if (box.name === "picked") box.checked = target.checked;
+});
 // In a narrow window the projects scroll sideways.
 const current = document.querySelector("aside [aria-current]");
 if (current) current.parentElement.scrollLeft += current.getBoundingClientRect().left - innerWidth / 2;
