@@ -20,7 +20,13 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
     machine.text("config", "set", "author", "dev")
     shop, ids = sample.fill(machine)
     browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-    paths = [*(f"shop/{page}" for page in PAGES), f"shop/record/{ids['memory']}", "_all/", "docs-site/tasks"]
+    paths = [
+        *(f"shop/{page}" for page in PAGES),
+        f"shop/record/{ids['memory']}",
+        f"shop/edit/{ids['memory']}",
+        "_all/",
+        "docs-site/tasks",
+    ]
     with dashboard(shop, "y") as url:
         for look, (width, scheme) in LOOKS.items():
             page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -135,8 +136,10 @@ def _weight(count: int) -> float:
 
 def _bag(record: Record) -> tuple[Counter[str], dict[str, str]]:
     """How often it says each stem, twice over in the title, and a word for each. Numbers are what rivals change."""
-    title = terms.words(record.fields.get("title", "")[:_OPENING])
-    said = [*title, *title, *terms.words(f"{record.body[:_OPENING]} {record.fields.get('why', '')[:_OPENING]}")]
+    # Much is said of one file, so a path does not count either.
+    texts = (record.fields.get("title", ""), record.body, record.fields.get("why", ""))
+    title, body, why = (terms.words(re.sub(r"(?<!\S)\S*/\S*\.\w\S*", " ", text[:_OPENING])) for text in texts)
+    said = [*title, *title, *body, *why]
     said = [word for word in said if word not in terms.STOP_WORDS and not word.isdigit()]
     stem_of = terms.stems({word for word in said if len(word) > 1 or not word.isascii()})
     return Counter(filter(None, map(stem_of.get, said))), {stem: word for word, stem in stem_of.items()}

@@ -116,7 +116,7 @@ class Filter(NamedTuple):
                 conditions.append(condition)
                 parameters.append(value)
         if self.about:
-            related = "value = '.' OR instr(path || '/', value || '/') = 1 OR instr(value, path || '/') = 1"
+            related = "value = '.' OR instr(refs.path || '/', value || '/') = 1 OR instr(value, refs.path || '/') = 1"
             conditions.append(f"n IN (SELECT n FROM json_each(?), refs WHERE {related})")
             parameters.append(json.dumps(self.about))
         if self.naming:

@@ -140,9 +140,9 @@ class Cache(Rows):
         ((count, *sums),) = self.remembered("SELECT count(*), sum(n), sum(length(path)) FROM refs")
         return f"{count} {sums}" if count else ""
 
-    def ids(self, wanted: Filter) -> list[str]:
+    def imported_ids(self, wanted: Filter) -> list[str]:
         where, parameters = wanted.within(self.area).sql()
-        return [id for (id,) in self.db.execute(f"SELECT id FROM records WHERE {where}", parameters)]
+        return [id for (id,) in self.db.execute(f"SELECT id FROM records WHERE {where} AND imported > ''", parameters)]
 
     def holding_together(self) -> list[tuple[str, str]]:
         """Each memory that has been said to hold with another, and that other."""

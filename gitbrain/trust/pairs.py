@@ -10,11 +10,12 @@ from gitbrain.cache.questions import Cache
 from gitbrain.memory import rivals
 from gitbrain.projects.view import View
 from gitbrain.records.record import Record
+from gitbrain.trust import corrections
 from gitbrain.trust.likeness import alike, packed
 
 _DUPLICATE_FROM = 0.8
 _QUICKLY_SEARCHED, _LATEST_WRITTEN = 1000, 200
-_MOST_OF_IMPORTS = 5
+MOST_OF_IMPORTS = 5
 _WANTED = Filter(except_types=("episode",))
 _TURNS_THE_SENSE = (
     r"(?i)\b(?:no|not|nor|never|none|cannot|without|only|before|after|more|less|on|off|stop|avoid)\b|n['’]t\b"
@@ -44,6 +45,8 @@ def pairs(view: View, may_lag: bool) -> list[Pair]:
         _last_search[key] = present, view.gather(_alike, view.own)
     ids = {id for id, _ in present}
     settled = set(view.gather(Cache.holding_together, view.own))
+    # Two corrections of one memory are listed as a conflict.
+    settled.update((one.record.id, other.record.id) for one, other in corrections.pairs(view))
     found = [*reversed(_last_search[key][1]), *view.gather(_latest_rivals, view.own)]
     # Each is offered once, against the latest that it resembles.
     first: dict[str, Pair] = {}
@@ -51,7 +54,7 @@ def pairs(view: View, may_lag: bool) -> list[Pair]:
         if {pair.old, pair.new} <= ids and settled.isdisjoint([(pair.old, pair.new), (pair.new, pair.old)]):
             first.setdefault(pair.old, pair)
     of_imports = [pair for pair in first.values() if pair.is_imported]
-    return [pair for pair in first.values() if not pair.is_imported] + of_imports[:_MOST_OF_IMPORTS]
+    return [pair for pair in first.values() if not pair.is_imported] + of_imports[:MOST_OF_IMPORTS]
 
 
 def _alike(cache: Cache) -> Iterator[Pair]:
@@ -65,13 +68,12 @@ def _alike(cache: Cache) -> Iterator[Pair]:
     gists = [packed(words if len(words) > 1 else ()) for words in terms.gists(titles)]
     found = sorted({*alike(gists, _DUPLICATE_FROM), *alike(texts, _DUPLICATE_FROM)})
     latest = {old: new for old, new in found if settings[old] == settings[new] and ids[old] != ids[new]}
-    imported, shown = set(cache.ids(_WANTED)) - set(cache.ids(_WANTED._replace(no_imports=True))), 0
-    chosen = []
-    for old, new in reversed(latest.items()):
-        shown += (is_imported := imported >= {ids[old], ids[new]})
-        if not is_imported or shown <= 10 * _MOST_OF_IMPORTS:
-            chosen.append(_judged(*(cache.with_id(ids[place])[0].record for place in (old, new))))
-    return reversed(chosen)
+    imported = set(cache.imported_ids(_WANTED))
+    named = [(ids[old], ids[new]) for old, new in latest.items()]
+    # Enough are kept to take the place of those that have been settled.
+    chosen = [pair for pair in named if imported.issuperset(pair)][-20 * MOST_OF_IMPORTS :]
+    chosen += (pair for pair in named if not imported.issuperset(pair))
+    return (_judged(*(cache.with_id(id)[0].record for id in pair)) for pair in chosen)
 
 
 def _latest_rivals(cache: Cache) -> Iterator[Pair]:

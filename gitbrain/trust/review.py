@@ -26,7 +26,7 @@ from gitbrain.records.kinds.utterance import UTTERANCE
 from gitbrain.records.record import Record, derived_id, new_record
 from gitbrain.records.results import Written
 from gitbrain.trust.likeness import groups_of
-from gitbrain.trust.pairs import pairs
+from gitbrain.trust.pairs import MOST_OF_IMPORTS, pairs
 from gitbrain.trust.recurring import SAID, recurring
 from gitbrain.trust.standing import drifted, explained
 
@@ -205,12 +205,13 @@ def _worth_publishing(view: View) -> Iterator[_Found]:
 def _unused(view: View) -> Iterator[_Found]:
     """Memories untouched for UNUSED_DAYS. Rules and the like are exempt, since they are used without feedback."""
     long_ago, wanted = datetime.now(UTC) - timedelta(days=UNUSED_DAYS), Filter(except_types=_STANDING_TYPES)
-    # What was imported since has had no time to be used, however old its source is.
+    limit = dates.stamp(long_ago)
+    unused = [outline for outline in _outlines(view, wanted) if outline.affirmed < limit]
+    # What a large import has brought since has had no time to be used, however old its sources are.
     lately = wanted._replace(written_since=int(long_ago.timestamp() * 1e9))
-    imported = view.gather(lambda c: set(c.ids(lately)) - set(c.ids(lately._replace(no_imports=True))), view.own)
-    exempt, limit = set(imported), dates.stamp(long_ago)
-    for outline in _outlines(view, wanted):
-        if outline.affirmed < limit and outline.id not in exempt:
+    imported = set(view.gather(lambda cache: cache.imported_ids(lately), view.own)) & {one.id for one in unused}
+    for outline in unused:
+        if outline.id not in imported or len(imported) <= MOST_OF_IMPORTS:
             id = outline.id
             yield _Found(
                 "unused", [id], [f"gitbrain confirm {id} --evidence TEXT", f"gitbrain retract {id} --why TEXT"]

@@ -109,7 +109,7 @@ class Dashboard:
                 self._notices = dict([*self._notices.items(), (key, notice)][-_MOST_NOTICES:])
             if notice.sort == "failed" and form["action"] in actions.WRITING:
                 values = pages.write(place, form["action"], form["id"], form["from"]) | {"typed": form.typed}
-                return HTMLResponse(self._html(place, "write", "write", values, notice, warnings), 400)
+                return HTMLResponse(self._html(place, "write", "write", values, notice, warnings))
             page, _mark, query = (f"record/{notice.record}" if notice.record else form["back"]).partition("?")
             return RedirectResponse(place.url(page, **dict(parse_qsl(query)) | {"notice": key}), 303)
 

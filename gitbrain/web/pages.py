@@ -248,9 +248,9 @@ def _changes(view: View, id: str | None, limit: int) -> list[Values]:
 
 
 def _described(view: View, found: list[Change], *, in_full: bool) -> list[Values]:
-    every = (
-        descriptions.describe(view, one, in_full=in_full) | {"outlook": undo.outlook(view, [one])} for one in found
-    )
+    every: list[Values] = [descriptions.describe(view, change, in_full=in_full) for change in found]
+    for described, change in zip(every, found, strict=True):
+        described["outlook"] = undo.outlook(view, [change])
     return [change for change in every if not any(record["kind"] in _UNLISTED for record in change["records"])]
 
 

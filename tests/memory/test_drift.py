@@ -19,7 +19,7 @@ def test_drift_is_a_change_of_text_and_not_of_place(api):
     assert drift(api, lines) == drift(api, whole) == []
 
     file.write_text("# new\nclass Settings:\n" + "".join(f"    {line}\n" for line in CODE.splitlines()))
-    assert (drift(api, lines), drift(api, whole)) == ([], ["changed"])
+    assert (drift(api, lines), drift(api, whole)) == ([], [])
     file.write_text("# new\n" + CODE.replace("20", "50"))
     for arguments in (["recall", "pool"], ["show", lines], ["brief"], ["review"]):
         assert "src/db.py:3-4 has changed" in api.text(*arguments)

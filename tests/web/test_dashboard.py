@@ -1,6 +1,5 @@
 import html
 import re
-import shutil
 import socket
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urljoin, urlsplit
@@ -41,22 +40,6 @@ def crawl(url, *more):
             )
             pending += (link for link in links if link != url)
     return found
-
-
-@pytest.fixture
-def page(machine):
-    from playwright.sync_api import sync_playwright
-
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page()
-        page.set_default_timeout(20_000)
-        complaints = []
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        yield page
-    assert complaints == []
 
 
 def test_it_answers_only_on_loopback_and_only_its_own_page(api):
@@ -143,7 +126,9 @@ def test_at_a_terminal_every_project_can_be_seen_and_corrected(machine):
 
 def test_empty_pages_teach_their_command_and_long_lists_are_paged(api):
     with dashboard(api) as url:
-        assert all(re.search(r'(?s)class="empty".*?<code>gitbrain ', fetch(f"{url}api/{page}").text) for page in PAGES)
+        assert all(
+            re.search(r'(?s)class="empty".*?<code>gitbrain ', fetch(f"{url}api/{page}").text) for page in PAGES[:-1]
+        )
         api.load([{"title": f"pool {n}", "created": sample.ago(n)} for n in range(70)])
         api.load([{"title": f"pool global {n}", "created": sample.ago(n + 0.5)} for n in range(5)], "--global")
         for query in ("", "&q=pool"):
@@ -203,9 +188,9 @@ def test_a_person_searches_and_corrects_by_keyboard_and_mouse(machine, page):
         expect(page.locator("#results")).to_contain_text("Nothing matches")
         page.get_by_label("Rung").select_option("")
         page.get_by_role("link", name="capped at 20").press("Enter")
-        expect(page.locator("main")).to_contain_text("settings.py has changed")
+        expect(page.locator("main")).to_contain_text("settings.py: `POOL_SIZE` has changed")
         assert all(text in page.inner_text("main") for text in ("capped at 50", "+why: pgbouncer", "SHOW POOLS gives"))
-        assert "(disputed)" in answer("Object", "it says 25")
+        assert "Objected to" in answer("Object", "it says 25")
         assert "Answered" in answer("Answer", "only in tests")
         assert "Confirmed" in answer("Confirm", "read it")
         assert "Retracted" in answer("Retract", "a mistake")

@@ -56,12 +56,12 @@ def parts_of(path: str, outline: Outline, title: str, rest: str) -> list[tuple[s
     # A class or a section that is named with one of its members only says which member is meant.
     owners = {word for one in chosen[:_MOST_WEIGHED] for word in _around(outline, one) - _words(one.name)}
     chosen = [one for one in chosen if not _words(one.name) <= owners] or chosen[-1:]
-    blocks = [outline.extent(one.place) for one in chosen]
+    blocks, names = [outline.extent(one.place) for one in chosen], {one.name for one in chosen}
     for one in defined if numbers else ():
         # A setting that has the memory's number, and a word of it: MAX_RETRIES = 3.
         line, is_inside = outline.lines[one.place][:_WIDTH], any(one.place in block for block in blocks)
         if not one.is_declared and not numbers.isdisjoint(re.findall(_NUMBER, line)):
-            has_word = not stems.isdisjoint(_stems(one.name))
+            has_word = one.name not in names and not stems.isdisjoint(_stems(one.name))
             if (has_word and not is_inside) if is_code(path) else (has_word or is_inside):
                 chosen.append(one)
     places = {one.place: one.name for one in chosen}
