@@ -54,12 +54,7 @@ def account(view: View, key: str) -> tuple[Summary, list[Offered], list[Change]]
     found = [log for log in logs.logs(view, key) if log.session == key]
     if not (stored or found):
         raise GitbrainError("not-found", "There is no such session.", "Choose one from the list.")
-    offers = [
-        Offered(
-            event["at"], event["moment"], [(_item(view, id), event.get("why", {}).get(id, "")) for id in event["shown"]]
-        )
-        for event in list(shown.made(logs.events(found, "shown")))[-_MOST_OFFERS:]
-    ]
+    offers = [_offered(view, event) for event in list(shown.made(logs.events(found, "shown")))[-_MOST_OFFERS:]]
     return _summary(view, key, [change.heading for change in stored]), offers, stored
 
 
@@ -85,6 +80,14 @@ def _summary(view: View, key: str, headings: list[Heading]) -> Summary:
     offers = sum(event["moment"] != shown.BRIEF for event in shown.made([one for one in events if "shown" in one]))
     at = max((str(event["at"]) for event in signed), default="")
     return Summary(key, name, agent, at, asked, outcome, offers, len(headings))
+
+
+def _offered(view: View, event: logs.Event) -> Offered:
+    items = [(_item(view, id), event.get("why", {}).get(id, "")) for id in event["shown"]]
+    if event["moment"] == shown.BRIEF:
+        # A brief also has recaps and readings, which no id finds.
+        items = [(item, why) for item, why in items if isinstance(item, Entry)]
+    return Offered(event["at"], event["moment"], items)
 
 
 def _item(view: View, logged: str) -> Entry | str:
