@@ -2,9 +2,9 @@
 
 import json
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from gitbrain.cache import ranking, terms
@@ -99,16 +99,18 @@ def neighbours(cache: Cache, record: Record, least_margin: float) -> list[Neighb
     found = cache.remembered(sql, json.dumps([f'"{spellings[stem]}"' for stem in main]))
     size = cache.counted("SELECT count(*) FROM words_docsize")
     rarity: dict[str, float] = {}
-    held: Counter[int] = Counter()
+    held: dict[int, int] = {}
     for stem, (listed,) in zip(main, found, strict=True):
         rows = json.loads(listed)
         is_common = len(rows) == _COMMON
         rarity[stem] = math.log(1 + (size + _SMOOTHING) / (max(_COMMON, size / 8) if is_common else max(1, len(rows))))
-        held.update(dict.fromkeys(() if is_common else rows, round(1000 * _weight(main[stem]) * rarity[stem] ** 2)))
+        worth = round(1000 * _weight(main[stem]) * rarity[stem] ** 2)
+        for n in () if is_common else rows:
+            held[n] = held.get(n, 0) + worth
     own = cache.db.execute("SELECT n FROM records WHERE id = ?", [record.id])
     for n in ranking.excluded(cache, Filter()).intersection(held).union(n for (n,) in own):
-        del held[n]
-    best = held.most_common(_NEAREST + 1)
+        held.pop(n, None)
+    best = sorted(held.items(), key=itemgetter(1), reverse=True)[: _NEAREST + 1]
     also_ran = best[_NEAREST][1] if best[_NEAREST:] else 1
     return sorted(
         (_neighbour(cache.at(n), main, rarity) for n, score in best[:_NEAREST] if score >= least_margin * also_ran),
@@ -136,9 +138,10 @@ def _weight(count: int) -> float:
 
 def _bag(record: Record) -> tuple[Counter[str], dict[str, str]]:
     """How often it says each stem, twice over in the title, and a word for each. Numbers are what rivals change."""
-    # Much is said of one file, so a path does not count either.
     texts = (record.fields.get("title", ""), record.body, record.fields.get("why", ""))
-    title, body, why = (terms.words(re.sub(r"(?<!\S)\S*/\S*\.\w\S*", " ", text[:_OPENING])) for text in texts)
+    # Much is said of one file, so a path does not count either.
+    kept = ([word for word in text[:_OPENING].split() if not ("/" in word and "." in word[:-1])] for text in texts)
+    title, body, why = (terms.whole_words(" ".join(words)) for words in kept)
     said = [*title, *title, *body, *why]
     said = [word for word in said if word not in terms.STOP_WORDS and not word.isdigit()]
     stem_of = terms.stems({word for word in said if len(word) > 1 or not word.isascii()})

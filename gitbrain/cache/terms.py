@@ -83,6 +83,11 @@ def words(text: str) -> list[str]:
     return _split(index_text(text))
 
 
+def whole_words(text: str) -> list[str]:
+    """Quicker than `words`, where identifiers need not be split."""
+    return _split(text.lower()) if text.isascii() else words(text)
+
+
 def in_sequence(text: str) -> str:
     """The words of a path or a command in the order of the index, less the spellings that it adds at the end."""
     return " ".join(_split(re.sub(_HUMP, r" \g<0>", _spell_out(text)).casefold()))

@@ -4,8 +4,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from gitbrain.base import dates
-from gitbrain.cache import ranking, terms
-from gitbrain.cache.filters import Filter
+from gitbrain.cache import cues, terms
 from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
 from gitbrain.memory import lessons, rivals
@@ -26,9 +25,6 @@ MAX_REPEATS = 100
 _INHERITED = ("type", "rule", "pinned", "scope", "tags", "refs")
 _MOST_REFS = 10
 _SIMILAR_FROM = 0.7
-_SIMILAR_CANDIDATES = 8
-_SIMILAR_WORDS = 10
-_SIMILAR_EFFORT = 400
 
 
 def remember(
@@ -113,14 +109,10 @@ def _repeat(view: View, writer: Writer, said: Fields, record: Record) -> Record:
 
 
 def _similar(writer: Writer, record: Record) -> list[str]:
-    opening = f"{record.title[:400]} {record.body[:400]}".split()
-    text = " ".join([word for word in opening if word.lower() not in terms.STOP_WORDS][:_SIMILAR_WORDS])
-    ranked = writer.ask(
-        lambda cache: ranking.search([cache], text, Filter(), _SIMILAR_CANDIDATES, effort=_SIMILAR_EFFORT)
-    )
-    settled = (record.id, *record.fields.get("holds_with", ()))
-    others = (match.stored.record for match in ranked.matches if match.stored.record.id not in settled)
-    return [other.id for other in others if resemblance(record, other) >= _SIMILAR_FROM][:5]
+    settled = record.fields.get("holds_with", ())
+    near = (one.stored.record for one in writer.ask(lambda cache: cues.neighbours(cache, record, 0)))
+    others = (other for other in near if other.id not in settled)
+    return [other.id for other in others if resemblance(record, other) >= _SIMILAR_FROM]
 
 
 def resemblance(one: Record, other: Record) -> float:

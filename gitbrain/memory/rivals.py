@@ -20,7 +20,7 @@ _RULING_MARGIN, _REMARK_MARGIN, _DOCUMENT_MARGIN = 1.15, 1.3, 2.5
 """How far a rival must stand above other memories. A long text shares rare words with many."""
 _RULINGS = ("decision", "constraint", "directive")
 _REMARK_CHARACTERS = 250
-_LONGEST_CHAIN = 2
+_LONGEST_CHAIN, _LEADING_HITS = 2, 3
 
 
 def of(cache: Cache, stored: Stored, *, only_later: bool = False) -> list[Stored]:
@@ -92,7 +92,11 @@ def later_first(view: View, hits: Sequence[Hit], wanted: Filter | None, limit: i
         key = hit.entry.project, hit.entry.path or hit.entry.id
         if key in placed or len(placed) == limit:
             return
-        rival = mark(view, [hit.entry]).get(hit.entry.id) if steps < _LONGEST_CHAIN else None
+        # Looking takes a millisecond, which a long text far down a list is not worth.
+        is_worth_it = (
+            len(placed) < _LEADING_HITS or len(hit.entry.body) <= _REMARK_CHARACTERS or hit.entry.type in _RULINGS
+        )
+        rival = mark(view, [hit.entry]).get(hit.entry.id) if steps < _LONGEST_CHAIN and is_worth_it else None
         if rival and (own := by_id.get(rival.id)):
             own.entry.of(Memory).earlier_rival = rival.earlier_rival
             place(own._replace(score=hit.score), steps + 1)

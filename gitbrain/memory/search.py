@@ -14,9 +14,10 @@ from gitbrain.records.fields import split_ref
 from gitbrain.records.results import Hit, Page
 
 # A rough test for a time phrase, so that most queries need not import the date grammar.
+_DAY_OR_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
 _MAY_NAME_A_TIME = (
-    r"day|week|month|year|night|morning|recently|lately|\d-\d|\d [adfjmnos][aceopu]|\b[adfjmnos][aceopu][a-z]+ \d"
-    r"|(?:in|on|since) [adfjmnos][aceopu]"
+    r"day|week|month|year|night|morning|recently|lately|\d-\d"
+    rf"|(?:\d|in|on|since) {_DAY_OR_MONTH}|\b{_DAY_OR_MONTH}[a-z]* \d"
 )
 
 

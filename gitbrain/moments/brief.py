@@ -77,7 +77,9 @@ def _fullest(view: View, budget: int, size: Callable[[Brief], int], fetch: Calla
 
 def _with_rivals(view: View, brief: Brief, sections: list[Section], budget: int, size: Callable[[Brief], int]) -> Brief:
     """Name each shown memory's later rival in its line, and put that first if it is in the same section."""
-    if not (later := rivals.mark(view, brief.entries)):
+    # Recent is newest first, so a later rival would be above it anyway.
+    older = brief._replace(sections=[section for section in brief.sections if section.name != "recent"])
+    if not (later := rivals.mark(view, older.entries)):
         return brief
     reordered = []
     for section in sections:

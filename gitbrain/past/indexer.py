@@ -120,7 +120,8 @@ class Indexer:
         if (row := self._index.turn_of(source.name, earlier["position"])) is None:
             return int(earlier["position"]) + 1
         settled, reply = row.outcome[: earlier["settled"]], row.outcome[earlier["settled"] :].strip()
-        session.drafts.append(Draft(row.asked, row.at, row.original, settled, reply, [*row.files], [*row.errors]))
+        session.drafts.append(draft := Draft(row.asked, row.at, row.original, settled, reply))
+        draft.edited, draft.errors = [*row.files], [*row.errors]
         return int(earlier["position"])
 
     def _row(self, source: Source, session: Session, root: str, place: int, draft: Draft) -> Row | None:

@@ -3,7 +3,6 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,19 +22,16 @@ _EDIT_TOOLS = frozenset(
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "path")
 
 
-@dataclass
 class Draft:
     """A turn as the transcript has it, not yet redacted."""
 
-    asked: str
-    at: str
-    original: str = ""
-    settled: str = ""
-    """Replies that ended a stretch of work, before the user said "go on" or the host spoke."""
-    reply: str = ""
-    edited: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    directories: set[str] = field(default_factory=set)
+    def __init__(self, asked: str, at: str, original: str = "", settled: str = "", reply: str = "") -> None:
+        self.asked, self.at, self.original, self.reply = asked, at, original, reply
+        self.settled = settled
+        """Replies that ended a stretch of work, before the user said "go on" or the host spoke."""
+        self.edited: list[str] = []
+        self.errors: list[str] = []
+        self.directories: set[str] = set()
 
     @property
     def outcome(self) -> str:
@@ -63,7 +59,8 @@ class Session:
     def asked(self, content: Any, original: str = "") -> None:
         typed = typed_part(text_of(content))[:MOST_TEXT]
         if typed and (not self.drafts or subject_of(typed)):
-            self.drafts.append(Draft(typed, _moment(self._at), original, directories={self.now}))
+            self.drafts.append(draft := Draft(typed, _moment(self._at), original))
+            draft.directories.add(self.now)
         elif (draft := self._draft) and draft.reply:
             draft.settled, draft.reply = draft.outcome[-MOST_TEXT:], ""
 
