@@ -59,8 +59,8 @@ class Session:
     def asked(self, content: Any, original: str = "") -> None:
         typed = typed_part(text_of(content))[:MOST_TEXT]
         if typed and (not self.drafts or subject_of(typed)):
-            self.drafts.append(draft := Draft(typed, _moment(self._at), original))
-            draft.directories.add(self.now)
+            self.drafts.append(Draft(typed, _moment(self._at), original))
+            self.drafts[-1].directories.add(self.now)
         elif (draft := self._draft) and draft.reply:
             draft.settled, draft.reply = draft.outcome[-MOST_TEXT:], ""
 
