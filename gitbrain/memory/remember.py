@@ -36,7 +36,9 @@ def remember(
         # A corrected constraint is still a constraint, about the same things.
         old = view.locate(fields["supersedes"][0]).record
         old = old if to_global else old.updated(refs=ties.present_refs(view, old))
-        fields = {name: old.fields[name] for name in _INHERITED if name in old.fields} | fields
+        # Where the files cannot be read, it is held against what they were for the old one.
+        inherited = _INHERITED if view.has_files or to_global else (*_INHERITED, "anchors")
+        fields = {name: old.fields[name] for name in inherited if name in old.fields} | fields
     draft = require_rule(draft_from_text(title, body, **fields))
     if not to_global:
         draft = ties.grounded(view, draft.updated(branch=None if view.branch.is_main else view.branch.name))

@@ -12,13 +12,14 @@ from gitbrain.projects import ties
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, by_area, write_beside
 from gitbrain.records import layout
-from gitbrain.records.fields import clean_field
+from gitbrain.records.fields import Fields, clean_field
 from gitbrain.records.kind import GLOBAL, Kind
-from gitbrain.records.kinds.memory import MEMORY
+from gitbrain.records.kinds.memory import DEFAULT_TYPE, MEMORY
 from gitbrain.records.record import Record, check_reason, check_text, clean_body
 from gitbrain.records.results import Written
 
 _ADDED_TO = ("tags", "refs", "supersedes", "holds_with")
+_BRIEFED = ("constraint", "decision", "gotcha")
 
 
 def edit(
@@ -34,6 +35,7 @@ def edit(
     stored = view.locate(id)
     check_text("body", body or "")
     fields = checked_fields(view, given, in_global=stored.area.key == GLOBAL)
+    fields = _taken_over(view, stored.record, fields) | fields
     dropped_tags = set(map(tag_key, clean_field("tags", list(untag))))
     dropped_refs = {
         *unref,
@@ -55,6 +57,23 @@ def edit(
         require_no_cycle(writer, stored.record.id, fields.get("supersedes", ()))
         written = writer.finish("edit", writer.revise(stored, change))
     return lessons.follow_up(view, written)
+
+
+def _taken_over(view: View, record: Record, given: Fields) -> Fields:
+    """What keeps a memory before agents passes to one that is linked as its replacement.
+
+    A rule does not, since "never" would turn around words that were not written for it.
+    """
+    taken: Fields = {}
+    for old in (view.locate(id).record for id in given.get("supersedes", ())):
+        if old.fields.get("pinned"):
+            taken["pinned"] = True
+        if "rule" in old.fields and "rule" not in record.fields | given:
+            how = f"gitbrain edit {record.id} --rule {old.fields['rule']}"
+            view.context.warn(f"{old.id} was a directive. To make its replacement one too: {how}")
+        elif old.fields.get("type") in _BRIEFED and record.fields.get("type", DEFAULT_TYPE) == DEFAULT_TYPE:
+            taken["type"] = old.fields["type"]
+    return taken
 
 
 def retract(view: View, id: str, why: str, kind: Kind = MEMORY) -> Written:

@@ -7,6 +7,7 @@ from gitbrain.cache import cues
 from gitbrain.cache.filters import Filter
 from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
+from gitbrain.memory.provenance import file_of
 from gitbrain.memory.recall import snippet
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Listed
@@ -55,16 +56,20 @@ def may_clash(one: Record, other: Record) -> bool:
     first, second = one.fields, other.fields
     links = {id for fields in (first, second) for name in ("supersedes", "holds_with") for id in fields.get(name, ())}
     wider, narrower = sorted(f"{fields.get('scope', '')}:".lstrip(":") for fields in (first, second))
-    sources = [fields.get("imported", "").partition("#") for fields in (first, second)]
     return not (
         links & {one.id, other.id}
         or one.fingerprint == other.fingerprint
         or not narrower.startswith(wider)
         or first.get("origin") != second.get("origin")
         or "episode" in (first.get("type"), second.get("type"))
-        or (sources[0][1] and sources[0][0] == sources[1][0])
-        or (sources[0][0] and sources[1][0] and first["created"] == second["created"])
+        or are_sections_of_one_file(one, other)
+        or ("imported" in first and "imported" in second and first["created"] == second["created"])
     )
+
+
+def are_sections_of_one_file(one: Record, other: Record) -> bool:
+    first, second = (record.fields.get("imported", "") for record in (one, other))
+    return "#" in first and "#" in second and file_of(first) == file_of(second)
 
 
 def _later(cache: Cache, id: str) -> list[Stored]:

@@ -18,9 +18,9 @@ _QUICKLY_SEARCHED, _LATEST_WRITTEN = 1000, 200
 MOST_OF_IMPORTS = 5
 _WANTED = Filter(except_types=("episode",))
 _TURNS_THE_SENSE = (
-    r"(?i)\b(?:no|not|nor|never|none|cannot|without|only|before|after|more|less|on|off|stop|avoid)\b|n['’]t\b"
+    r"(?i)\b(?:no|not|nor|never|none|cannot|without|only|before|after|more|less|on|off|stop|avoid|but|if|unless|until"
+    r"|except|seldom|was|were|may|might)\b|n['’]t\b|[<>≤≥≠]=?|!="
 )
-_SETS_AN_ORDER = r"(?i)\b(?:before|after|over|instead|than|from|not|then)\b"
 _NAME_OR_NUMBER = r"\w*\d[\w.]*\w|\d|`[^`]+`|\w+(?:[_./]\w+)+|\w+[A-Z]\w*|(?<=[\w,] )[A-Z]\w*"
 
 
@@ -73,7 +73,8 @@ def _alike(cache: Cache) -> Iterator[Pair]:
     # Enough are kept to take the place of those that have been settled.
     chosen = [pair for pair in named if imported.issuperset(pair)][-20 * MOST_OF_IMPORTS :]
     chosen += (pair for pair in named if not imported.issuperset(pair))
-    return (_judged(*(cache.with_id(id)[0].record for id in pair)) for pair in chosen)
+    records = ([cache.with_id(id)[0].record for id in pair] for pair in chosen)
+    return (_judged(*pair) for pair in records if not rivals.are_sections_of_one_file(*pair))
 
 
 def _latest_rivals(cache: Cache) -> Iterator[Pair]:
@@ -91,13 +92,18 @@ def _judged(old: Record, new: Record) -> Pair:
     senses = [sorted(word.casefold() for word in re.findall(_TURNS_THE_SENSE, text)) for text in texts]
     orders = [[word for word in terms.words(one.title) if word not in terms.STOP_WORDS] for one in (old, new)]
     shared = [[word for word in some if word in orders[0] and word in orders[1]] for some in orders]
+    words = [set(terms.words(text)) for text in texts]
+    stem_of = terms.stems(words[0] ^ words[1])
+    added = [word for word, stem in stem_of.items() if stem in before ^ now]
     agree = (
         all(word in other.casefold() for some, other in zip(particulars, texts[::-1], strict=True) for word in some)
         and re.findall(r"\d+", old.title) == re.findall(r"\d+", new.title)
         and {*re.findall(r"\d+", texts[0])} == {*re.findall(r"\d+", texts[1])}
         and senses[0] == senses[1]
         and old.fields.get("rule") == new.fields.get("rule")
-        and (shared[0] == shared[1] or not re.search(_SETS_AN_ORDER, old.title))
+        and shared[0] == shared[1]
+        # An added "rarely" or "stopped" is no mere detail.
+        and not any(word.endswith(("ly", "ed")) for word in added)
     )
     fuller = None if not agree else new.id if before <= now else old.id if now <= before else None
     return Pair(old.id, new.id, fuller, "imported" in old.fields and "imported" in new.fields)

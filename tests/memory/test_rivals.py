@@ -56,3 +56,10 @@ def test_other_scopes_and_episodes_are_no_rivals(api):
 def test_restoring_says_that_the_correction_is_live_too(api, old):
     new = api.remember(*NEW, "--supersedes", old)
     assert f"Its correction {new} is live too" in api.text("restore", old)
+
+
+def test_a_replacement_that_is_linked_later_takes_over_the_pin_but_no_rule(api):
+    old = api.remember("Use npm to install", "--rule", "must", "--pin")
+    new = api.remember("Use pnpm to install")
+    assert f"gitbrain edit {new} --rule must" in api.run("edit", new, "--supersedes", old).err
+    assert [api.json("show", new)[name] for name in ("pinned", "rule")] == [True, None]

@@ -80,6 +80,7 @@ ten
 RUBY = "class Cart\n  def empty?\n    count == 10\n  end\n\n  def other\n    20\n  end\nend\n"
 YAML = "database:\n  timeout: 5\n  pool_size: 20\ncache:\n  timeout: 5 # same\n  hosts:\n  - a1\n  - b2\nlast: 1\n"
 TOML = "[server]\nport = 8080\nworkers = 4\n\n[admin]\nport = 9090\n"
+DOCKER = "FROM python:3.11\nRUN make\nEXPOSE 8080\nUSER appuser\n"
 SQL = "CREATE TABLE orders (\n  total integer\n);\nCREATE TABLE users (\n  name text\n);\n"
 
 # The file, what the memory says, a change of its subject, and a change of something else.
@@ -102,6 +103,11 @@ CASES = [
     ("a.yml", YAML, "`cache.hosts` must be paired", ("b2", "c3"), ("last: 1", "last: 2")),
     ("a.toml", TOML, "The admin port is firewalled", ("9090", "9091"), ("8080", "8081")),
     ("a.json", '{\n  "node": "20"\n}\n', "We pin `node`", ('"20"', '"22"'), ('"20"', '"20",\n  "npm": "11"')),
+    ("Dockerfile", DOCKER, "The container listens on port 8080", ("8080", "9000"), ("make", "make all")),
+    ("Dockerfile", DOCKER, "We run as appuser", ("appuser", "root"), ("make", "make all")),
+    ("a.conf", "gzip on;\nproxy_read_timeout 60s;\n", "Requests end after 60s", ("60", "5"), ("on;", "off;")),
+    ("a.yml", 'web:\n  ports:\n    - "8080:80"\n  cpus: 2\n', "The site is on 8080", ("8080", "9000"), ("2", "4")),
+    ("a.json", '{\n "test": "vitest run",\n "a": 1\n}', "Tests use vitest", ("vitest run", "jest"), ("1", "2")),
     ("a.sql", SQL, "In `orders` money is in cents", ("integer", "bigint"), ("name text", "name varchar")),
     ("a.md", "# A\n## Deploys\nOn Fridays.\n## Tests\nAll.\n", "Deploys are weekly", ("Fri", "Mon"), ("All", "Few")),
 ]

@@ -49,6 +49,11 @@ def test_review_offers_commands_that_work_and_changes_nothing_itself(pair):
         ("The nightly billing export job writes to Redis", "The nightly billing export job writes to Kafka", "rivals"),
         ("The nightly billing export job runs on staging", "The nightly billing export job runs on prod", "rivals"),
         ("Retry the failed webhook deliveries", "Do not retry the failed webhook deliveries", "rivals"),
+        ("Billing calls the ledger service", "The ledger service calls billing", "rivals"),
+        ("The export batch size must be > 100", "The export batch size must be < 100", "rivals"),
+        ("Retrying a failed payment webhook is safe", "Retrying a failed payment webhook is rarely safe", "rivals"),
+        ("We compress uploaded images in workers", "We stopped compressing uploaded images in workers", "rivals"),
+        ("The pool is capped at 20", "The connection pool is capped at 20", "duplicate"),
         ("Run the migrations before the seeds", "Run the seeds before the migrations", "rivals"),
     ],
 )
@@ -104,3 +109,10 @@ def test_list_narrows_to_rules(api):
     api.remember("Small commits", "--rule", "prefer")
     assert api.titles("list", "--rule", "never") == ["Mock the database"]
     assert sorted(api.titles("list", "--rule")) == ["Mock the database", "Small commits"]
+
+
+def test_sections_of_one_file_are_no_pair(api):
+    sections = "# Critical Code Patterns\n## Error Handling\nWrap them.\n## Path Handling\nUse the root.\n"
+    (api.directory / "CLAUDE.md").write_text(sections)
+    assert api.text("import", "CLAUDE.md")
+    assert api.json("review")["totals"] == {}

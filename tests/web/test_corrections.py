@@ -235,3 +235,16 @@ def test_ui_asks_before_it_shows_a_lone_private_project(machine, page):
     with dashboard(hush, "n") as url:
         page.goto(url)
         expect(page.locator("aside")).to_contain_text("This shows what one project may see")
+
+
+def test_a_correction_made_from_outside_its_project_stays_tied_to_its_file(machine, page):
+    here, other = machine.project("here"), machine.project("other")
+    (other.directory / "a.py").write_text("LIMIT = 100\n")
+    id = other.remember("LIMIT is for each user", "--ref", "a.py")
+    with dashboard(here, "y") as url:
+        page.goto(f"{url}other/supersede/{id}")
+        page.get_by_label("Title").fill("LIMIT is for each team")
+        press(page, "Save")
+    assert other.titles("list", "--drifted") == []
+    (other.directory / "a.py").write_text("LIMIT = 300\n")
+    assert other.titles("list", "--drifted") == ["LIMIT is for each team"]

@@ -31,6 +31,8 @@ _BY_VALUE = (
     r"""["'$#]?([\w.-]+)["']?\??\s*(?:[?+:]?=(?!=)|:(?![:/]))"""
 )
 _SETTING = r"""(?:(?:ENV|ARG|export|set)\s+)?(?:<)?["`]?([A-Za-z_][\w.-]*)["`]?(?:\s+\S|>)"""
+_INSTRUCTIONS = ("ADD", "CMD", "COPY", "FROM", "RUN")
+"""A Dockerfile has many of each, and they are everyday words."""
 _CODE = """c cc cjs clj cpp cs cts cxx dart erl ex exs go groovy h hpp hs java jl js jsx kt kts lua m mjs ml mm mts
     php pl pm py pyi r rb rs scala svelte swift ts tsx vue zig""".split()
 
@@ -68,7 +70,7 @@ def definitions(path: str, outline: Outline) -> Iterator[Definition]:
                 r"[^=]*=?\s*(?:async\b|function\b|[(<].*(?:=>|\($))", line[found.end() :]
             )
             yield Definition(found[1], place, bool(is_function), bool(is_function))
-        elif has_settings and (found := setting.match(line)):
+        elif has_settings and (found := setting.match(line)) and found[1] not in _INSTRUCTIONS:
             yield Definition(found[1], place, False)
 
 

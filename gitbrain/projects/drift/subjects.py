@@ -70,7 +70,7 @@ def parts_of(path: str, outline: Outline, title: str, rest: str) -> list[tuple[s
         for place, name in list(places.items())[:_MOST_WEIGHED]
         if not any(other > place and other in outline.extent(place) for other in places)
     ]
-    return parts[:_MOST_PARTS] or _lines_with_rare_words(outline, stems | numbers, _Said(text).names)
+    return parts[:_MOST_PARTS] or _lines_with_rare_words(outline, stems | numbers, _Said(text), is_code(path))
 
 
 def _named(defined: list[Definition], outline: Outline, title: _Said, rest: _Said, in_code: bool) -> list[Definition]:
@@ -122,28 +122,34 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text[:_MOST_TEXT].lower()))
 
 
-def _lines_with_rare_words(outline: Outline, words: set[str], names: set[str]) -> list[tuple[str, int]]:
+def _lines_with_rare_words(outline: Outline, words: set[str], said: _Said, in_code: bool) -> list[tuple[str, int]]:
+    """A line of settings has fewer words than one of code, so its number or its value is enough."""
     held: dict[int, set[str]] = {}
     for place, whole in enumerate(outline.lines):
         line = whole[:_WIDTH]
         if outline.is_prose or not line.lstrip().startswith(COMMENT_MARKS):
-            exact = {name for name in names if name in line}.intersection(re.findall(_NAME, line))
+            on_it = re.findall(_NAME, line)
+            is_setting = not (in_code or outline.is_prose) and len(on_it) == 2
+            exact = said.names.intersection(on_it) | said.plain.intersection(on_it[1:] if is_setting else ())
             held[place] = (words & (_stems(line) | set(re.findall(_NUMBER, line)))) | {f"`{name}" for name in exact}
     counts = Counter(word for found in held.values() for word in found)
     most = max(_MOST_LINES, len(held) // 100)
     scores = {place: sum(_worth(word) for word in found if counts[word] <= most) for place, found in held.items()}
     best = max(scores.values(), default=0)
-    places = [place for place, score in scores.items() if score == best >= 3][:_MOST_LINES]
+    places = [place for place, score in scores.items() if score == best >= (3 if in_code or outline.is_prose else 2)][
+        :_MOST_LINES
+    ]
     return [(name, place) for place in places if (name := _telling_name(outline.lines[place][:_WIDTH], words))]
 
 
 def _worth(word: str) -> int:
     """A name or a number says more than a word."""
-    return 1 if word[0].isalpha() else 2
+    return 1 if word[0].isalpha() or len(word) == 1 else 2
 
 
 def _telling_name(line: str, words: set[str]) -> str | None:
-    return max(re.findall(r"[^\W\d]\w{0,39}", line), key=lambda name: len(words & _stems(name)), default=None)
+    names = re.findall(r"[^\W\d]\w{0,39}", line) or re.findall(r"\d{1,40}", line)
+    return max(names, key=lambda name: len(words & _stems(name)), default=None)
 
 
 def _stems(text: str) -> set[str]:
