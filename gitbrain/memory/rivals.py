@@ -73,7 +73,10 @@ def are_sections_of_one_file(one: Record, other: Record) -> bool:
 
 
 def _later(cache: Cache, id: str) -> list[Stored]:
-    return [rival for stored in cache.with_id(id)[:1] for rival in of(cache, stored, only_later=True)[:1]]
+    def ids() -> list[str]:
+        return [one.record.id for stored in cache.with_id(id)[:1] for one in of(cache, stored, only_later=True)[:1]]
+
+    return [stored for rival in cache.kept(("later rival", id), ids) for stored in cache.with_id(rival)[:1]]
 
 
 def mark(view: View, entries: Sequence[Listed]) -> dict[str, Memory]:
@@ -97,15 +100,16 @@ def later_first(view: View, hits: Sequence[Hit], wanted: Filter | None, limit: i
         key = hit.entry.project, hit.entry.path or hit.entry.id
         if key in placed or len(placed) == limit:
             return
+        is_ruling, is_remark = hit.entry.type in _RULINGS, len(hit.entry.body) <= _REMARK_CHARACTERS
         # Looking takes a millisecond, which a long text far down a list is not worth.
-        is_worth_it = (
-            len(placed) < _LEADING_HITS or len(hit.entry.body) <= _REMARK_CHARACTERS or hit.entry.type in _RULINGS
-        )
-        rival = mark(view, [hit.entry]).get(hit.entry.id) if steps < _LONGEST_CHAIN and is_worth_it else None
+        is_worth_it = steps < _LONGEST_CHAIN and (len(placed) < _LEADING_HITS or is_remark or is_ruling)
+        rival = mark(view, [hit.entry]).get(hit.entry.id) if is_worth_it else None
+        # Nor does the rival of a lesser result push a real match off a full page. It is only named.
+        has_room = len(hits) < limit or not placed or is_ruling or hit.reason is not None
         if rival and (own := by_id.get(rival.id)):
             own.entry.of(Memory).earlier_rival = rival.earlier_rival
             place(own._replace(score=hit.score), steps + 1)
-        elif rival and wanted and _passes(view, rival, wanted):
+        elif rival and wanted and has_room and _passes(view, rival, wanted):
             place(Hit(rival, snippet(rival, []), hit.score, hit.score is not None, reason=hit.reason), steps + 1)
         if len(placed) < limit:
             placed[key] = hit
