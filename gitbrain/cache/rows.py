@@ -6,6 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import tzinfo
 from typing import Any, NamedTuple, Self
 
 from gitbrain.base.progress import untracked
@@ -113,6 +114,7 @@ class Rows(Words):
             os.makedirs(os.path.dirname(path), exist_ok=True)
         timeout = _BUSY_SECONDS if area.brain.context.may_wait else _HASTY_SECONDS
         super().__init__(path, timeout)
+        self._dues: dict[tuple[bytes, tzinfo | None], str | None] = {}
         self.db.create_function("local_due", 2, self._local_due)
         self.inode = 0 if in_memory else os.stat(path).st_ino
 
@@ -195,7 +197,10 @@ class Rows(Words):
             self.db.executemany("DELETE FROM noticed WHERE path = ?", ((os.fsencode(path),) for path in committed))
 
     def _local_due(self, folder: str, content: bytes) -> str | None:
-        return BY_FOLDER[folder].due(Record(*json.loads(content)), self.area.brain.context.clock.zone)
+        """Kept, since one listing asks several times for each record."""
+        if (key := (content, zone := self.area.brain.context.clock.zone)) not in self._dues:
+            self._dues[key] = BY_FOLDER[folder].due(Record(*json.loads(content)), zone)
+        return self._dues[key]
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -205,7 +205,7 @@ def trust(bench):
     project, corpus = bench.project("api", 8000), bench.corpus
     for number in range(200):
         (project / f"file{number}.py").write_text("\n".join(corpus.phrase(6) for _ in range(500)))
-    files = Files(Home(os.environ["GITBRAIN_HOME"]), str(project))
+    files = Files(Home(bench.environment["GITBRAIN_HOME"]), str(project))
     lines = []
     for number in range(2000):
         ref = f"file{number % 200}.py" + ":100-120" * (number % 2)

@@ -70,7 +70,8 @@ class Version:
 
     def change(self, mark: str) -> Change | None:
         if mark.startswith("~"):
-            sample, held = re.findall("....", mark[1:]), {f"{crc & 0xFFFF:04x}" for crc in self._distinct}
+            sample = [int(hash, 16) for hash in re.findall("[0-9a-f]{4}", mark)]
+            held = {crc & 0xFFFF for crc in self._distinct}
             is_kept = sum(map(held.__contains__, sample)) >= _LEAST_KEPT * len(sample)
             return None if is_kept else {"state": CHANGED, "rewritten": True}
         if is_of_parts(mark):
@@ -124,9 +125,10 @@ class Version:
     @cached_property
     def _distinct(self) -> dict[int, str]:
         """Its lines by their hashes, less those that any file has, such as a closing bracket."""
-        lines = {squeezed(line): line for line in self._outline.lines}
-        telling = [key for key in lines if len(key) > _TRIVIAL_LINE] or list(filter(None, lines))
-        return {zlib.crc32(key.encode()): lines[key] for key in telling}
+        keys = [line.rstrip(",;").encode() for line in squeezed(self._text).split("\n")]
+        pairs = list(zip(keys, self._outline.lines, strict=True))
+        telling = [pair for pair in pairs if len(pair[0]) > _TRIVIAL_LINE] or [pair for pair in pairs if pair[0]]
+        return {zlib.crc32(key): line for key, line in telling}
 
     @cached_property
     def _starts(self) -> tuple[list[bytes], list[int], list[int]]:
