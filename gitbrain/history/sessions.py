@@ -91,8 +91,8 @@ def _offered(view: View, event: logs.Event) -> Offered:
 
 
 def _item(view: View, logged: str) -> Entry | str:
-    id = logged.removeprefix("edit ")
-    if id.startswith("nudge "):
+    id = logged.removeprefix(f"{shown.EDITED} ")
+    if id.startswith(f"{shown.NUDGE} "):
         return "A suggestion to remember something"
     with suppress(GitbrainError):
         return past.unless_a_record(view, id) or view.get(id)

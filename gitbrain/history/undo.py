@@ -58,7 +58,7 @@ def find(view: View, commit: str | None, session: str | None) -> list[Change]:
                 f"Use `gitbrain {MOVES[heading.verb]}`." if MOVES[heading.verb] else "Retract single records instead."
             )
             raise Refused("not-undoable", f"That commit is a {heading.verb}, which moves a whole project.", hint)
-    allowed = [change._replace(records=[item for item in change.records if _is_mine(view, item)]) for change in found]
+    allowed = [_only_mine(view, change) for change in found]
     if not any(change.records for change in allowed):
         raise GitbrainError("not-found", "There is no such change for this project to undo.", "See `gitbrain log`.")
     return [change for change in allowed if change.records]
@@ -77,11 +77,7 @@ def plan(view: View, found: list[Change]) -> list[Step]:
 
 def outlook(view: View, found: list[Change]) -> str | None:
     """REMOVES if undoing takes a record away, later changes too. REVERTS if those stay. None if nothing is left."""
-    mine = [
-        change._replace(records=[item for item in change.records if _is_mine(view, item)])
-        for change in found
-        if change.heading.verb not in MOVES
-    ]
+    mine = [_only_mine(view, change) for change in found if change.heading.verb not in MOVES]
     steps = [step for step in plan(view, mine) if step.result != (step.present and step.present.record)]
     steps = [step for step in steps if step.result or not _was_undone(step)]
     return None if not steps else REVERTS if all(step.result for step in steps) else REMOVES
@@ -151,6 +147,10 @@ def _present(view: View, item: RecordChange) -> Stored | None:
     """Of two files with one id, the one that changed."""
     found = view.gather(lambda cache: cache.with_id(item.record.id), [item.area])
     return min(found, key=lambda stored: stored.path != item.path, default=None)
+
+
+def _only_mine(view: View, change: Change) -> Change:
+    return change._replace(records=[item for item in change.records if _is_mine(view, item)])
 
 
 def _is_mine(view: View, item: RecordChange) -> bool:

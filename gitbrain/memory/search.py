@@ -13,8 +13,8 @@ from gitbrain.projects.view import View
 from gitbrain.records.fields import split_ref
 from gitbrain.records.results import Hit, Page
 
-# A rough test for a time phrase, so that most queries need not import the date grammar.
 _DAY_OR_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
+# A rough test for a time phrase, so that most queries need not import the date grammar.
 _MAY_NAME_A_TIME = (
     r"day|week|month|year|night|morning|recently|lately|\d-\d"
     rf"|(?:\d|in|on|since) {_DAY_OR_MONTH}|\b{_DAY_OR_MONTH}[a-z]* \d"

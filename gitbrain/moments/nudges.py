@@ -12,13 +12,12 @@ from gitbrain.past import logs
 from gitbrain.past.commands import Run
 from gitbrain.past.corrections import is_correction
 from gitbrain.past.failures import names_a_cause
+from gitbrain.past.shown import NUDGE
 from gitbrain.projects.view import View
 from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.kinds.utterance import UTTERANCE
 from gitbrain.records.record import Record
 
-MARK = "nudge"
-"""How a nudge's id begins, among what a session has been shown."""
 _MOST_IN_A_SESSION, _MOST_FILES = 2, 5
 _STRUGGLE = 3
 """How many failures make a fix hard won."""
@@ -97,8 +96,8 @@ def _next_id(view: View, moment: Moment) -> str | None:
     if moment.to.subagent or not view.home.setting("nudges"):
         return None
     others = (event for event in logs.of_this_session(view, "shown") if event.get("call") != moment.to.call)
-    given = {id for event in others for id in event["shown"] if id.startswith(f"{MARK} ")}
-    return f"{MARK} {len(given) + 1}" if len(given) < _MOST_IN_A_SESSION else None
+    given = {id for event in others for id in event["shown"] if id.startswith(f"{NUDGE} ")}
+    return f"{NUDGE} {len(given) + 1}" if len(given) < _MOST_IN_A_SESSION else None
 
 
 def _stored_since(view: View, moment_ns: int) -> list[Record]:

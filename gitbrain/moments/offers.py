@@ -37,9 +37,9 @@ class Offer(NamedTuple):
     def moment(self) -> str:
         """Its name in `stats`."""
         if self.touched:
-            return tied.EDITED
+            return shown.EDITED
         if not self.hits:
-            return "past" if self.earlier else "pointer" if self.pointer else nudges.MARK
+            return "past" if self.earlier else "pointer" if self.pointer else shown.NUDGE
         cause = str(self.hits[0].reason).split()[0]
         return {"folder": "file", "error": "failure"}.get(cause, cause)
 

@@ -9,6 +9,7 @@ from gitbrain.cache import cues
 from gitbrain.cache.filters import Filter
 from gitbrain.memory.recall import snippet
 from gitbrain.memory.strength import MOST
+from gitbrain.past.shown import EDITED
 from gitbrain.projects.drift import causes
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
@@ -16,7 +17,6 @@ from gitbrain.records.fields import split_ref
 from gitbrain.records.record import Record
 from gitbrain.records.results import Hit
 
-EDITED = "edit"
 _MOST_NAMING = 10
 _BY_NAME = 0.9
 _MOST_PATHS, _MOST_CHARACTERS = 3, 2000

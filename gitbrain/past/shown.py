@@ -15,6 +15,8 @@ from gitbrain.projects.view import View
 SESSION_BUDGET = 12_000
 """The most characters between two compactions, the brief aside."""
 BRIEF = "brief"
+EDITED, NUDGE = "edit", "nudge"
+"""Each names a moment, and begins the id of a line that is shown at it."""
 _LATELY_DAYS = 7
 
 

@@ -7,6 +7,7 @@ from gitbrain.cache.rows import Stored
 from gitbrain.memory import lessons
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import write_beside
+from gitbrain.records.kinds.memory import hold_together
 from gitbrain.records.record import Record
 from gitbrain.records.results import Written
 
@@ -50,5 +51,5 @@ def _clash(one: Stored, other: Stored) -> bool:
     is_restored = (one.record.id in second["supersedes"]) != (other.record.id in first["supersedes"])
     is_split = "session" in first and first["session"] == second.get("session")
     is_same = one.record.id == other.record.id or one.record.fingerprint == other.record.fingerprint
-    both_hold = other.record.id in first.get("holds_with", ()) or one.record.id in second.get("holds_with", ())
+    both_hold = hold_together(one.record, other.record)
     return not (is_split or is_same or is_restored or both_hold) and first.get("branch") == second.get("branch")

@@ -9,6 +9,8 @@ from gitbrain.cache.filters import Filter, Order
 from gitbrain.cache.questions import Cache
 from gitbrain.memory import rivals
 from gitbrain.projects.view import View
+from gitbrain.records.entry import Entry
+from gitbrain.records.kinds.memory import hold_together
 from gitbrain.records.record import Record
 from gitbrain.trust import corrections
 from gitbrain.trust.likeness import alike, packed
@@ -84,26 +86,57 @@ def _latest_rivals(cache: Cache) -> Iterator[Pair]:
             yield _judged(old.record, new.record)
 
 
-def _judged(old: Record, new: Record) -> Pair:
-    """Two are duplicates only if one has all the other's words, and they agree in every number, name and negation."""
-    texts = [f"{one.title}\n{one.body[:5000]}" for one in (old, new)]
-    before, now = terms.gists(texts)
-    particulars = [sorted({word.casefold() for word in re.findall(_NAME_OR_NUMBER, text)}) for text in texts]
-    senses = [sorted(word.casefold() for word in re.findall(_TURNS_THE_SENSE, text)) for text in texts]
-    orders = [[word for word in terms.words(one.title) if word not in terms.STOP_WORDS] for one in (old, new)]
-    shared = [[word for word in some if word in orders[0] and word in orders[1]] for some in orders]
-    words = [set(terms.words(text)) for text in texts]
-    stem_of = terms.stems(words[0] ^ words[1])
-    added = [word for word, stem in stem_of.items() if stem in before ^ now]
-    agree = (
-        all(word in other.casefold() for some, other in zip(particulars, texts[::-1], strict=True) for word in some)
-        and re.findall(r"\d+", old.title) == re.findall(r"\d+", new.title)
-        and {*re.findall(r"\d+", texts[0])} == {*re.findall(r"\d+", texts[1])}
-        and senses[0] == senses[1]
-        and old.fields.get("rule") == new.fields.get("rule")
-        and shared[0] == shared[1]
-        # An added "rarely" or "stopped" is no mere detail.
-        and not any(word.endswith(("ly", "ed")) for word in added)
+def around(view: View, id: str) -> list[list[Entry]]:
+    """A live memory with each of its rivals, the earlier first. One that was restored is a rival of its correction."""
+    stored = view.locate(id)
+    record, area = stored.record, [stored.area]
+    corrected = record.fields.get("supersedes", [])
+    linked = [*corrected, *(event.get("undoes", "") for event in record.events("restored"))]
+    others = view.gather(lambda cache: rivals.of(cache, stored), area)
+    others += (other for its_id in linked for other in view.with_id(its_id, area)[:1] if other.status == "live")
+    found = (
+        [other, stored] if other.record.id in corrected else [stored, other]
+        for other in others
+        if not hold_together(record, other.record)
     )
-    fuller = None if not agree else new.id if before <= now else old.id if now <= before else None
-    return Pair(old.id, new.id, fuller, "imported" in old.fields and "imported" in new.fields)
+    return [sorted(map(view.entry, pair), key=lambda entry: entry.created) for pair in found]
+
+
+def _judged(old: Record, new: Record) -> Pair:
+    """Two are duplicates only if they agree, and one has all the other's words."""
+    before, now = terms.gists([_text(old), _text(new)])
+    fuller = new.id if before <= now else old.id if now <= before else None
+    agree = (
+        _have_the_same_particulars(old, new)
+        and _have_the_same_sense(old, new, before ^ now)
+        and _have_the_same_order(old.title, new.title)
+    )
+    return Pair(old.id, new.id, fuller if agree else None, "imported" in old.fields and "imported" in new.fields)
+
+
+def _have_the_same_particulars(one: Record, other: Record) -> bool:
+    first, second = _text(one), _text(other)
+    return (
+        all(word.casefold() in second.casefold() for word in re.findall(_NAME_OR_NUMBER, first))
+        and all(word.casefold() in first.casefold() for word in re.findall(_NAME_OR_NUMBER, second))
+        and re.findall(r"\d+", one.title) == re.findall(r"\d+", other.title)
+        and set(re.findall(r"\d+", first)) == set(re.findall(r"\d+", second))
+    )
+
+
+def _have_the_same_sense(one: Record, other: Record, unshared_stems: set[str]) -> bool:
+    first, second = _text(one), _text(other)
+    turns = [sorted(word.casefold() for word in re.findall(_TURNS_THE_SENSE, text)) for text in (first, second)]
+    stem_of = terms.stems(set(terms.words(first)) ^ set(terms.words(second)))
+    # An added "rarely" or "stopped" is no mere detail.
+    is_qualified = any(word.endswith(("ly", "ed")) for word, stem in stem_of.items() if stem in unshared_stems)
+    return turns[0] == turns[1] and one.fields.get("rule") == other.fields.get("rule") and not is_qualified
+
+
+def _have_the_same_order(one: str, other: str) -> bool:
+    first, second = ([word for word in terms.words(text) if word not in terms.STOP_WORDS] for text in (one, other))
+    return [word for word in first if word in second] == [word for word in second if word in first]
+
+
+def _text(record: Record) -> str:
+    return f"{record.title}\n{record.body[:5000]}"

@@ -10,11 +10,11 @@ from typing import Any
 from gitbrain.base.errors import GitbrainError
 from gitbrain.cache import model
 from gitbrain.cache.filters import Filter
-from gitbrain.cache.questions import Cache
 from gitbrain.history import descriptions, undo
 from gitbrain.history import sessions as agents
+from gitbrain.home.brain import Area
 from gitbrain.measures import series
-from gitbrain.memory import recall, rivals, stats
+from gitbrain.memory import recall, stats
 from gitbrain.memory.search import Query, search
 from gitbrain.moments.brief import compose
 from gitbrain.output import briefs, data
@@ -33,7 +33,7 @@ from gitbrain.records.results import Hit, Page
 from gitbrain.sharing import notes
 from gitbrain.sync import outcomes
 from gitbrain.tasks import lists
-from gitbrain.trust import conflicts, standing
+from gitbrain.trust import conflicts, pairs, standing
 from gitbrain.trust import review as reviewing
 from gitbrain.web import actions, charts
 from gitbrain.web.place import PAGE_SIZE, Place
@@ -80,17 +80,7 @@ def memories(place: Place, only_type: str | None = None) -> Values:
     past: list[Hit] = []
     areas = [area for area in place.areas if asked.get("project", "") in ("", area.label)]
     if text := asked.get("q", "").lstrip():
-        limit = min(place.skipped + PAGE_SIZE, _MOST_SEARCHED)
-        found = search(view, Query(text, wanted, limit, semantic=None, areas=areas, is_being_typed=True)).page
-        named = _found(place, [text.strip()]) if not found.entries and is_generated_id(text.strip()) else []
-        found = Page([_with_opening(entry) for entry in named if entry.kind == "memory"], 1) if named else found
-        page, total = (
-            Page(
-                found.entries[place.skipped :],
-                len(found.entries) if len(found.entries) < limit else min(found.total, _MOST_SEARCHED),
-            ),
-            found.total,
-        )
+        page, total = _searched(place, text, wanted, areas)
         if wanted == Filter() and place.page == 1 and not place.is_all and view.home.setting("past"):
             past = search(view, Query(text, limit=_MOST_OF_THE_PAST, areas=view.own, in_past=True)).page.entries
     else:
@@ -105,6 +95,16 @@ def memories(place: Place, only_type: str | None = None) -> Values:
         "facets": stats.facets(view, areas),
         "rungs": RUNGS,
     }
+
+
+def _searched(place: Place, text: str, wanted: Filter, areas: list[Area]) -> tuple[Page[Hit], int]:
+    """This page of the matches, out of those that can be paged to, and how many match in all."""
+    limit = min(place.skipped + PAGE_SIZE, _MOST_SEARCHED)
+    found = search(place.view, Query(text, wanted, limit, semantic=None, areas=areas, is_being_typed=True)).page
+    if not found.entries and is_generated_id(text.strip()) and (named := _found(place, [text.strip()])):
+        found = Page([_with_opening(entry) for entry in named if entry.kind == "memory"], 1)
+    reachable = len(found.entries) if len(found.entries) < limit else min(found.total, _MOST_SEARCHED)
+    return Page(found.entries[place.skipped :], reachable), found.total
 
 
 def record(place: Place, id: str) -> Values:
@@ -122,25 +122,11 @@ def record(place: Place, id: str) -> Values:
     if isinstance(entry, Memory):
         values["entry"] = standing.climb(view, entry)
         values |= {"supersedes": _found(place, entry.supersedes), "superseded_by": _found(place, entry.superseded_by)}
-        values["rivals"] = _rivals(place, entry) if in_sight and entry.status == "live" else []
+        values["rivals"] = pairs.around(view, entry.id) if in_sight and entry.status == "live" else []
     values["is_in_conflict"] = any(other.entry.id == entry.id for other in conflicts.in_records(view))
     if entry.kind == "goal":
         values["plan"] = lists.tasks(view, 200, everything=True, goal=entry.id)
     return values | {"rungs": RUNGS[:-1]}
-
-
-def _rivals(place: Place, entry: Memory) -> list[list[Entry]]:
-    """Each pair, the earlier first. A memory that was restored is a rival of its correction."""
-    view, stored = place.view, place.view.locate(entry.id)
-    ids = [one.record.id for one in view.gather(lambda cache: rivals.of(cache, stored), [stored.area])]
-    ids += [*entry.supersedes, *(event.get("undoes", "") for event in entry.events if event.get("kind") == "restored")]
-    others = (other for other in _found(place, ids) if isinstance(other, Memory) and other.status == "live")
-    settled = set(view.gather(Cache.holding_together))
-    pairs = (
-        sorted([other, entry] if other.id in entry.supersedes else [entry, other], key=lambda one: one.created)
-        for other in others
-    )
-    return [[old, new] for old, new in pairs if settled.isdisjoint([(old.id, new.id), (new.id, old.id)])]
 
 
 def write(place: Place, action: str, id: str, origin: str) -> Values:

@@ -81,6 +81,11 @@ def is_pointed(record: Record) -> bool:
     return len(record.body) <= _REMARK_CHARACTERS or record.fields.get("type") in WARNINGS
 
 
+def hold_together(one: Record, other: Record) -> bool:
+    """True if someone has said that both are true."""
+    return other.id in one.fields.get("holds_with", ()) or one.id in other.fields.get("holds_with", ())
+
+
 def rank_factor(net_votes: int) -> float:
     return 1 + (_MOST_GAIN if net_votes > 0 else _MOST_LOSS) * net_votes / (abs(net_votes) + 1)
 
