@@ -15,7 +15,7 @@ from gitbrain.home.caller import Caller
 from gitbrain.home.context import Context
 from gitbrain.home.home import Home
 from gitbrain.moves import recovery
-from gitbrain.projects import placement
+from gitbrain.projects import agents, placement
 from gitbrain.projects.view import View
 
 
@@ -67,6 +67,8 @@ def open_session(
             with suppress(GitbrainError):
                 if view.resolution.warning:
                     context.warn(view.resolution.warning)
+            if caller.session:
+                agents.note_heard(context.home, caller.session)
             yield view
         except OSError as error:
             raise from_os_error(error) from error

@@ -64,6 +64,8 @@ class Filter(NamedTuple):
     """Only memories whose rung is not "stated", or that have a vote."""
     undated: bool = False
     due_by: str = ""
+    not_due_after: str = ""
+    """Unlike `due_by`, it keeps what has no date."""
     due_after: str = ""
     """Leaves out what has fallen due by then."""
 
@@ -109,6 +111,7 @@ class Filter(NamedTuple):
             (_FIELD.format("owner") + " = ?", self.owner),
             ("instr(scope || ':', ? || ':') = 1", self.within_scope),
             (f"{DUE} <= ?", self.due_by),
+            (f"(due IS NULL OR {DUE} <= ?)", self.not_due_after),
             ("affirmed >= ?", self.affirmed_since),
             ("records.modified >= CAST(? AS INT)", str(self.written_since or "")),
         ):

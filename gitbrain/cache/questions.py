@@ -35,6 +35,16 @@ class Imported(NamedTuple):
     supersedes: list[str]
 
 
+class Prerequisite(NamedTuple):
+    """A task, and one that it comes after."""
+
+    id: str
+    status: str
+    first: str
+    first_status: str
+    is_first_dated: bool
+
+
 class Cache(Rows):
     # Records
 
@@ -197,6 +207,18 @@ class Cache(Rows):
 
     def in_conflict(self) -> Iterator[Stored]:
         return self.select("n IN (SELECT n FROM conflicts)", [])
+
+    # Tasks
+
+    def prerequisites(self) -> list[Prerequisite]:
+        """Those of which both tasks are there."""
+        sql = """SELECT task.id, task.status, first.id, first.status, first.due IS NOT NULL
+            FROM prerequisites CROSS JOIN records AS task USING(n)
+            CROSS JOIN records AS first ON first.id = other AND +first.kind = task.kind"""
+        return list(map(Prerequisite._make, self.db.execute(sql)))
+
+    def claimed(self) -> Iterator[Stored]:
+        return self.select("n IN (SELECT n FROM claimed)", [], Order.OLDEST.value)
 
     # Readings
 

@@ -21,10 +21,11 @@ from gitbrain.records.catalog import BY_FOLDER
 from gitbrain.records.fields import split_ref
 from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.memory import DEFAULT_TYPE, HELPED, MEMORY, SAVED_RECAP, STATED, rung_of, voice_of, votes
+from gitbrain.records.kinds.task import TASK, claims_on
 from gitbrain.records.record import Record
 
 # Raise this when the schema changes, or the way that files become rows or terms.
-_VERSION = 11
+_VERSION = 12
 _BUSY_SECONDS, _HASTY_SECONDS = 30, 0.05
 _AFFIRMING = ("repeated", "confirmed", "helped", "done")
 _NOT_SEARCHED = ("status", "cssclasses", "permalink", "user_id", "agent_id", "run_id")
@@ -46,6 +47,8 @@ CREATE TABLE refs(n INT, path, PRIMARY KEY(n, path)) WITHOUT ROWID;
 CREATE INDEX refs_by_path ON refs(path);
 CREATE TABLE globs(n INT, pattern, PRIMARY KEY(n, pattern)) WITHOUT ROWID;
 CREATE TABLE holds_with(n INT, other, PRIMARY KEY(n, other)) WITHOUT ROWID;
+CREATE TABLE prerequisites(n INT, other, PRIMARY KEY(n, other)) WITHOUT ROWID;
+CREATE TABLE claimed(n INTEGER PRIMARY KEY);
 CREATE TABLE pins(n INTEGER PRIMARY KEY);
 CREATE INDEX records_not_imported ON records(kind, status, created, modified, type, imported) WHERE imported IS NULL;
 CREATE INDEX records_by_import ON records(imported) WHERE imported IS NOT NULL;
@@ -67,6 +70,7 @@ CREATE INDEX second_versions ON files(path) WHERE {SECOND_VERSION};
 {WORDS_TABLE}
 """
 _TABLES_BY_FILE = "files records contents supersessions conflicts readings votes refs globs pins holds_with".split()
+_TABLES_BY_FILE += ["prerequisites", "claimed"]
 # Two machines can each have one of two records supersede the other. Those links cancel, or neither would be live.
 _SUCCESSORS = """FROM supersessions AS link WHERE old = id AND new != id AND NOT instr(undone, ' ' || new || ' ')
     AND NOT EXISTS(SELECT 1 FROM supersessions AS back CROSS JOIN records AS other WHERE back.n = records.n
@@ -293,6 +297,10 @@ class Rows(Words):
             self.db.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         if record.events("conflict"):
             self.db.execute("INSERT INTO conflicts VALUES (?)", (n,))
+        if kind is TASK:
+            self.db.executemany("INSERT INTO prerequisites VALUES (?, ?)", ((n, id) for id in fields.get("after", ())))
+            if claims_on(record):
+                self.db.execute("INSERT INTO claimed VALUES (?)", (n,))
         if kind.is_searched:
             self._store_links(n, record)
             columns = map(terms.index_text, _searchable_text(file.path, record, kind))

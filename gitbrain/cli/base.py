@@ -138,6 +138,11 @@ class Invocation:
         if not sys.stdin.isatty():
             raise Refused("needs-terminal", "This needs a person at a terminal.", "Run it yourself, in a terminal.")
 
+    @property
+    def person(self) -> Callable[[str, str], None] | None:
+        """`confirm`, where there is somebody to ask."""
+        return self.confirm if sys.stdin.isatty() else None
+
     def agrees(self, question: str) -> bool:
         print(f"{question} Type y if so: ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
@@ -280,6 +285,9 @@ out_options = options(
     click.option("--out", metavar="FILE", help="Write to this file. Only one that gitbrain wrote is replaced."),
     click.option("--allow-outside", is_flag=True, help="Let FILE lie outside the project."),
     click.option("--allow-tracked", is_flag=True, help="Let FILE lie where git would track it."),
+)
+trust_option = click.option(
+    "--trust/--no-trust", default=None, help="Count that brain's authors as this project's own, on this machine."
 )
 apply_option = click.option("--apply", is_flag=True, help="Do it. Without this, only say what would happen.")
 ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id)

@@ -11,15 +11,16 @@ from gitbrain.output import entries, reports
 from gitbrain.sharing import moves, profile
 
 
-@command("share", "share --apply", "share --off --apply")
+@command("share", "share --apply", "share --in-place --apply", "share --off --apply")
 @click.option("--off", is_flag=True, help="Move it out again, into a brain of its own.")
+@click.option("--in-place", is_flag=True, help="Leave the records in their own brain, which goes on syncing.")
 @apply_option
-def share(cli: Invocation, off: bool, apply: bool) -> None:
+def share(cli: Invocation, off: bool, in_place: bool, apply: bool) -> None:
     """Move this project into the shared brain, where others can search it.
 
     Every record keeps its id, status and links. The old brain is set aside with its history.
     """
-    report = moves.share(cli.view, off=off, apply=apply)
+    report = (moves.share_in_place if in_place else moves.share)(cli.view, off=off, apply=apply)
     cli.reply(reports.move_data(report), lambda compact: reports.move(report, compact))
 
 

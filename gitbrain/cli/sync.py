@@ -1,18 +1,20 @@
 """remote, clone, sync, conflicts, resolve and purge."""
 
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import click
 
 from gitbrain.base.errors import counted
-from gitbrain.cli.base import Group, Invocation, command, complete_id, yes_option
+from gitbrain.cli.base import Group, Invocation, command, complete_id, trust_option, yes_option
 from gitbrain.output import entries, safe, syncs
 from gitbrain.sharing import moves
-from gitbrain.sync import alerts, clone, exchange, outcomes, purge, remotes
+from gitbrain.sync import alerts, clone, exchange, outcomes, purge, remotes, team
+from gitbrain.sync.remotes import Remote
+from gitbrain.tasks import queue
 from gitbrain.trust import conflicts
 
 _shared = click.option("--shared", is_flag=True, help="The shared brain's, rather than this project's.")
+_branch = click.option("--branch", metavar="NAME", help="The brain is just this branch, as of the code's repository.")
 
 
 @click.group(cls=Group, example=["remote add git@example.com:me/brain.git --shared"])
@@ -20,23 +22,47 @@ def remote() -> None:
     """The git repositories that a brain syncs with."""
 
 
-@command("remote add git@example.com:me/brain.git --shared", parent=remote)
+@command(
+    "remote add git@example.com:me/brain.git --shared",
+    "remote add git@example.com:team/shop.git --branch gitbrain --team --trust",
+    parent=remote,
+)
 @click.argument("url")
 @click.argument("more", required=False, metavar="")
 @_shared
+@_branch
+@click.option(
+    "--team", "for_team", is_flag=True, help="Name it in brain.json. Your words, traits and secrets stay here."
+)
+@trust_option
 @click.option("--also", is_flag=True, help="Beside the remote that it has. Each then gets all that the other holds.")
-def add(cli: Invocation, url: str, more: str | None, shared: bool, also: bool) -> None:
+def add(
+    cli: Invocation,
+    url: str,
+    more: str | None,
+    shared: bool,
+    branch: str | None,
+    for_team: bool,
+    trust: bool | None,
+    also: bool,
+) -> None:
     """Add a remote. Nothing is sent until you sync."""
     if more is not None:
         raise click.UsageError("Give the URL alone: a remote needs no name.")
-    url = remotes.checked_url(cli.view, url)
-    brain = remotes.chosen_brain(cli.view, shared, create=True)
-    name = remotes.add(brain, url, also=also)
-    whose = "The shared brain, with every project in it," if brain.is_shared else f"[{cli.view.name}]"
-    cli.reply(
-        {"name": name, "remote": remotes.shown(url), "shared": brain.is_shared},
-        lambda _: [f"{whose} now syncs with {remotes.shown(url)}. Next: gitbrain sync --dry-run"],
-    )
+    if shared and (branch is not None or for_team or trust):
+        raise click.UsageError("--branch, --team and --trust are for a project's own brain, not with --shared.")
+    view = cli.view
+    given = remotes.checked(view.directory, url, branch)
+    if shared:
+        added = team.Added(remotes.add(remotes.chosen_brain(view, shared, create=True), given, also=also))
+    else:
+        added = team.add_remote(view, given, also=also, for_team=for_team, trust=trust)
+    whose = "The shared brain, with every project in it," if shared else f"[{view.name}]"
+    lines = [f"{whose} now syncs with {given}. Next: gitbrain sync{'' if for_team else ' --dry-run'}", *added.notes]
+    if added.file:
+        lines.append(f"Commit {added.file}. A teammate then runs: gitbrain init --join")
+    data = {"name": added.name, **outcomes.where(given), "shared": shared, "file": added.file, "notes": added.notes}
+    cli.reply(data, lambda _: map(safe.line, lines))
 
 
 @command("remote list", name="list", parent=remote)
@@ -44,12 +70,12 @@ def list_remotes(cli: Invocation) -> None:
     """List the remotes of the brains that this project uses."""
     view = cli.view
     rows = [
-        {"brain": outcomes.name_of(view, brain, False), "name": name, "remote": remotes.shown(url)}
+        {"brain": outcomes.name_of(view, brain, False), "name": name, **outcomes.where(known)}
         for brain in outcomes.brains_in_use(view, every=False)
-        for name, url in (remotes.of(brain) or {"template": remotes.from_template(brain) or ""}).items()
-        if url
+        for name, known in (remotes.of(brain) or {"template": Remote(remotes.from_template(brain) or "")}).items()
+        if known.url
     ]
-    lines = [safe.line("[{brain}] {name} {remote}".format(**row)) for row in rows]
+    lines = [safe.line(f"[{row['brain']}] {row['name']} {syncs.remote_in(row)}") for row in rows]
     cli.reply({"results": rows}, lambda _: lines or ["No remote. Add one with `gitbrain remote add URL`."])
 
 
@@ -59,19 +85,22 @@ def list_remotes(cli: Invocation) -> None:
 def remove(cli: Invocation, url: str | None, shared: bool) -> None:
     """Stop syncing with a remote, given by URL or name. What was pushed stays there."""
     ((name, removed),) = remotes.remove(remotes.chosen_brain(cli.view, shared), url, cli.directory).items()
-    cli.reply({"name": name, "remote": remotes.shown(removed)}, lambda _: [f"Removed {remotes.shown(removed)}."])
+    cli.reply({"name": name, **outcomes.where(removed)}, lambda _: [f"Removed {removed}."])
 
 
 @command("clone git@example.com:me/brain.git", name="clone")
 @click.argument("url")
-def clone_brain(cli: Invocation, url: str) -> None:
+@_branch
+def clone_brain(cli: Invocation, url: str, branch: str | None) -> None:
     """Bring your shared brain, or a project's own, to this machine.
 
     A checkout with a project's recorded remote then is that project.
     """
 
-    view, confirm = cli.view, _person(cli)
-    brain, outcome = clone.clone(view.context, remotes.checked_url(view, url), exchange.Options(confirm=confirm))
+    view, confirm = cli.view, cli.person
+    brain, outcome = clone.clone(
+        view.context, remotes.checked(view.directory, url, branch), exchange.Options(confirm=confirm)
+    )
     view.look_again()
     name = outcomes.name_of(view, brain, True) or ""
     report = outcomes.describe(view.or_nowhere(), brain, name, outcome, confirm is not None or not brain.is_shared)
@@ -90,19 +119,23 @@ def sync(cli: Invocation, every: bool, dry_run: bool) -> int:
     """
 
     view = cli.view.or_nowhere()
-    reports, failure = outcomes.sync(view, outcomes.brains_in_use(view, every), dry_run=dry_run, confirm=_person(cli))
+    reports, failure = outcomes.sync(view, outcomes.brains_in_use(view, every), dry_run=dry_run, confirm=cli.person)
     view = cli.view.look_again().or_nowhere()
     count = len([*conflicts.in_records(view), *conflicts.in_files(view), *conflicts.in_project(view)])
+    notices = [f"{text}: {mend}" for text, mend in queue.notices(view)]
 
     def lines(compact: bool) -> Iterator[str]:
         yield from (line for report in reports for line in syncs.report(report, dry_run))
+        yield from notices
         if not reports:
             yield "Nothing here has a brain to sync. Try sync --all, or on a new machine, clone URL."
         yield from alerts.how_to_join(view)
         if count:
             yield f"{counted(count, 'conflict')} to look at: gitbrain conflicts"
 
-    return cli.reply_or_fail({"results": reports, "conflicts": count, "dry_run": dry_run}, lines, failure)
+    return cli.reply_or_fail(
+        {"results": reports, "conflicts": count, "notices": notices, "dry_run": dry_run}, lines, failure
+    )
 
 
 @command("conflicts", name="conflicts")
@@ -178,7 +211,3 @@ def purge_record(cli: Invocation, id: str | None, project: bool, apply: bool) ->
     results = [{"id": entry.id} if apply else entry for entry in plan.entries]
     data = {"applied": apply, "results": results, "synced": reports, "out_of_reach": purge.OUT_OF_REACH}
     return cli.reply_or_fail(data, lines, failure)
-
-
-def _person(cli: Invocation) -> Callable[[str, str], None] | None:
-    return cli.confirm if sys.stdin.isatty() else None

@@ -5,14 +5,24 @@ from typing import Any
 import click
 
 from gitbrain.cache.filters import EVERYTHING
-from gitbrain.cli.base import Count, Group, Invocation, command, complete_id, id_argument, out_options, text_or_stdin
+from gitbrain.cli.base import (
+    Count,
+    Decorator,
+    Group,
+    Invocation,
+    command,
+    complete_id,
+    id_argument,
+    out_options,
+    text_or_stdin,
+)
 from gitbrain.output import entries, owed
 from gitbrain.records.entry import Entry
 from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.goal import GOAL
 from gitbrain.records.kinds.task import TASK
 from gitbrain.records.results import Page
-from gitbrain.tasks import edits, lists
+from gitbrain.tasks import edits, lists, queue
 
 body_option = click.option("--body", metavar="TEXT|-", callback=text_or_stdin, help="Details. - reads standard input.")
 all_option = click.option("--all", "everything", is_flag=True, help="Also those that are finished.")
@@ -20,6 +30,10 @@ _OWNERS = click.Choice(["user", "agent"], case_sensitive=False)
 _OWNER_HELP = "user reminds the person; agent is a job for the next agent."
 _scope = click.option("--scope", metavar="A:B", help="Where it applies, nested with colons.")
 _WHEN_HELP = '"in 3 hours", "friday 9am", "4 Oct", "every monday 9am", "monthly on the 1st".'
+
+
+def _after(help: str) -> Decorator:
+    return click.option("--after", metavar="ID", multiple=True, shell_complete=complete_id, help=help)
 
 
 @click.group(cls=Group, example=['task add "Rotate the keys" --when "monthly on the 1st"', "task list"])
@@ -34,20 +48,34 @@ def task() -> None:
 @body_option
 @_scope
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
+@_after("A task that must be finished first. Repeatable.")
 def add(cli: Invocation, title: str, **given: Any) -> None:
     """Add a task. The reply says which moment was understood."""
 
     cli.reply_with(edits.add_task(cli.view, title, **given), owed.outcome)
 
 
-@command("task list", "task list --all --goal k3f9a2qd", name="list", parent=task)
+@command("task list --ready", "task list --all --goal k3f9a2qd", name="list", parent=task)
 @all_option
+@click.option("--ready", is_flag=True, help="Only those that can be started: open, not blocked, and not claimed.")
 @_scope
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Only this goal's plan, in order.")
 @click.option("-n", "--limit", type=Count(1), metavar="N", default=100, help="How many to show (default 100).")
 def list_tasks(cli: Invocation, limit: int, **filters: Any) -> None:
     """List the open, waiting and repeating tasks, soonest first."""
-    _reply(cli, lists.tasks(cli.view, limit, **filters), "No tasks.")
+    if filters["ready"] and filters["everything"]:
+        raise click.UsageError("Give --ready or --all, not both.")
+    for text, mend in queue.notices(cli.view):
+        cli.warn(f"{text}: {mend}")
+    _reply(cli, lists.tasks(cli.view, limit, **filters), "No task is ready." if filters["ready"] else "No tasks.")
+
+
+@command("task claim k3f9a2qd", "task claim k3f9a2qd --release", parent=task)
+@id_argument
+@click.option("--release", is_flag=True, help="Give it up unfinished.")
+def claim(cli: Invocation, id: str, release: bool) -> None:
+    """Take a task, so that no other session does. Exits with 3 if another has it."""
+    cli.reply_with((queue.release if release else queue.claim)(cli.view, id), owed.outcome)
 
 
 @command("task show k3f9a2qd", parent=task)
@@ -102,6 +130,7 @@ def keep(cli: Invocation, id: str) -> None:
 @_scope
 @click.option("--when", "--due", metavar="WHEN", help="A new date or schedule. none clears it.")
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
+@_after("Add a task that must be finished first. none clears them.")
 def set_task(cli: Invocation, id: str, **given: Any) -> None:
     """Change a task."""
 

@@ -7,13 +7,13 @@ import click
 
 from gitbrain.cli.base import Invocation, command, complete_id, out_options, yes_option
 from gitbrain.importers import jsonl
-from gitbrain.importers.admission import import_memories
 from gitbrain.importers.bundle import write
 from gitbrain.importers.reader import Reader
 from gitbrain.memory.recall import make_filter
 from gitbrain.output import reports, safe
+from gitbrain.sync import disclosure
 
-_FORMATS = "jsonl markdown instructions claude-memory cursor tagged server-memory mem0 bundle"
+_FORMATS = "jsonl markdown instructions claude-memory cursor tagged server-memory mem0 bundle beads"
 
 
 @command("import . --dry-run", "import CLAUDE.md docs/", "import --global house-rules.jsonl", name="import")
@@ -26,7 +26,7 @@ def import_path(cli: Invocation, paths: tuple[str, ...], format: str | None, to_
     """Add memories from files or folders, in one commit.
 
     It recognises Markdown, CLAUDE.md and AGENTS.md, Cursor rules, server-memory, mem0, bundles,
-    and JSON Lines with a title or a body. Of a repository's root it takes only the instruction files,
+    beads (as tasks), and JSON Lines with a title or a body. Of a repository's root it takes only the instruction files,
     rules and decision records. - reads standard input. Importing again adds only what
     has changed, which supersedes what the source said before.
     """
@@ -37,7 +37,7 @@ def import_path(cli: Invocation, paths: tuple[str, ...], format: str | None, to_
             reader.read_stream(sys.stdin.buffer, None)
         else:
             reader.read_path(cli.path(path))
-    report = import_memories(cli.view, reader.batch, to_global=to_global, dry_run=dry_run) | reader.report
+    report = reader.store(dry_run=dry_run)
     cli.reply(report | {"dry_run": dry_run}, lambda _: reports.imported(report, dry_run))
 
 
@@ -47,24 +47,29 @@ def import_path(cli: Invocation, paths: tuple[str, ...], format: str | None, to_
 @click.option("--bundle", metavar="FILE", help="Add live memories to a file that the team commits with the code.")
 @click.option("--type", metavar="TYPE", multiple=True, help="With --bundle: only this type. Repeatable.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="With --bundle: only with this tag. Repeatable.")
+@click.option("--unsent", is_flag=True, help="With --bundle: only those that the brain's remote lacks.")
 @out_options
 def export(
     cli: Invocation, ids: tuple[str, ...], from_global: bool, bundle: str | None,
-    type: tuple[str, ...], tags: tuple[str, ...], **out: Any,
+    type: tuple[str, ...], tags: tuple[str, ...], unsent: bool, **out: Any,
 ) -> None:  # fmt: skip
     """Print all this project's memories as JSON Lines, or write a bundle."""
     view = cli.view
     if bundle is not None:
-        if from_global or out["out"] or (ids and (type or tags)):
+        if from_global or out["out"] or (ids and (type or tags or unsent)):
             raise click.UsageError("--bundle takes ids, or --type and --tag, and neither --global nor --out.")
-        done = write(view, bundle, ids, make_filter(view, type=type, tags=tags), allow_outside=out["allow_outside"])
+        wanted = make_filter(view, type=type, tags=tags)
+        if unsent:
+            # No id is empty, so this filter passes nothing where all was sent.
+            wanted = wanted._replace(ids=("", *disclosure.unsent_ids(view.require_member().brain)))
+        done = write(view, bundle, ids, wanted, allow_outside=out["allow_outside"])
         line = "{path} holds {entries}: {added} added, {changed} changed, {removed} removed.".format(**done)
         replaced = done["outside_paths"]
         note = [f"In {replaced}, a path outside the project was replaced."] if replaced else []
         cli.reply(done, lambda _: [safe.line(line), *note])
         return
-    if ids or type or tags:
-        raise click.UsageError("Ids, --type and --tag go with --bundle.")
+    if ids or type or tags or unsent:
+        raise click.UsageError("Ids, --type, --tag and --unsent go with --bundle.")
     records = jsonl.export(view, from_global=from_global)
     if cli.write_out("".join(safe.to_json(record) + "\n" for record in records) if out["out"] else "", **out):
         return

@@ -7,8 +7,8 @@ from gitbrain.doctor import records, repository, sharing
 from gitbrain.doctor.findings import Finding
 from gitbrain.home.brain import Area, Brain, IndexUnreadable, all_brains
 from gitbrain.moves import recovery
+from gitbrain.projects.places.site import survey
 from gitbrain.projects.registry import Registry
-from gitbrain.projects.resolve import survey
 from gitbrain.projects.view import View
 from gitbrain.records.kind import GLOBAL
 

@@ -13,7 +13,7 @@ _BOOKKEEPING = ("id", "created", "author", "agent", "session", "origin", "origin
 
 def describe(view: View, change: Change, *, in_full: bool) -> dict[str, Any]:
     heading = change.heading
-    by_me = heading.author.casefold() in view.home.own_names
+    by_me = all(item.area.brain.counts_as_own(heading.author) for item in change.records[:1])
     records = [_record(view, item, heading.at, by_me, in_full) for item in change.records[:MOST_RECORDS]]
     data = {name: value for name, value in heading._asdict().items() if name != "only"}
     untrusted = not by_me or any(record["untrusted"] for record in records)

@@ -14,12 +14,13 @@ from gitbrain.merge.records import merge
 from gitbrain.projects import changes
 from gitbrain.projects import writer as writing
 from gitbrain.projects.changes import MOVES, Change, RecordChange
-from gitbrain.projects.checkout import ancestors
+from gitbrain.projects.places.checkout import ancestors
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
 from gitbrain.records import layout
 from gitbrain.records.kinds.memory import MEMORY
 from gitbrain.records.kinds.note import NOTE
+from gitbrain.records.kinds.secret import SECRET
 from gitbrain.records.record import Record
 
 REMOVES, REVERTS = "removes", "reverts"
@@ -43,6 +44,7 @@ def find(view: View, commit: str | None, session: str | None) -> list[Change]:
     """The changes to undo, newest first. With neither argument, this project's last."""
     if session is not None:
         found = list(changes.changes(view, lambda heading: heading.is_of(session) and heading.verb not in MOVES))
+        found += (one for one in changes.kept_here(view) if one.heading.is_of(session) and _is_as_added(one))
         found = [change for change in found if change.heading.session == session] or found
         if len({change.heading.session for change in found}) > 1:
             raise BadInput("ambiguous-session", "Several sessions start that way.", "Give more of its name.")
@@ -109,8 +111,8 @@ def undo(view: View, found: list[Change]) -> list[Step]:
 
 def _last(view: View) -> Change | None:
     """The last commit, or the hand edits made after it."""
-    last = next(changes.changes(view, areas=view.areas), None)
-    for by_hand in changes.uncommitted(view, view.areas):
+    last = next(changes.changes(view, areas=view.own + view.common), None)
+    for by_hand in changes.uncommitted(view, view.own + view.common):
         if newer := [item for item in by_hand.records if not (last and _is_older(view, item, last))]:
             own = by_hand._replace(records=[item for item in newer if item.area.is_project])
             if plan(view, [own]):
@@ -118,7 +120,19 @@ def _last(view: View) -> Change | None:
             message = "The last change is a hand edit that is global, unreadable, or changes nothing in a record."
             hint = "Take that back by hand, or with git. To undo a commit, name one from `gitbrain log`."
             raise BadInput("ambiguous-change", message, hint)
-    return last
+    kept = max(changes.kept_here(view), key=lambda change: _time_of(view, change.records[0]), default=None)
+    if kept is None or (last and _is_older(view, kept.records[0], last)):
+        return last
+    if not _is_as_added(kept):
+        message = "The last change was to a secret or a trait, of which a team's brain keeps no earlier version."
+        raise BadInput("ambiguous-change", message, "Set it again. To undo a commit, name one from `gitbrain log`.")
+    return kept
+
+
+def _is_as_added(kept: Change) -> bool:
+    """False for a record that may have replaced an earlier version, so that removing it would undo too much."""
+    item = kept.records[0]
+    return item.area.kind_of(item.path) is not SECRET and "events" not in item.record.fields
 
 
 def _is_older(view: View, hand_edit: RecordChange, commit: Change) -> bool:

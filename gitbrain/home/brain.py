@@ -4,6 +4,7 @@ import json
 import os
 import re
 from contextlib import AbstractContextManager, suppress
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -38,6 +39,14 @@ HELD_REMOVAL = "held-removal"
 """How many records a sync would have removed, had it not stopped."""
 KEEP = "keep"
 """The value of the HELD_REMOVAL mark once doctor --fix has decided to keep those records."""
+TEAM = "team"
+"""It is, or once was, a team's. Kept beside the index's flag, which anyone in the team could take out."""
+TRUSTED = "trusted"
+"""Its other authors count as the project's own."""
+FIRST_PUSH = "first-push"
+"""Nothing is pushed in the background until a sync has shown what its first push sends."""
+SHARED_IN_PLACE = "shared-in-place"
+"""An own brain that the user's other projects may search."""
 _NOTICES = "notices"
 _BUSY_MARKERS = {
     "MERGE_HEAD": "merge",
@@ -111,12 +120,17 @@ class Brain:
 
     def set_mark(self, name: str, value: str = "") -> None:
         if os.path.isdir(self.git_dir):
-            durable.replace(self._mark_path(name), value.encode(), durable=name in (PRUNE, AWAITING))
+            durable.replace(self._mark_path(name), value.encode(), durable=name in (PRUNE, AWAITING, TEAM, FIRST_PUSH))
             self.context.awaited.pop(self.path, None)
 
     def clear_mark(self, name: str) -> None:
         durable.remove(self._mark_path(name))
         self.context.awaited.pop(self.path, None)
+
+    def clear_marks(self, prefix: str) -> None:
+        for name in durable.names_in(self._mark_path("")):
+            if name.startswith(prefix):
+                self.clear_mark(name)
 
     def tell_once(self, message: str) -> None:
         """Warn of what happened to the brain. If this session shows no warnings, save it for one that does."""
@@ -141,6 +155,30 @@ class Brain:
         if self.path not in self.context.awaited:
             self.context.awaited[self.path] = set(json.loads(self.mark(AWAITING) or "[]"))
         return self.context.awaited[self.path]
+
+    @property
+    def is_teams(self) -> bool:
+        if self.is_shared or self.mark(TEAM) is not None:
+            return not self.is_shared
+        with suppress(GitbrainError):
+            return any(project.team for project in self.read_index().projects)
+        return False
+
+    def note_team(self) -> None:
+        """Also keeps plain `git add` away from what is personal."""
+        path = os.path.join(self.git_dir, "info", "exclude")
+        present = durable.read_bytes(path) or b""
+        if (patterns := "".join(f"/projects/*/{name}/\n" for name in layout.PERSONAL).encode()) not in present:
+            durable.replace(path, present + b"\n" + patterns)
+        if self.mark(TEAM) is None:
+            self.set_mark(TEAM)
+
+    @cached_property
+    def is_trusted(self) -> bool:
+        return self.mark(TRUSTED) is not None
+
+    def counts_as_own(self, author: str) -> bool:
+        return author.casefold() in self.home.own_names or self.is_trusted
 
     @property
     def has_remote(self) -> bool:

@@ -1,7 +1,8 @@
 """The home folder: its paths, and this machine's settings."""
 
+import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -26,6 +27,7 @@ class Home:
         self.move_path = os.path.join(self.path, "unfinished-move.json")
         self._spare_id_path = os.path.join(self.state, "machine-id")
         self._identity_path = os.path.join(self.path, "identity")
+        self._claims_path = os.path.join(self.path, "claims.json")
         self.parsed = ParsedFiles(self.state)
 
     @cached_property
@@ -72,6 +74,25 @@ class Home:
     @cached_property
     def own_names(self) -> set[str]:
         return {name.casefold() for name in (self.author, *self.setting("aliases"))}
+
+    @cached_property
+    def claims(self) -> dict[str, list[str]]:
+        """By project, the claims that this machine keeps out of the index: those on projects that began elsewhere."""
+        try:
+            loaded = json.loads(durable.read_bytes(self._claims_path) or b"{}")
+            return {id: [str(key) for key in keys] for id, keys in loaded.items()}
+        except (ValueError, AttributeError, TypeError):
+            hint = "Delete it. The first checkout to use each of those projects then gets it again."
+            raise GitbrainError("bad-claims", f"{self._claims_path} cannot be read.", hint) from None
+
+    def keep_claims(self, project_ids: Sequence[str], keys: list[str] | None) -> None:
+        """Replace the claims of these projects with `keys`, under the first. Call with the names lock held."""
+        claims = {id: kept for id, kept in self.claims.items() if id not in project_ids}
+        if keys is not None:
+            claims[project_ids[0]] = keys
+        if claims != self.claims:
+            durable.replace(self._claims_path, json.dumps(claims, indent=2).encode())
+            self._forget_config()
 
     def prepare(self) -> None:
         """Give the home an author and an id of its own, before its first write."""
@@ -133,7 +154,7 @@ class Home:
         return os.path.join(folder, f"{number}-{name}")
 
     def _forget_config(self) -> None:
-        for name in ("config", "own_names", "machines", "_identity"):
+        for name in ("config", "own_names", "machines", "_identity", "claims"):
             self.__dict__.pop(name, None)
 
 

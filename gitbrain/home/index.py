@@ -43,6 +43,10 @@ class Project(NamedTuple):
     """The last commit that its own brain had in common with that brain's remote, when it was shared."""
     sent_to: Sequence[str] = []
     """Hashes of the shared brain's remotes that the user agreed to send it to, although it is private."""
+    team: bool = False
+    """A team reads its brain, so nobody's own words, traits or secrets are committed there."""
+    inherits: str = ""
+    """The id of the project around its directory, whose memories it also reads."""
 
     @property
     def in_conflict(self) -> list[dict[str, Any]]:
@@ -174,12 +178,13 @@ def _project(project_id: str, entry: dict[str, Any]) -> Project:
         files={path: _texts(hashes) for path, hashes in (entry.get("files") or {}).items()},
         left_on=str(entry.get("left_on", "")),
         synced=str(entry.get("synced", "")),
+        inherits=str(entry.get("inherits", "")),
         **{
             name: {key: str(text) for key, text in (entry.get(name) or {}).items()}
             for name in ("description", "conflicts")
         },  # type: ignore[arg-type]
         **{key: _texts(entry.get(key)) for key in ("remotes", "declined", "former", "absorbed", "sent_to")},  # type: ignore[arg-type]
-        **{key: _flag(entry.get(key)) for key in ("private", "archived", "away")},  # type: ignore[arg-type]
+        **{key: _flag(entry.get(key)) for key in ("private", "archived", "away", "team")},  # type: ignore[arg-type]
     )
 
 

@@ -10,7 +10,7 @@ from gitbrain.importers.admission import import_memories
 from gitbrain.importers.reader import Reader
 from gitbrain.moves import recovery
 from gitbrain.projects import claims
-from gitbrain.projects.checkout import find_checkout
+from gitbrain.projects.places.checkout import find_checkout
 from gitbrain.projects.view import View
 from gitbrain.sharing import moves, profile
 

@@ -34,13 +34,17 @@ def kept(item: Incoming, said: Mapping[str, Any]) -> Incoming:
         if (taken := _taken(name, value, fields)) not in EMPTY:
             fields[name] = taken
         else:
-            fields[free_name(f"original_{name}" if name in _RESERVED else name, fields)] = _storable(value)
+            fields[free_name(f"original_{name}" if name in _RESERVED else name, fields)] = storable(value)
     if fields == item.record.fields:
         return item
-    size = len(json.dumps(fields, ensure_ascii=False)) + len(item.record.body)
-    if size > ROOM // 4 and len((json.dumps(fields) + item.record.body).encode(errors="replace")) > ROOM:
+    require_room(record := Record(fields, item.record.body))
+    return item.read_further(record)
+
+
+def require_room(record: Record) -> None:
+    size = len(json.dumps(record.fields, ensure_ascii=False)) + len(record.body)
+    if size > ROOM // 4 and len((json.dumps(record.fields) + record.body).encode(errors="replace")) > ROOM:
         raise Unreadable("it is over the limit of 1 MB for a record")
-    return item.read_further(Record(fields, item.record.body))
 
 
 def free_name(name: str, used: Container[str]) -> str:
@@ -66,7 +70,7 @@ def _is_ref(ref: str) -> bool:
     )
 
 
-def _storable(value: Any) -> Any:
+def storable(value: Any) -> Any:
     """A list or mapping that is too long or too deep for a header is kept as JSON text."""
     if not isinstance(value, list | dict):
         return value

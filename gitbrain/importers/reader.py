@@ -11,14 +11,14 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, Unreadable
-from gitbrain.importers import bundle, decisions, headers, jsonl, known, markdown, stores, succession, tagged
-from gitbrain.importers.admission import Batch
+from gitbrain.importers import beads, bundle, decisions, headers, jsonl, known, markdown, stores, succession, tagged
+from gitbrain.importers.admission import Batch, import_memories
 from gitbrain.importers.jsonl import Incoming
 from gitbrain.importers.source import Source
 from gitbrain.memory.provenance import CLAUDE_MEMORY, CURSOR, INSTRUCTIONS, READERS
 from gitbrain.projects import paths
-from gitbrain.projects.checkout import ancestors
-from gitbrain.projects.resolve import IGNORED, is_ignored
+from gitbrain.projects.places.checkout import ancestors
+from gitbrain.projects.places.site import IGNORED, is_ignored
 from gitbrain.projects.view import BUNDLE, View
 from gitbrain.records import globs
 from gitbrain.records.record import Record
@@ -36,6 +36,7 @@ _PROSE: dict[str, Callable[[Source, Callable[[str], None]], list[Incoming]]] = {
 _DATA = {stores.SERVER_MEMORY: stores.server_memory, stores.MEM0: stores.mem0, BUNDLE: bundle.read}
 _SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
 _OF_A_GRAPH = r'"\s*type\s*"\s*:\s*"\s*(entity|relation)\s*"|"(entitytype|relationtype|observations)"\s*:'
+_OF_BEADS = r'(?<!\\)"(issue_type"\s*:|depends_on_id"\s*:|_type"\s*:\s*"(issue|memory)"|_schema"\s*:\s*"beads)'
 _NOT_ITS_OWN = ("node_modules", "site-packages", "__pycache__", "vendor")
 
 
@@ -45,15 +46,25 @@ class Reader:
     def __init__(self, view: View, format: str | None, *, to_global: bool) -> None:
         self.report: dict[str, Any] = {"formats": [], "unreadable": [], "untagged": [], "tagged_files": []}
         self.report |= {"meta": 0, "other_projects": 0}
-        self._view, self._format = view, format
+        self._view, self._format, self._to_global = view, format, to_global
         # Two projects' CLAUDE.md must not pass for one source among the global memories.
         self._root = view.home.path if to_global else view.resolution.place.directory
         self.batch = Batch([], set(), set(), self._root, {})
+        self.issues: list[beads.Issue] = []
         self._decisions: dict[str, decisions.Decision] = {}
         self._paths_read: set[str] = set()
         project = view.member.project if view.member else None
         self._names = {project.name, *project.former} if project else {view.resolution.site.default_name}
         self._wanted = {tagged.META} if to_global else self._names
+
+    def store(self, *, dry_run: bool) -> dict[str, Any]:
+        """Import all that was read, and report on it."""
+        if self.issues and self._to_global:
+            raise BadInput("usage", "Issues become tasks, which belong to one project.", "Leave out --global.")
+        tasks = beads.import_tasks(self._view, self.issues, dry_run=dry_run) if self.issues else {}
+        report = import_memories(self._view, self.batch, to_global=self._to_global, dry_run=dry_run) | self.report
+        summed = {key: report[key] + value for key, value in tasks.items() if key != "project"}
+        return report | tasks | summed | {"tasks": tasks.get("imported", 0)}
 
     def read_path(self, given: str) -> None:
         path = os.path.realpath(given)
@@ -63,6 +74,8 @@ class Reader:
             )
         if is_ignored(self._view.home, path):
             raise Refused(IGNORED, "That is in an ignored directory.", "Run `gitbrain ignore --off` there first.")
+        if os.path.basename(path) == ".beads" and os.path.isdir(path):
+            given = path = os.path.join(path, "issues.jsonl")
         if path in self._paths_read:
             return
         if not os.path.isdir(path):
@@ -126,6 +139,11 @@ class Reader:
     def _read(self, stream: BinaryIO, path: str | None, format: str) -> None:
         if format == JSONL:
             raise BadInput("usage", "A folder is read as Markdown.", "For JSON Lines, name the file.")
+        if format == beads.BEADS:
+            issues, items = beads.read(self._source(stream, path, MAX_FILE_BYTES))
+            self.issues += issues
+            self._take(items, format)
+            return
         source = self._source(stream, path, MAX_FILE_BYTES if format in _DATA else MAX_TEXT_BYTES)
         if not self._format and format in _PROSE and self._is_tagged_prose(source):
             format = tagged.TAGGED
@@ -261,6 +279,8 @@ def _by_content(start: bytes) -> str:
     has_own_fields = re.search(r'"\s*(title|body)\s*"\s*:', re.sub(r'"metadata"\s*:\s*\{[^}]*\}', "", first))
     if f'"{bundle.MARK}"' in first and not has_own_fields:
         return BUNDLE
+    if re.search(_OF_BEADS, first) and '"untrusted"' not in first:
+        return beads.BEADS
     if re.search(_OF_A_GRAPH, first) and not has_own_fields:
         return stores.SERVER_MEMORY
     if re.search(r'"\s*memory\s*"\s*:|^\{\s*"results"\s*:\s*\[\s*\]', text) and text[0] in "[{" and not has_own_fields:

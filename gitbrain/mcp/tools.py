@@ -18,7 +18,7 @@ from gitbrain.records.entry import Entry
 from gitbrain.records.kinds.task import TASK
 from gitbrain.records.results import Hit, Page
 from gitbrain.sharing import directory, notes
-from gitbrain.tasks import edits, lists
+from gitbrain.tasks import edits, lists, queue
 from gitbrain.trust import review, standing, verdicts
 
 F = TypeVar("F", bound=Callable[..., Iterable[str]])
@@ -170,26 +170,38 @@ def revise(
 @_tool()
 def task(
     view: View,
-    action: Literal["add", "done", "drop", "snooze", "reopen"],
+    action: Literal["add", "ready", "claim", "release", "done", "drop", "snooze", "reopen", "edit"],
     id: str | None = None,
     title: str | None = None,
+    body: str | None = None,
     when: str | None = None,
+    after: list[str] | None = None,
     scope: str | None = None,
     for_agent: bool = False,
 ) -> list[str]:
-    """Add a task, or act on one. when: "friday 9am", "every monday"."""
+    """Add a task, list the ready, or claim one before working on it. when: "friday 9am". after: ids it waits for."""
+    details: dict[str, Any] = {"body": body, "when": when, "scope": scope, "after": after or ()}
+    if action == "ready":
+        _forbid(action, id=id, title=title, **details | {"scope": None})
+        found = lists.tasks(view, 2 * MOST_RESULTS, ready=True, scope=scope)
+        return owed.page(found, "No task is ready.", "") + [f"{text}: {mend}" for text, mend in queue.notices(view)]
     if action == "add":
         _forbid(action, id=id)
         owner = "agent" if for_agent else "user"
-        written = edits.add_task(
-            view, _require(title, "title"), body=None, when=when, owner=owner, scope=scope, goal=None
+        written = edits.add_task(view, _require(title, "title"), owner=owner, goal=None, **details)
+    elif action == "edit":
+        written = edits.change(
+            view, _require(id, "id"), TASK, title=title, owner="agent" if for_agent else None, **details
         )
     elif action == "snooze":
         written = edits.snooze(view, _require(id, "id"), _require(when, "when"))
     else:
-        _forbid(action, title=title, when=when, scope=scope)
-        state = {"drop": "dropped", "reopen": "open"}.get(action, action)
-        written = edits.set_state(view, _require(id, "id"), TASK, state)
+        _forbid(action, title=title, **details)
+        if action in ("claim", "release"):
+            written = (queue.claim if action == "claim" else queue.release)(view, _require(id, "id"))
+        else:
+            state = {"drop": "dropped", "reopen": "open"}.get(action, action)
+            written = edits.set_state(view, _require(id, "id"), TASK, state)
     return owed.outcome(written, compact=True)
 
 

@@ -57,7 +57,7 @@ def in_file(view: View, stored: Stored) -> dict[str, Reading]:
 
     def reading(value: Value) -> Reading:
         by = value[3].get("by")
-        is_untrusted = by.casefold() not in view.home.own_names if by else file.untrusted
+        is_untrusted = not stored.area.brain.counts_as_own(by) if by else file.untrusted
         return Reading(value, file, Standing(file.project, "live", view.clock, is_untrusted, path=file.path))
 
     return {value[0]: reading(value) for value in MEASURE.readings(stored.record)}

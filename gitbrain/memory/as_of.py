@@ -21,7 +21,7 @@ def recall_as_of(
     bound = view.clock.read_bound(when, end=True)
     moment = bound.moment
     # Other projects' git history is not read, so their memories are wound back by their dates and events alone.
-    areas = [area for area in where.areas if area in view.areas]
+    areas = [area for area in where.areas if area in view.in_sight]
     # History gives the text that was edited or removed since. Walking newest first leaves the oldest.
     earlier: dict[tuple[str, str], changes.RecordChange] = {}
     for change in changes.changes(view, lambda h: h.at > moment and h.verb not in _ADDING, moment, areas):

@@ -5,6 +5,7 @@ import stat
 
 from gitbrain.base.errors import Refused
 from gitbrain.git.objects import Git
+from gitbrain.git.program import output
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.records import layout
 
@@ -48,6 +49,21 @@ def check(ours: Snapshot, theirs: Snapshot, *, is_related: bool) -> None:
                 hint += f" To have both here, run `gitbrain relabel {project.name}-2`, then `gitbrain clone URL`."
                 hint += " If they are one project, `gitbrain absorb` then joins them."
             raise wrong_remote("holds the brain of a different project", hint)
+
+
+def holds_code(git: Git, known: str | None, tip: str) -> bool:
+    """True for a branch that is no brain, or a brain that another history with files of its own was merged into."""
+    roots = output(git.git_dir, "rev-list", "--max-parents=0", tip, *([f"^{known}"] if known else []), "--").split()
+    if all(_is_brain(git, root) for root in roots):
+        return False
+    names = git.listing(git.tree_of(tip)).keys() - {layout.INDEX_FILE, "projects"}
+    return not _is_brain(git, tip) or not all(re.fullmatch(_STARTER_FILE, name) for name in names)
+
+
+def _is_brain(git: Git, commit: str) -> bool:
+    """Other tools have an index.yaml too."""
+    blob = git.blob_at(commit, layout.INDEX_FILE)
+    return bool(blob and re.search(rb"(?m)^format:", git.read_blob(blob)))
 
 
 def wrong_remote(what: str, hint: str) -> Refused:

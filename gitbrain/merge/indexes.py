@@ -21,7 +21,7 @@ def merge(base: Index, first: Index, second: Index, written_to: tuple[Container[
         data["purged"] = purged
     projects = data.get("projects") or {}
     for (_, id, *field), value in (item for item in overruled.items() if item[0][0] == "projects" and len(item[0]) > 2):
-        if field not in (["left_on"], ["synced"]):
+        if field not in (["left_on"], ["synced"], ["inherits"]):
             projects[id].setdefault("conflicts", {})[field[-1]] = str(value)
         if field == ["name"]:
             projects[id]["former"] = merge_sets([], projects[id].get("former", []), [value])

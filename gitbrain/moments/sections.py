@@ -46,7 +46,7 @@ class Section(NamedTuple):
         return self.total - len(self.items)
 
 
-_ORDER = """axioms pinned alerts conflicts notes recap scratch measures tasks jobs leads goals
+_ORDER = """axioms pinned alerts queue conflicts notes recap scratch measures tasks held jobs leads goals
     schemas directives constraints gotchas decisions standards recent""".split()
 _MOST_SCHEMAS = 200
 
@@ -135,7 +135,7 @@ def _owed(view: View, most: int, held: set[Kind]) -> Iterator[Section]:
         breaches = [entry for entry in series.overview(view, only_limited=True) if entry.breach]
         yield _first(most, "measures", "Outside their limits (gitbrain measure series NAME)", breaches, "measure list")
     if held & {TASK, LEAD, GOAL}:
-        from gitbrain.tasks import lists, reminders
+        from gitbrain.tasks import lists, queue, reminders
 
         tasks, leads = (lists.due(view, kind, most) for kind in (TASK, LEAD))
         shown = reminders.load(view) if tasks.entries else {}
@@ -143,7 +143,10 @@ def _owed(view: View, most: int, held: set[Kind]) -> Iterator[Section]:
             task.reminder_key = reminders.key(task)
             task.showings = shown.get(task.reminder_key, 0)
         yield _paged("tasks", "Due tasks (gitbrain task done ID)", tasks, "task list")
-        yield _paged("jobs", "Owed by an agent (gitbrain task done ID)", lists.jobs(view, most), "task list")
+        yield _first(most, "queue", "Alerts about tasks", [Signal(*notice) for notice in queue.notices(view)], "doctor")
+        yield _first(most, "held", "Claimed tasks", queue.held(view), "task list")
+        heading = "Ready for an agent (gitbrain task claim ID, then task done ID)"
+        yield _paged("jobs", heading, lists.jobs(view, most), "task list --ready")
         yield _paged("leads", "Due leads (gitbrain lead log ID TEXT --when WHEN)", leads, "lead list")
         yield _paged("goals", "Goals (gitbrain task list --goal ID)", lists.goals(view, most), "goal list")
 
@@ -159,9 +162,9 @@ def _alerts(view: View) -> list[Signal]:
         alerts.append(
             Signal(f"{count} hand-edited file{'s need' if count > 1 else ' needs'} attention", "gitbrain doctor")
         )
-    if view.ask(lambda caches: any(cache.duplicate_ids() for cache in caches)):
+    if view.ask(lambda caches: any(cache.duplicate_ids() for cache in caches), view.in_sight):
         alerts.append(Signal("Some files share an id", "gitbrain doctor --fix"))
-    for brain in dict.fromkeys(area.brain for area in view.areas):
+    for brain in dict.fromkeys(area.brain for area in view.own + view.common):
         try:
             brain.require_idle()
         except Refused as refusal:

@@ -1,5 +1,6 @@
 """The memories that are tied to files."""
 
+import os
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gitbrain.cache import cues
 from gitbrain.cache.filters import Filter
+from gitbrain.home.brain import Area
 from gitbrain.memory.recall import snippet
 from gitbrain.memory.strength import MOST
 from gitbrain.past.shown import EDITED
@@ -34,10 +36,19 @@ class Touched(NamedTuple):
 
 def nearest_first(view: View, files: Sequence[str], wanted: Filter) -> list[cues.Tie]:
     paths = [*files, *(old for file in files for old in view.formerly(file))]
-    found = view.gather(lambda cache: cues.ties(cache, paths, wanted, view.ids))
+    found = view.gather(lambda cache: cues.ties(cache, _as_seen_from(view, cache.area, paths), wanted, view.ids))
     found = [tie._replace(path=view.renamed.get(tie.path, tie.path)) for tie in found]
     found.sort(key=lambda tie: (tie.worth, tie.id), reverse=True)
     return sorted(found, key=lambda tie: tie.distance)
+
+
+def _as_seen_from(view: View, area: Area, paths: list[str]) -> list[str]:
+    """The refs of a project around this one start at its own root."""
+    root = next((place for member, place in view.resolution.around if member.project.id == area.key), None)
+    if root is None:
+        return paths
+    folder = os.path.relpath(view.resolution.place.directory, root.directory).replace(os.sep, "/")
+    return [f"{folder}/{path}" for path in paths]
 
 
 def for_files(view: View, files: Sequence[str], wanted: Filter) -> list[Hit]:

@@ -42,6 +42,8 @@ def check(brain: Brain) -> None:
             except Refused:
                 brain.tell_once("A commit in a brain holds a link, a submodule or an unsafe path. It is not followed.")
             configure(brain.git_dir)
+            if brain.is_teams:
+                brain.note_team()
             _note_other_authors(brain, before.tree and seen)
             for project in _moved_out(brain, before):
                 _keep(brain, repository, str(seen), project)

@@ -73,6 +73,8 @@ class Plan(NamedTuple):
         links = [self.arriving_id(id) for id in record.fields.get("supersedes", ())]
         parent = record.fields.get(kind.parent) if kind.fields.get(kind.parent) is read_id else None
         record = record._replace(fields=record.fields | {kind.parent: self.arriving_id(parent)}) if parent else record
+        if "after" in kind.known_in(record):
+            record = record.updated(after=[self.arriving_id(id) for id in record.fields["after"]])
         return record.updated(id=self.arriving_id(record.id), supersedes=links, events=events)
 
 

@@ -99,7 +99,7 @@ def _data(item: Listed | Signal) -> dict[str, Any]:
         return item._asdict()
     fields = data.of(item)
     shown = {name: fields.get(name) for name in _JSON_FIELDS} | {"reminder": _nag(item)}
-    shown |= {name: fields.get(name) or None for name in ("drift", "collective", "later_rival")}
+    shown |= {name: fields.get(name) or None for name in ("drift", "collective", "later_rival", "holder", "blocked_by")}
     return {name: value for name, value in shown.items() if value is not None}
 
 

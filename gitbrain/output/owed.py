@@ -14,7 +14,14 @@ from gitbrain.records.kinds.task import Task
 from gitbrain.records.results import Page, Written
 
 _DONE = {"add": "Added", "edit": "Changed", "done": "Done", "drop": "Dropped", "wait": "Waiting", "keep": "Kept"}
-_DONE |= {"reopen": "Reopened", "snooze": "Snoozed", "log": "Logged", "none": "Unchanged"}
+_DONE |= {
+    "reopen": "Reopened",
+    "snooze": "Snoozed",
+    "log": "Logged",
+    "claim": "Claimed",
+    "release": "Released",
+    "none": "Unchanged",
+}
 
 
 def line(entry: Listed) -> str:
@@ -31,6 +38,7 @@ def facts(entry: Listed) -> str:
     else:
         task = entry.of(Task)
         known = [due_text(task), task.repeat, task.scope, "for the agent" if task.owner == "agent" else None]
+        known += entries.place_in_queue(task)
     return ", ".join(text[:160] for text in filter(None, known))
 
 

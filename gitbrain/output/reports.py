@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 
 
 def move(report: Report, compact: bool) -> Iterator[str]:
-    if report.verb == "none":
+    if report.verb in ("none", "in-place"):
         yield f"[{report.project}] {' '.join(report.notes)}"
+        if report.verb == "in-place" and not report.applied:
+            yield "Nothing was changed. Add --apply to do it."
         return
     records = counted(sum(report.counts.values()), "record")
     if len(report.counts) > 1:
@@ -70,6 +72,7 @@ def imported(report: dict[str, Any], dry_run: bool) -> Iterator[str]:
     into = f" into [{report['project']}]" if report["project"] else ""
     verb = "Would import" if dry_run else "Imported"
     read_as = f" Read as {' and '.join(report['formats'])}." if report["formats"] else ""
+    into += f", {report['tasks']} of them as tasks" if report.get("tasks") else ""
     yield f"{verb} {report['imported']}{into}; {report['skipped']} already there.{read_as}"
     yield from (f"  > {safe.line(item['title'])}" for item in report.get("preview", ()))
     if more := dry_run and report["imported"] - len(report["preview"]):

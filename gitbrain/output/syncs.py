@@ -10,29 +10,32 @@ from gitbrain.output import entries, safe
 from gitbrain.records.results import Conflicted
 
 
+def remote_in(data: dict[str, Any]) -> str:
+    return f"{data['remote']} (branch {data['branch']})" if "branch" in data else data.get("remote") or ""
+
+
 def report(data: dict[str, Any], dry_run: bool) -> Iterator[str]:
+    remote = remote_in(data)
     tag = f"[{data['brain']}]" if data["brain"] else "A brain"
     if "error" in data:
-        where = f" with {data['remote']}" if data.get("remote") else ""
+        where = f" with {remote}" if remote else ""
         yield safe.line(f"{tag} did not sync{where} ({data['error']['code']})")
         return
     if data["hand_edits"]:
         yield f"{tag} {'would commit' if dry_run else 'committed'} {counted(data['hand_edits'], 'hand-edited file')}"
-    if not data["remote"]:
+    if not remote:
         shared = " --shared" if data["brain"] == "shared" else ""
         yield f"{tag} has no remote, and so no copy elsewhere: gitbrain remote add URL{shared}"
     elif dry_run and data["hand_edits"]:
-        yield safe.line(f"{tag} would send that commit to {data['remote']}")
+        yield safe.line(f"{tag} would send that commit to {remote}")
     elif not data["came"] and not data["went"]:
-        yield safe.line(f"{tag} is in step with {data['remote']}")
+        yield safe.line(f"{tag} is in step with {remote}")
     for way, verb, would in (("came", "received from", "would receive from"), ("went", "sent to", "would send to")):
         areas = (
             f"{label} {', '.join(f'{n} {what}' for what, n in counts.items())}" for label, counts in data[way].items()
         )
         if data[way]:
-            yield safe.line(
-                f"{tag} {would if dry_run else verb} {data['remote'] or 'an absorbed brain'}: {'; '.join(areas)}"
-            )
+            yield safe.line(f"{tag} {would if dry_run else verb} {remote or 'an absorbed brain'}: {'; '.join(areas)}")
 
 
 def conflicts(found: list[Conflicted], files: list[str], project: list[dict[str, Any]], compact: bool) -> Iterator[str]:

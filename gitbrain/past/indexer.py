@@ -15,7 +15,7 @@ from gitbrain.past.transcripts import databases, files
 from gitbrain.past.transcripts.session import MOST_TEXT, Draft, Session
 from gitbrain.past.turns import Row
 from gitbrain.projects import paths
-from gitbrain.projects.resolve import is_ignored
+from gitbrain.projects.places.site import is_ignored
 from gitbrain.projects.view import View
 from gitbrain.records.record import derived_id
 

@@ -10,7 +10,7 @@ from gitbrain.base.text import digest
 from gitbrain.past.index import COMMITS, Source
 from gitbrain.past.territory import Territory
 from gitbrain.past.transcripts import databases, files
-from gitbrain.projects.resolve import IGNORED, is_ignored
+from gitbrain.projects.places.site import IGNORED, is_ignored
 from gitbrain.projects.view import View
 
 _IGNORED_MARK = "ignored"

@@ -5,8 +5,8 @@ from functools import cache
 
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError
-from gitbrain.projects.checkout import ancestors
-from gitbrain.projects.resolve import is_ignored, path_key
+from gitbrain.projects.places.checkout import ancestors
+from gitbrain.projects.places.site import is_ignored, path_key
 from gitbrain.projects.view import View
 
 

@@ -16,7 +16,7 @@ from gitbrain.past import sources
 from gitbrain.past.index import COMMITS, VERSION, Index, Source
 from gitbrain.past.territory import Territory
 from gitbrain.projects.branches import has_commits, head_stamp
-from gitbrain.projects.resolve import IGNORED
+from gitbrain.projects.places.site import IGNORED
 from gitbrain.projects.view import View
 
 T = TypeVar("T")

@@ -15,7 +15,7 @@ MAX_KEY, MAX_TEXT = 60, 2000
 
 def traits(view: View) -> list[Trait]:
     """The user's traits, in order of key. A project's trait hides a global one with the same key."""
-    found = _mine(view, Filter(TRAIT), view.areas)
+    found = _mine(view, Filter(TRAIT), view.own + view.common)
     here = {stored.record.fields.get("trait") for stored in found if stored.area.is_project}
     return [view.entry(s).of(Trait) for s in found if s.area.is_project or s.record.fields.get("trait") not in here]
 
@@ -55,7 +55,7 @@ def observe(view: View, key: str, value: str, evidence: str) -> Written:
 def forget(view: View, key: str) -> tuple[str, list[str]]:
     """Remove every value that the key has had: this project's if it has any, and otherwise the global ones."""
 
-    found = _mine(view, Filter(TRAIT, live_only=False, parent=_clean_key(key) or " "), view.areas)
+    found = _mine(view, Filter(TRAIT, live_only=False, parent=_clean_key(key) or " "), view.own + view.common)
     if not found:
         raise GitbrainError("not-found", "No trait has that key.", "See `gitbrain whoami`.")
     found = [stored for stored in found if stored.area.is_project] or found

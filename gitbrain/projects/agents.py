@@ -7,15 +7,18 @@ import json
 import os
 import time
 from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from gitbrain.base import durable
 from gitbrain.base.text import digest
 from gitbrain.home.caller import Caller
 from gitbrain.home.home import Home
+from gitbrain.records.fields import Event
 
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"ash")
 _KEPT_SECONDS = 7 * 86400
+_SILENT_SECONDS, _UNHEARD_SECONDS = 2 * 3600, 86400
 
 
 class Whereabouts(NamedTuple):
@@ -72,6 +75,28 @@ def as_host_last_said(home: Home, host: int, caller: Caller, since: float) -> Ca
     return caller
 
 
+def note_claim(home: Home, session: str) -> None:
+    """From now on, note when this session was last heard from."""
+    durable.replace(_heard_path(home, session), b"", durable=False)
+
+
+def note_heard(home: Home, session: str) -> None:
+    with suppress(OSError):
+        os.utime(_heard_path(home, session))
+
+
+def has_lapsed(home: Home, claim: Event) -> bool:
+    """True once a claim's session has long been silent. One on another machine is heard only when it claims again."""
+    try:
+        claimed = datetime.fromisoformat(claim.get("at", "")).timestamp()
+    except (ValueError, OverflowError):
+        return True
+    with suppress(OSError):
+        if session := claim.get("session"):
+            return time.time() - max(claimed, os.path.getmtime(_heard_path(home, session))) > _SILENT_SECONDS
+    return time.time() - claimed > _UNHEARD_SECONDS
+
+
 def expire(home: Home) -> None:
     for name in durable.names_in(_folder(home)):
         with suppress(FileNotFoundError):
@@ -89,3 +114,7 @@ def _session_path(home: Home, session: str) -> str:
 
 def _host_path(home: Home, host: int) -> str:
     return os.path.join(_folder(home), f"process-{host}")
+
+
+def _heard_path(home: Home, session: str) -> str:
+    return os.path.join(_folder(home), f"heard-{digest(session)}")

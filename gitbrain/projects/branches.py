@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gitbrain.base import dates, durable
 from gitbrain.base.text import digest
 from gitbrain.home.home import Home
-from gitbrain.projects.checkout import Checkout
+from gitbrain.projects.places.checkout import Checkout
 
 _USUAL_MAINS = ("main", "master", "trunk")
 _MOST_COMMITS = "2000"

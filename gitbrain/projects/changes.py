@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
 from gitbrain.cache import scan
+from gitbrain.cache.filters import Filter
 from gitbrain.git.objects import Git, author_of
 from gitbrain.home.brain import Area
 from gitbrain.merge.snapshot import Snapshot
@@ -168,6 +169,21 @@ def uncommitted(view: View, areas: list[Area] | None = None) -> list[Change]:
         with Git(area.brain.git_dir) as git:
             records += _paired(area, *_hand_edits(git, area))
     return [Change(Heading(None, dates.now(), "hand-edit", view.home.author), records)] if records else []
+
+
+def kept_here(view: View) -> list[Change]:
+    """In a team's brain, the personal records that no commit holds, each as if it had just been added."""
+    found = []
+    for area in (area for area in view.own if area.brain.is_teams):
+        with Git(area.brain.git_dir) as git:
+            for kind in (kind for kind in area.kinds if kind.is_personal):
+                for one in view.stored(Filter(kind, live_only=False), [area]):
+                    if one.blob != git.blob_at(git.head, f"{area.folder}/{one.path}"):
+                        fields = one.record.fields
+                        signature = fields.get("author", ""), fields.get("agent"), fields.get("session")
+                        heading = Heading(None, fields["created"], "add", *signature)
+                        found.append(Change(heading, [RecordChange(area, one.path, None, one.record, None)]))
+    return found
 
 
 def read_headings(view: View) -> None:

@@ -2,34 +2,39 @@
 
 from collections.abc import Callable
 
-from gitbrain.base.errors import GitbrainError, Refused
+from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.base.text import digest
 from gitbrain.home.brain import Brain, new_own_brain, shared_brain
 from gitbrain.home.context import Context
 from gitbrain.home.index import EMPTY_INDEX, EMPTY_SHARED_INDEX, Index, Project
-from gitbrain.projects import roots
-from gitbrain.projects.checkout import ancestors
+from gitbrain.projects.places import roots, sightings
+from gitbrain.projects.places.checkout import ancestors
+from gitbrain.projects.places.site import REQUEST_FILE, Place, Site, checked_name, survey
 from gitbrain.projects.registry import Member, Registry
 from gitbrain.projects.resolve import (
     NO_REMOTE,
-    REQUEST_FILE,
-    Place,
     Resolution,
-    Site,
-    checked_name,
+    has_remote_of,
     holders,
     id_for,
+    joinable,
     owner,
     require_free,
     resolve,
-    survey,
     with_remote,
 )
 from gitbrain.records.record import new_id
 
 
 def init(
-    context: Context, directory: str, name: str | None, *, exact: bool, shared: bool, private: bool = False
+    context: Context,
+    directory: str,
+    name: str | None,
+    *,
+    exact: bool,
+    shared: bool,
+    private: bool = False,
+    inherit: bool | None = None,
 ) -> tuple[Resolution, bool]:
     """Make a directory a project, and say whether that is new.
 
@@ -59,13 +64,18 @@ def init(
                 "already-a-project", message, "To move it into the shared brain, run `gitbrain share --apply`."
             )
         created = member is None
+        around = _project_around(context, site, place) if inherit else None
         if member is None:
             requested = site.request and (site.request.origin != REQUEST_FILE or place == site.default_place)
             wanted = name or (site.default_name if requested else place.name)
+            registry = Registry(context)
             require_free(registry, place, wanted, chosen=bool(name or requested))
             member = _create(context, registry, place, wanted, shared, private)
         if private and not member.project.private:
             member = update(member, "private", lambda project: project._replace(private=True))
+        if inherit is not None:
+            inherits = around.project.id if around else ""
+            member = update(member, "inherit", lambda project: project._replace(inherits=inherits))
         request = site.request
         overruled = name and request and request.origin == REQUEST_FILE and request.name != name
         member = _settle(member, place, digest(request.name) if request and overruled else None)
@@ -86,7 +96,7 @@ def ensure_project(context: Context, directory: str) -> Resolution:
 def is_settled(found: Resolution) -> bool:
     if found.member is None or found.member.brain.home.may_be_copy:
         return False
-    return _with_claim(found.member, found.place) == found.member.project
+    return _with_place(found.member, found.place) == (found.member.project, found.member.claims)
 
 
 def ensure_shared_brain(context: Context) -> None:
@@ -111,24 +121,64 @@ def claim(
         f"{place.directory} will read and write all of project {member.project.name}. {fate}",
         member.project.name,
     )
+    return give(context, site, member.project.id, place, keep=keep)
+
+
+def join(context: Context, directory: str, name: str | None, confirm: Callable[[str, str], None]) -> Resolution:
+    """Make a second checkout, or a fork, a directory of the project whose remote it has. Any other needs a person."""
+    site, registry = survey(context, directory), Registry(context)
+    registry.require_complete()
+    name = None if name is None else checked_name(name, "--name")
+    for place in site.places:
+        if member := owner(registry, place):
+            if name in (None, member.project.name):
+                return give(context, site, member.project.id, place, keep=True)
+            break
+        matching = joinable(registry, place)
+        asked = name or (site.request.name if site.request else None)
+        matching = [member for member in matching if member.project.name == asked] or ([] if name else matching)
+        if len(matching) > 1:
+            hint = "Say which with `gitbrain init --join --name NAME`."
+            raise BadInput("ambiguous-project", "Several projects have this checkout's remote.", hint)
+        if matching and not registry.is_private(matching[0]):
+            return give(context, site, matching[0].project.id, place, keep=True)
+        if matching:
+            name = matching[0].project.name
+            break
+    return claim(context, directory, name, keep=True, confirm=confirm)
+
+
+def give(context: Context, site: Site, project_id: str, place: Place, *, keep: bool) -> Resolution:
+    """Make a place the project's, and no other's. The caller has checked that it may be."""
     context.home.prepare()
     with context.home.names_lock():
         registry = Registry(context)
-        member, place = _claim_target(registry, site, member.project.name)
+        member = next((member for member in registry.members if member.project.id == project_id), None)
+        if member is None:
+            raise GitbrainError("changed-meanwhile", "The project has just been moved.", "Run this again.")
         # Released first: a kill in between leaves the directory with no project, not with two.
         for holder in holders(registry, place):
             if holder != member:
                 left = [key for key in holder.claims if not place.is_among([key])]
-                project = _with_claims(holder, left)
                 # Otherwise its remote would hand the directory straight back.
-                remotes = [remote for remote in project.remotes if left or remote not in place.remotes]
-                save(holder.brain, project._replace(remotes=remotes), "release")
-        project = _with_claims(member, [*(member.claims if keep else ()), place.key])
-        remotes = list(dict.fromkeys([*project.remotes, *place.origins]))
-        if remotes and not place.remotes:
-            remotes = list(dict.fromkeys([*remotes, NO_REMOTE]))
-        roots.start_over(member, place.key, place.checkout)
-        return Resolution(registry, site, save(member.brain, project._replace(remotes=remotes), "claim"), place)
+                remotes = [remote for remote in holder.project.remotes if left or remote not in place.remotes]
+                _save_claims(holder, holder.project._replace(remotes=remotes), left, "release")
+        project, keys = _with_place(member, place)
+        if project.remotes and not place.remotes:
+            project = project._replace(remotes=list(dict.fromkeys([*project.remotes, NO_REMOTE])))
+        member = _save_claims(member, project, keys if keep else [place.key], "claim")
+        _note_place(member, place)
+        return Resolution(registry, site, member, place)
+
+
+def keep_claims_at_home(member: Member) -> None:
+    """Take this machine out of the index, for a brain that is about to join one that began elsewhere."""
+    home = member.brain.home
+    with home.names_lock():
+        if home.machine in member.project.claims:
+            home.keep_claims(member.project.ids, member.claims)
+            others = {machine: keys for machine, keys in member.project.claims.items() if machine != home.machine}
+            save(member.brain, member.project._replace(claims=others), "claim")
 
 
 def save(brain: Brain, project: Project, verb: str) -> Member:
@@ -170,6 +220,21 @@ def refresh_card(context: Context, project: Project, verb: str) -> None:
             save(shared_brain(context), card, verb)
 
 
+def _project_around(context: Context, site: Site, place: Place) -> Member:
+    """In a checkout it is created if need be, as by a first write."""
+    outer = site.places[site.places.index(place) + 1 :]
+    found = resolve(context, outer[0].directory) if outer else None
+    if found is None or not (found.member or site.in_checkout):
+        hint = "Run it in a folder of a project, with a name for that part: `gitbrain init --name NAME --inherit`."
+        raise Refused("no-project", "There is no project around this directory to inherit from.", hint)
+    if found.member and found.registry.is_private(found.member):
+        hint = "Leave --inherit out."
+        raise Refused("private-project", "The project around this one is private, so no other may read it.", hint)
+    member = ensure_project(context, found.place.directory).member
+    assert member
+    return member
+
+
 def _require_possible(found: Resolution) -> None:
     if found.member is None and not found.site.in_checkout:
         raise Refused(
@@ -185,11 +250,12 @@ def _create(
     # Two machines work out the same id from the remote. A second project on that remote cannot have it.
     derived = id_for(place)
     is_free = derived not in registry.purged and all(derived not in member.project.ids for member in registry.members)
+    may_exist_elsewhere = bool(derived and not shared and context.home.setting("remote-template"))
     project = Project(
         derived if derived and is_free else new_id(),
         name,
         list(place.origins),
-        {context.home.machine: [place.key]},
+        {} if may_exist_elsewhere else {context.home.machine: [place.key]},
         private,
     )
     if shared:
@@ -198,31 +264,48 @@ def _create(
     else:
         member = Member(new_own_brain(context, name), project)
         _create_brain(member.brain, EMPTY_INDEX.with_project(project), name)
-    if not place.remotes:
-        roots.start_over(member, place.key, place.checkout)
+    _note_place(member, place)
     return member
 
 
+def _note_place(member: Member, place: Place) -> None:
+    if place.remotes:
+        sightings.note(member, place)
+    else:
+        roots.start_over(member, place.key, place.checkout)
+
+
 def _settle(member: Member, place: Place, declined: str | None = None) -> Member:
-    project = _with_claim(member, place)
+    project, keys = _with_place(member, place)
     if declined and declined not in project.declined:
         project = project._replace(declined=[*project.declined, declined])
-    return member if project == member.project else save(member.brain, project, "claim")
+    sightings.note(member, place)
+    return _save_claims(member, project, keys, "claim")
 
 
-def _with_claim(member: Member, place: Place) -> Project:
-    """The project, with this place's claim, and with its remote if it had none when it began."""
-    project = _with_claims(member, [*member.claims, place.key, *filter(None, [place.repository_key])])
-    return project._replace(remotes=project.remotes or list(place.origins))
+def _with_place(member: Member, place: Place) -> tuple[Project, list[str]]:
+    """The project with this place's remote if that is new, and its claims with this one in place of one that moved."""
+    project, claims = member.project, member.claims
+    if not has_remote_of(project, place):
+        project = project._replace(remotes=[*project.remotes, *place.origins])
+    gone = [] if place.is_among(claims) else sightings.moved_from(member, place)
+    keys = [*(key for key in claims if key not in gone), place.key, *filter(None, [place.repository_key])]
+    return project, list(dict.fromkeys(keys))
 
 
-def _with_claims(member: Member, keys: list[str]) -> Project:
-    machine, *originals = member.brain.home.machines
-    claims = member.project.claims | {machine: list(dict.fromkeys(keys))}
-    # Drop an empty entry, except in a copied home, which would then fall back to its original's claims.
-    if not keys and claims.keys().isdisjoint(originals):
-        del claims[machine]
-    return member.project._replace(claims=claims)
+def _save_claims(member: Member, project: Project, keys: list[str], verb: str) -> Member:
+    """Only the machine that began a project is in its index, or each throwaway home would add to that for ever."""
+    home = member.brain.home
+    is_in_index = home.machine in project.claims
+    if is_in_index:
+        project = project._replace(claims=project.claims | {home.machine: keys})
+    else:
+        home.keep_claims(project.ids, keys)
+    if project != member.project:
+        member = save(member.brain, project, verb)
+    if is_in_index:
+        home.keep_claims(project.ids, None)
+    return member
 
 
 def _claim_target(registry: Registry, site: Site, name: str | None) -> tuple[Member, Place]:

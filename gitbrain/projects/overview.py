@@ -5,8 +5,9 @@ from functools import cached_property
 from gitbrain.base.errors import GitbrainError
 from gitbrain.cache.rows import Stored
 from gitbrain.home.brain import Area
+from gitbrain.projects.places.site import ignored_keys
 from gitbrain.projects.registry import Member
-from gitbrain.projects.resolve import Resolution, ignored_keys
+from gitbrain.projects.resolve import Resolution
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
 
@@ -24,7 +25,7 @@ class Visit(View):
     def resolution(self) -> Resolution:
         found = super().resolution
         if member := next((m for m in found.registry.members if m.project.id == self._project_id), None):
-            return found._replace(member=member)
+            return found._replace(member=member, around=())
         raise GitbrainError("not-found", "That project is no longer here.", "Choose another.")
 
 
@@ -44,14 +45,14 @@ class Everything(View):
 
     @property
     def neighbours(self) -> list[Area]:
-        return [member.area for member in self.members if member.project.id not in self.ids]
+        return [m.area for m in self.members if m.project.id not in self.ids and m.area not in self.inherited]
 
     def of(self, project_id: str) -> View:
         if project_id not in self._views:
             visit = self._views[project_id] = self._start if project_id in self.ids[:1] else Visit(self, project_id)
             member = next(member for member in self.members if member.project.id == project_id)
             if visit is not self._start:
-                visit.resolution = self.resolution._replace(member=member)
+                visit.resolution = self.resolution._replace(member=member, around=())
         return self._views[project_id]
 
     def entry(self, stored: Stored) -> Entry:

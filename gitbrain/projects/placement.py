@@ -7,8 +7,8 @@ from gitbrain.base.errors import BadInput, Refused
 from gitbrain.home.context import Context
 from gitbrain.home.home import Home
 from gitbrain.projects import agents
-from gitbrain.projects.checkout import ancestors, real_path
-from gitbrain.projects.resolve import IGNORED, survey
+from gitbrain.projects.places.checkout import ancestors, real_path
+from gitbrain.projects.places.site import IGNORED, survey
 from gitbrain.projects.view import View
 
 

@@ -5,7 +5,7 @@ import os
 from typing import NamedTuple
 
 from gitbrain.base import durable
-from gitbrain.home.brain import Area, Brain, IndexUnreadable, all_brains
+from gitbrain.home.brain import SHARED_IN_PLACE, Area, Brain, IndexUnreadable, all_brains
 from gitbrain.home.context import Context
 from gitbrain.home.index import Index, Project
 
@@ -23,8 +23,11 @@ class Member(NamedTuple):
     @property
     def claims(self) -> list[str]:
         """The project's directories here. A copied home starts with those of its original."""
-        claims = self.project.claims
-        return next((claims[machine] for machine in self.brain.home.machines if machine in claims), [])
+        home, project = self.brain.home, self.project
+        machine, *originals = home.machines
+        inherited = (project.claims[original] for original in originals if original in project.claims)
+        own = project.claims.get(machine, home.claims.get(project.id, next(inherited, [])))
+        return list(dict.fromkeys([*own, *(key for id in project.absorbed for key in home.claims.get(id, ()))]))
 
 
 class Registry:
@@ -81,10 +84,15 @@ class Registry:
         first = {project.id: project for project in reversed(everywhere)}
         return [project._replace(private=id in private) for id, project in reversed(first.items())]
 
+    def is_private(self, member: Member) -> bool:
+        return any(project.private and project.id == member.project.id for project in self.projects())
+
     def neighbours(self) -> list[Member]:
-        """The projects whose memories another may ask for: in the shared brain, and not private."""
+        """The projects whose memories another may ask for: shared, and not private."""
         private = {project.id for project in self.projects() if project.private}
-        return [member for member in self.members if member.brain.is_shared and member.project.id not in private]
+        shared = (m for m in self.members if m.brain.is_shared or m.brain.mark(SHARED_IN_PLACE) is not None)
+        first = {member.project.id: member for member in reversed(list(shared)) if member.project.id not in private}
+        return list(reversed(first.values()))
 
 
 def _require_no_lost_project(brain: Brain, index: Index) -> None:

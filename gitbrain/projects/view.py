@@ -15,6 +15,7 @@ from gitbrain.home import wishes
 from gitbrain.home.brain import OTHER_AUTHORS, Area, shared_brain
 from gitbrain.home.context import Context
 from gitbrain.home.index import is_valid_name
+from gitbrain.projects import agents
 from gitbrain.projects.branches import Branch, Merges, branch_of
 from gitbrain.projects.drift import renames
 from gitbrain.projects.drift.files import Files
@@ -26,7 +27,9 @@ from gitbrain.records.fields import Event
 from gitbrain.records.kind import GLOBAL, Kind
 from gitbrain.records.kinds.memory import HELPED, MEMORY, WRONG, Memory, seat_of
 from gitbrain.records.kinds.note import NOTE
+from gitbrain.records.kinds.task import TASK, Task, claims_on, is_resting
 from gitbrain.records.results import Page
+from gitbrain.records.states import OWED
 
 T = TypeVar("T")
 
@@ -107,7 +110,19 @@ class View:
 
     @property
     def areas(self) -> list[Area]:
-        return self.own + self.common
+        """Where its memories come from."""
+        return self.own + self.inherited + self.common
+
+    @property
+    def inherited(self) -> list[Area]:
+        """The projects around this one whose memories, and nothing else, it reads as well."""
+        areas, heir = [], self.member
+        for outer, _ in self.resolution.around:
+            if not heir or heir.project.inherits not in outer.project.ids or self.resolution.registry.is_private(outer):
+                break
+            areas.append(outer.area)
+            heir = outer
+        return areas
 
     @property
     def inbox(self) -> list[Area]:
@@ -115,13 +130,15 @@ class View:
 
     @property
     def in_sight(self) -> list[Area]:
-        return self.areas + self.inbox
+        """The areas whose records of every kind it may read."""
+        return self.own + self.common + self.inbox
 
     @property
     def neighbours(self) -> list[Area]:
         """The other projects whose memories, and nothing else, may be read on request."""
         members = self.resolution.registry.neighbours()
-        return sorted((m.area for m in members if m.project.id not in self.ids), key=lambda area: area.label)
+        read = {*self.ids, *(area.key for area in self.inherited)}
+        return sorted((m.area for m in members if m.project.id not in read), key=lambda area: area.label)
 
     def once_each(self, wanted: Filter, areas: list[Area]) -> Filter:
         """The filter, less the published copies of memories that these areas hold themselves."""
@@ -133,9 +150,9 @@ class View:
     def entry(self, stored: Stored) -> Entry:
         fields = stored.kind.known_in(stored.record)
         if "author" in fields:
-            by_me = fields["author"].casefold() in self.home.own_names
+            by_me = stored.area.brain.counts_as_own(fields["author"])
         else:
-            by_me = stored.area.brain.mark(OTHER_AUTHORS) is None
+            by_me = stored.area.brain.is_trusted or stored.area.brain.mark(OTHER_AUTHORS) is None
         # A bundle names its authors itself, so anyone can be named there.
         by_me = by_me and not fields.get("imported", "").startswith(f"{BUNDLE}:")
         is_own = stored.area.key in self.ids
@@ -153,6 +170,8 @@ class View:
                 entry.drift = self.files.drift(entry.refs, entry.anchors)
             if entry.branch:
                 entry.other_branch = self._other_branch(stored)
+        elif isinstance(entry, Task) and entry.status in OWED:
+            self._place_in_queue(entry, stored)
         return entry
 
     @property
@@ -204,7 +223,7 @@ class View:
 
     def ask(self, question: Callable[[list[Cache]], T], areas: list[Area] | None = None, only: Kind | None = None) -> T:
         """Put a question to the areas in sight, as their files now are. It may be `only` about one kind."""
-        areas = self.areas if areas is None else areas
+        areas = self._areas_for(only) if areas is None else areas
         self._warn_of_problems(areas, only)
         return pool.consult(areas, question, only=only)
 
@@ -238,7 +257,7 @@ class View:
         self, wanted: Filter, limit: int, areas: list[Area] | None = None, order: Order = Order.NEWEST, skipped: int = 0
     ) -> Page[Entry]:
         """The first records in that order, area by area."""
-        areas = self.areas if areas is None else areas
+        areas = self._areas_for(wanted.kind) if areas is None else areas
         wanted = self.once_each(wanted, areas)
 
         def question(caches: list[Cache]) -> Page[Entry]:
@@ -285,7 +304,7 @@ class View:
 
     def get(self, id_or_prefix: str, kind: Kind | None = None, *, all_projects: bool = False) -> Entry:
         self._warn_of_problems(self.in_sight)
-        found = self._find(id_or_prefix, self.in_sight, refresh=True)
+        found = self._find(id_or_prefix, self.in_sight + self.inherited, refresh=True)
         if all_projects and not found:
             found = self._find(id_or_prefix, self.neighbours, refresh=True)
         found = found or self._explain_absence(id_or_prefix, kind)
@@ -323,14 +342,25 @@ class View:
 
         return pool.consult(areas, question, only=only)
 
+    def _areas_for(self, kind: Kind | None) -> list[Area]:
+        return self.areas if kind in (None, MEMORY) else self.own + self.common
+
     def _event(self, event: Event, stored: Stored) -> Any:
         """An event as this reader sees it: None for another project's vote, and untrusted if someone else wrote it."""
         is_vote = event.get("kind") in (HELPED, WRONG)
         if is_vote and stored.area.key not in self.ids and not self.holds_seat(event.get("seat", ""), stored.record.id):
             return None
-        is_foreign = "by" in event and event["by"].casefold() not in self.home.own_names
+        is_foreign = "by" in event and not stored.area.brain.counts_as_own(event["by"])
         is_foreign |= "seat" in event and not self.holds_seat(event["seat"], stored.record.id)
         return event | {"untrusted": True} if is_foreign else event
+
+    def _place_in_queue(self, task: Task, stored: Stored) -> None:
+        earlier = (one for id in task.after for one in self.with_id(id, [stored.area]) if one.kind is TASK)
+        owed = (one for one in earlier if one.status in OWED and not is_resting(one.record, self.clock.zone))
+        task.blocked_by = list(dict.fromkeys(one.record.id for one in owed))
+        claims = [claim for claim in claims_on(stored.record) if not agents.has_lapsed(self.home, claim)]
+        if claims:
+            task.holder, *task.rival_claims = (self._event(claim, stored) for claim in claims)
 
     def _other_branch(self, stored: Stored) -> dict[str, Any] | None:
         name, links = stored.record.fields["branch"], stored.record.fields.get("supersedes", [])[:3]
@@ -383,7 +413,8 @@ class View:
     def _explain_absence(self, id_or_prefix: str, kind: Kind | None) -> NoReturn:
         self._warn_of_problems(self.in_sight)  # It may be in a file that cannot be read.
         wanted = _clean_id(id_or_prefix)
-        for area in pool.consult(self.neighbours, lambda caches: [c.area for c in caches if c.with_id(wanted)]):
+        others = self.inherited + self.neighbours
+        for area in pool.consult(others, lambda caches: [c.area for c in caches if c.with_id(wanted)]):
             raise _not_yours(wanted, area.label, " To read a memory, add --all-projects to show.")
         hint = f"Find its id with `gitbrain {(kind or MEMORY).listed_by}`."
         raise GitbrainError("not-found", f"Record {wanted} was not found.", hint)

@@ -30,6 +30,8 @@ class Kind(NamedTuple):
     """The kinds of event that it has beside the common ones."""
     status: Callable[[Record], str] = live_or_retracted
     """Gives the status from the record's own fields and events. The cache adds whether a live one is superseded."""
+    is_personal: bool = False
+    """It is the user's and not the project's, so a team's brain never commits it."""
     flaws: Callable[[Record], Iterable[str]] = lambda record: ()
 
     # How it merges. Lists that are sets merge item by item, and any other field as a whole.

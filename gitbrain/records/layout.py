@@ -7,7 +7,7 @@ from itertools import count
 from gitbrain.base import durable
 from gitbrain.base.text import fold
 from gitbrain.records.catalog import BY_AREA
-from gitbrain.records.kind import Kind
+from gitbrain.records.kind import PROJECTS, Kind
 from gitbrain.records.record import Record
 
 INDEX_FILE = "index.yaml"
@@ -18,6 +18,8 @@ CONFLICT_MARK = ".conflict-"
 
 HIDDEN = "."
 """Names that start with this are an editor's: .obsidian/, .trash/, .#lock.md."""
+
+PERSONAL = tuple(kind.folder for kind in BY_AREA[PROJECTS] if kind.is_personal)
 
 FOLDER_CAPACITY = 250
 """A commit rewrites the whole tree of each folder that it touches, so folders stay small."""
@@ -40,6 +42,10 @@ def kind_folder(path: str) -> str:
     """The folder of all the records of one kind in one area, such as projects/NAME/tasks."""
     area = area_folder(path)
     return f"{area}/{path[len(area) + 1 :].partition('/')[0]}"
+
+
+def is_personal(path: str) -> bool:
+    return kind_folder(path).rpartition("/")[2] in PERSONAL
 
 
 def kind_at(path: str) -> Kind | None:

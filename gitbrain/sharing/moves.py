@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, counted
 from gitbrain.cache.filters import Order
 from gitbrain.doctor.examine import examine_project
-from gitbrain.home.brain import Brain, all_brains, new_own_brain, own_brain
+from gitbrain.home.brain import SHARED_IN_PLACE, Brain, all_brains, new_own_brain, own_brain
 from gitbrain.home.index import EMPTY_INDEX, Project
 from gitbrain.moves.move import Move, carry_out, files_in, last_synced, locked, plan_joining, statuses_in
 from gitbrain.projects import claims
+from gitbrain.projects.places.site import checked_name
 from gitbrain.projects.registry import Member
-from gitbrain.projects.resolve import NO_REMOTE, checked_name
+from gitbrain.projects.resolve import NO_REMOTE
 from gitbrain.projects.view import View
 from gitbrain.records.entry import Entry
 
@@ -35,7 +36,28 @@ class Report(NamedTuple):
     findings: int = 0
 
 
+def share_in_place(view: View, *, off: bool, apply: bool) -> Report:
+    """Let this machine's other projects search an own brain, or stop that. Nothing moves, and nothing is committed."""
+    member = view.require_member()
+    name, brain = member.project.name, member.brain
+    if brain.is_shared:
+        return Report("none", name, name, brain.path, {}, [], [], ["It is in the shared brain already."])
+    if apply:
+        (brain.clear_mark if off else brain.set_mark)(SHARED_IN_PLACE)
+    if off:
+        note = f"Your other projects {'can' if apply else 'could'} no longer search it."
+    elif member.project.private:
+        note = "It stays private, so no other project can search it until `gitbrain private --off`."
+    else:
+        note = f"Your other projects on this machine {'can now' if apply else 'could then'} search its memories."
+    notes = [note, "Its records stay in its own brain, and sync as before."]
+    return Report("in-place", name, name, brain.path, {}, [], [], notes, applied=apply)
+
+
 def share(view: View, *, off: bool, apply: bool) -> Report:
+    if off and view.member and view.member.brain.mark(SHARED_IN_PLACE) is not None:
+        return share_in_place(view, off=True, apply=apply)
+
     def plan() -> Move | None:
         member = view.require_member()
         if member.brain.is_shared != off:
@@ -56,7 +78,7 @@ def share(view: View, *, off: bool, apply: bool) -> Report:
             project = marker._replace(claims=project.claims | claimed, private=project.private or marker.private)
         else:
             project = project._replace(synced=last_synced(member.brain))
-        return Move("share", member, Member(view.shared, project._replace(former=former)))
+        return Move("share", member, Member(view.shared, project._replace(former=former, team=False)))
 
     if view.member is None and not off:
         raise Refused(
@@ -74,6 +96,7 @@ def share(view: View, *, off: bool, apply: bool) -> Report:
         notes = [f"{readers}. What enters the shared brain's history cannot be called back."]
     if member.brain.has_remote and not off:
         notes.append("It stops syncing with its own remote, and so with any team that uses that.")
+        notes.append("To go on syncing, leave the records where they are: `gitbrain share --in-place --apply`.")
     if apply:
         return _apply(view, plan, notes)
     entries = list(map(view.entry, view.gather(lambda cache: cache.everything(Order.BY_KIND), view.own)))

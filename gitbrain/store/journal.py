@@ -62,6 +62,13 @@ def apply(
         ) from None
 
 
+def write_uncommitted(brain: Brain, changes: Mapping[str, Change]) -> None:
+    """Each file is replaced whole, which is all that one with no commit needs."""
+    durable.move_into_place([(str(change.staged), brain.file(path)) for path, change in changes.items()])
+    for area in brain.areas():
+        _update_cache(area, changes, set())
+
+
 def replay(brain: Brain) -> None:
     """Finish an interrupted write if it was committed, or else drop it. Call with the brain's lock held."""
     content = durable.read_bytes(brain.journal_path)

@@ -17,5 +17,7 @@ def uncommitted(brain: Brain, git: Git, areas: list[Area] | None = None) -> list
         on_disk = pool.consult([area], lambda caches: caches[0].blobs())
         committed = {path.removeprefix(prefix): blob for path, _, blob in git.files(head, area.folder)}
         differing = {path for path, _ in on_disk.items() ^ committed.items()}
+        if brain.is_teams:
+            differing -= {path for path in differing & on_disk.keys() if layout.is_personal(prefix + path)}
         changed += (prefix + path for path in sorted(differing) if area.kind_of(path))
     return changed

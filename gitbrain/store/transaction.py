@@ -4,6 +4,7 @@ import marshal
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from gitbrain.base import durable, locks, resources
@@ -14,6 +15,7 @@ from gitbrain.git.blobs import blob_id, blob_on_disk, read_content
 from gitbrain.git.objects import Git, create
 from gitbrain.home.brain import Area, Brain
 from gitbrain.home.index import Index
+from gitbrain.merge import personal
 from gitbrain.records import layout, recordfile, yamltext
 from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.memory import MEMORY
@@ -144,14 +146,17 @@ class Transaction:
         self.git.add_blob(blob_id(content), content)
         return self.git.commit(parent, {layout.INDEX_FILE: blob_id(content)}, subject + "\n", self.brain.home.author)
 
-    def advance(self, commit: str, *, discarding: bool = False) -> None:
+    def advance(self, commit: str, *, discarding: bool = False, keeping_personal: bool = False) -> None:
         """Move to a commit that was made elsewhere. Only a purge may discard a file that is not committed."""
         changes = {}
         for path, (old, new) in self.git.differences(
             self.head and self.git.tree_of(self.head), self.git.tree_of(commit)
         ):
             on_disk = blob_on_disk(self.brain.file(path))
-            if self._is_behind_link(path) or (on_disk not in (old, new, None) and not (discarding and new is None)):
+            is_in_the_way = on_disk not in (old, new, None) and not (discarding and new is None)
+            if on_disk and (is_in_the_way or keeping_personal) and self._stays_here(path):
+                on_disk = None  # Then it counts as edited since, and is left as it is.
+            elif is_in_the_way or self._is_behind_link(path):
                 raise Refused(
                     "uncommitted",
                     "A file that the remote changed has a hand edit here that is not committed. Nothing was merged.",
@@ -217,7 +222,10 @@ class Transaction:
     def adopt_noticed(self, area: Area) -> None:
         noticed = pool.consult([area], lambda caches: caches[0].noticed(), refresh=False)
         edited = {
-            path for path, blob in noticed.items() if blob != self.git.blob_at(self.head, f"{area.folder}/{path}")
+            path
+            for path, blob in noticed.items()
+            if blob != self.git.blob_at(self.head, f"{area.folder}/{path}")
+            and not (blob and self._stays_here(f"{area.folder}/{path}"))
         }
         self.adopt(f"{area.folder}/{path}" for path in edited)
         if settled := noticed.keys() - edited:
@@ -227,6 +235,7 @@ class Transaction:
         """Commit the hand edits, then the changes. Returns whether there were any changes."""
         self._keep_hand_edit(layout.INDEX_FILE)
         home, context = self.brain.home, self.brain.context
+        wrote_personal = self._write_personal()
         tip = self.head
         if self._hand_edits:
             subject = f"hand-edit [{label}] {counted(len(self._hand_edits), 'file')}\n"
@@ -246,7 +255,28 @@ class Transaction:
         if tip and (tip != self.head or any(change.on_disk != change.committed for change in changes.values())):
             journal.apply(self.brain, self.git, self.head, tip, changes)
         self.head = tip
-        return had_changes
+        return had_changes or wrote_personal
+
+    def _stays_here(self, path: str) -> bool:
+        return layout.is_personal(path) and self._is_teams
+
+    @cached_property
+    def _is_teams(self) -> bool:
+        return self.brain.is_teams
+
+    def _write_personal(self) -> bool:
+        """In a team's brain, put the user's own records in place with no commit. Returns whether there were any."""
+        kept = {path: change for path, change in self._changes.items() if change.staged and self._stays_here(path)}
+        if not kept:
+            return False
+        # What is committed already stays so when its project is renamed.
+        committed = personal.files(self.git, self.head and self.git.tree_of(self.head))
+        leaving = {blob for path, blob in committed.items() if path in self._changes and path not in kept}
+        kept = {path: change for path, change in kept.items() if change.committed not in leaving}
+        journal.write_uncommitted(self.brain, kept)
+        for path in kept:
+            del self._changes[path]
+        return bool(kept)
 
     def _put(self, path: str, content: bytes, on_disk: str | None, fields: bytes | None = None) -> None:
         if len(content) > MAX_FILE_BYTES and layout.is_record_file(path.rpartition("/")[2]):
@@ -259,7 +289,8 @@ class Transaction:
         staged = os.path.join(self.git.scratch, f"file-{self._staged}")
         durable.write_new(staged, content)
         blob = blob_id(content)
-        self.git.add_blob(blob, staged)
+        if not self._stays_here(path):
+            self.git.add_blob(blob, staged)
         self._changes[path] = Change(on_disk, blob, staged, fields)
 
     def _is_behind_link(self, path: str) -> bool:
@@ -276,7 +307,7 @@ class Transaction:
         content = self.read(path)
         on_disk = None if content is None else blob_id(content)
         committed = self.git.blob_at(self.head, path)
-        if on_disk != committed and path not in self._hand_edits:
+        if on_disk != committed and path not in self._hand_edits and not (on_disk and self._stays_here(path)):
             blob = None
             if content is not None:
                 with _readable(self.brain.file(path)):

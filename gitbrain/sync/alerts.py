@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterator
 
 from gitbrain.base.errors import counted
+from gitbrain.base.text import digest
 from gitbrain.home import wishes
-from gitbrain.home.brain import AWAITING, BEFORE_REMOVAL, HELD_REMOVAL, SYNC_FAILED, UNSENT, Brain
+from gitbrain.home.brain import AWAITING, BEFORE_REMOVAL, FIRST_PUSH, HELD_REMOVAL, SYNC_FAILED, UNSENT, Brain
 from gitbrain.projects.view import View
 
 _LONG_WAIT_DAYS = 1
@@ -15,6 +16,7 @@ _BRIEF_SYNC_SECONDS = 60
 def alerts(view: View) -> Iterator[tuple[str, str]]:
     """Each alert's text, and the command that answers it."""
     yield from _split_in_two(view)
+    yield from _unjoined_team(view)
     for brain in _brains(view):
         whose = "the shared brain" if brain.is_shared else "this project's brain"
         if brain.mark(AWAITING):
@@ -26,6 +28,8 @@ def alerts(view: View) -> Iterator[tuple[str, str]]:
             )
         elif brain.mark(SYNC_FAILED) is not None:
             yield f"The last sync of {whose} failed", "gitbrain sync"
+        elif brain.mark(FIRST_PUSH) is not None:
+            yield "Nothing is sent to this project's remote until the user has seen the first push", "gitbrain sync"
         elif (days := _days_unsent(brain)) >= _LONG_WAIT_DAYS:
             yield f"Changes to {whose} have waited {counted(days, 'day')} to be synced", "gitbrain sync"
 
@@ -42,6 +46,25 @@ def _split_in_two(view: View) -> Iterator[tuple[str, str]]:
         yield text, "gitbrain share --apply"
 
 
+def _unjoined_team(view: View) -> Iterator[tuple[str, str]]:
+    """The remote is not quoted, since anyone may have written it."""
+    site, member = view.resolution.site, view.member
+    request = site.request
+    if not (request and request.remote and site.places[request.depth] == view.resolution.place):
+        return
+    if not member or not (member.brain.has_remote or digest(request.name) in member.project.declined):
+        yield (
+            "This checkout's brain.json names a team brain. To fetch it and join, if the user agrees",
+            "gitbrain init --join",
+        )
+
+
+def ask_for_last_sync(view: View) -> None:
+    """With auto-sync on, so does the end of a session, after which a sandbox is thrown away."""
+    for brain in _brains(view) if view.home.setting("auto-sync") else ():
+        wishes.wish(brain, wishes.SYNC)
+
+
 def ask_for_sync(view: View) -> None:
     """With auto-sync on, a brief starts one, so that the session soon sees what other machines wrote."""
     for brain in _brains(view) if view.home.setting("auto-sync") else ():
@@ -51,7 +74,7 @@ def ask_for_sync(view: View) -> None:
 
 
 def _brains(view: View) -> list[Brain]:
-    return list(dict.fromkeys(area.brain for area in view.areas))
+    return list(dict.fromkeys(area.brain for area in view.own + view.common))
 
 
 def _days_unsent(brain: Brain) -> int:

@@ -7,6 +7,7 @@ from gitbrain.base.errors import Refused
 from gitbrain.git.objects import Git, incomplete_clone, is_partial
 from gitbrain.home.brain import AWAITING, Brain
 from gitbrain.home.index import is_valid_id
+from gitbrain.projects.places import sightings
 from gitbrain.records.kind import GLOBAL
 from gitbrain.records.record import derived_id
 from gitbrain.store import unwalled
@@ -63,6 +64,8 @@ def drop_caches(brain: Brain, tombstones: set[str]) -> None:
         # Named by key, since the area itself may be gone.
         for name in (key, f"notes-{key}") if key in tombstones else (key,):
             unwalled.erase(brain.global_area()._replace(key=name))
+        if key in tombstones:
+            sightings.forget(brain, key)
     for area in brain.areas():
         if is_project and not area.is_project:
             unwalled.erase(area)

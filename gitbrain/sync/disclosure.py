@@ -5,16 +5,19 @@ from collections.abc import Callable
 from gitbrain.base.errors import Refused
 from gitbrain.base.text import digest
 from gitbrain.git.objects import Git
-from gitbrain.git.program import new_files
-from gitbrain.home.brain import Brain
+from gitbrain.git.program import commits_between, new_files
+from gitbrain.home.brain import MAIN, PRUNE, SEEN, Brain
 from gitbrain.home.index import Project
-from gitbrain.merge import ancestors
+from gitbrain.merge import ancestors, personal
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.projects import claims
-from gitbrain.projects.checkout import normalise_remote
+from gitbrain.projects.places.checkout import normalise_remote
 from gitbrain.projects.registry import Registry
-from gitbrain.records import layout
+from gitbrain.records import layout, recordfile
+from gitbrain.store.transaction import Transaction
 from gitbrain.sync.remotes import shown
+
+_MOST_NAMED = 50
 
 
 def unagreed(brain: Brain, url: str, known: str | None, tip: str) -> list[Project]:
@@ -57,12 +60,68 @@ def require_agreement(
             claims.save(brain, present._replace(sent_to=[*present.sent_to, _key(brain, url)]), "agree")
 
 
+def keep_personal_here(opened: Transaction, theirs: str | None, *, dry_run: bool) -> str:
+    """Take what is personal out of the commits that a team's remote lacks, and return HEAD. The files stay."""
+    brain, git, head = opened.brain, opened.git, str(opened.head)
+    if head == theirs or not brain.is_teams or not any(map(layout.is_personal, new_files(git.git_dir, theirs, head))):
+        return head
+    unsent = commits_between(git.git_dir, theirs, head)
+    sent = {blob for path, blob in ancestors.past(git.git_dir, [theirs]) if layout.is_personal(path)} if theirs else ()
+    tip = personal.without(git, head, unsent, sent)
+    git.save()
+    if not dry_run and tip != head:
+        was_checked = brain.mark(SEEN) == head
+        opened.advance(tip, keeping_personal=True)
+        brain.set_mark(PRUNE)
+        if was_checked:
+            brain.set_mark(SEEN, tip)
+    return tip
+
+
+def personal_in_history(brain: Brain) -> list[str]:
+    """Name the user's words, traits and secrets that are committed, and say what becomes of them. No text is quoted."""
+    with Git(brain.git_dir) as git:
+
+        def named(commits: list[str]) -> set[str]:
+            held = ((path, blob) for path, blob in ancestors.past(git.git_dir, commits) if layout.is_personal(path))
+            ids = ((layout.kind_at(path), recordfile.written_id(git.read_blob(blob))) for path, blob in held)
+            return {f"{kind.noun} {id or 'written by hand'}" for kind, id in ids if kind}
+
+        tips = [tip for name in brain.remote_names if (tip := brain.ref(f"remotes/{name}/{MAIN}"))]
+        sent = named(tips) if tips else set()
+        unsent = named(["HEAD"]) - sent
+    if brain.is_teams:
+        fate = "They are taken out of it before the push, and stay on this machine."
+    else:
+        fate = "They are sent too. To keep them on this machine, add the remote again with --team."
+    notes = [f"History holds these of your own: {_listed(unsent)}. {fate}"] if unsent else []
+    if sent:
+        notes.append(f"The remote has these already: {_listed(sent)}. `gitbrain purge ID` erases one there too.")
+    return notes
+
+
+def unsent_ids(brain: Brain) -> list[str]:
+    """The records that were added or changed here since the last exchange with the brain's first remote."""
+    theirs = next((brain.ref(f"remotes/{name}/{MAIN}") for name in brain.remote_names), None)
+    with Git(brain.git_dir) as git:
+        head = Snapshot.of(git, git.head)
+        changed = git.differences(theirs and git.tree_of(theirs), head.tree)
+        return [id for path, (_, blob) in changed if blob and (id := head.id_of(path, blob))]
+
+
+def _listed(names: set[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(sorted(names)[:_MOST_NAMED]) + more
+
+
 def only_in_history(brain: Brain) -> int:
     """How many records were deleted, undone or moved out, and would be sent all the same."""
     with Git(brain.git_dir) as git:
         present = [(path, blob) for path, _, blob in git.files(git.head) if layout.kind_at(path)]
     names, blobs = {ancestors.name_of(path) for path, _ in present}, {blob for _, blob in present}
     past = ancestors.past(brain.git_dir, ["HEAD"])
+    if brain.is_teams:
+        past = [(path, blob) for path, blob in past if not layout.is_personal(path)]
     renamed = {ancestors.name_of(path) for path, blob in past if blob in blobs}
     return len({ancestors.name_of(path) for path, _ in past} - names - renamed)
 

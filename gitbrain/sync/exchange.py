@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from gitbrain.base.errors import GitbrainError, Refused
 from gitbrain.git.objects import Git
-from gitbrain.home.brain import HELD_REMOVAL, MAIN, PRUNE, PURGE_UNSENT, SYNC_FAILED, UNSENT, Brain
+from gitbrain.home.brain import FIRST_PUSH, HELD_REMOVAL, MAIN, PRUNE, PURGE_UNSENT, SYNC_FAILED, UNSENT, Brain
+from gitbrain.merge import incoming
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.moves import arrivals
 from gitbrain.records import layout
@@ -18,6 +19,7 @@ from gitbrain.sync import absorbed, consent, disclosure, purge, remotes
 from gitbrain.sync.deletions import Decisions, Held
 from gitbrain.sync.merge import Merge, plan_merge
 from gitbrain.sync.network import Link
+from gitbrain.sync.remotes import Remote
 
 _ATTEMPTS = 12
 
@@ -32,11 +34,12 @@ class Options(NamedTuple):
     push: bool = True
     confirm: Callable[[str, str], None] | None = None
     """Asks a person, where there is one. Git may then ask for a password too."""
-    before_first_push: Callable[[Brain, str], None] = lambda brain, url: None
+    before_first_push: Callable[[Brain, Remote], None] | None = None
+    """Says what it sends. None where nobody is listening."""
 
 
 class Outcome(NamedTuple):
-    url: str | None
+    remote: Remote | None
     hand_edits: int
     came: Flow
     went: Flow
@@ -45,7 +48,7 @@ class Outcome(NamedTuple):
 
 
 def sync(brain: Brain, options: Options) -> list[Outcome]:
-    """One outcome for each remote, or one with no URL."""
+    """One outcome for each remote, or one with no remote."""
     brain.context.synced.add(brain.path)
     try:
         collected = {} if options.dry_run else _collect_from_absorbed(brain, options)
@@ -93,14 +96,15 @@ def _sync(brain: Brain, options: Options) -> list[Outcome]:
     if brain.branch != MAIN:
         hint = f'Run `git -C "{brain.path}" branch -m {MAIN}`.'
         raise Refused("side-branch", f"The brain's branch is {brain.branch}, and only {MAIN} is synced.", hint)
-    if (url := remotes.from_template(brain)) and not options.dry_run:
-        remotes.add(brain, url)
+    from_template = Remote(url) if (url := remotes.from_template(brain)) else None
+    if from_template and not options.dry_run:
+        remotes.add(brain, from_template)
     if brain.has_news:
         arrivals.check(brain)
     decisions = Decisions(brain, None if options.dry_run else options.confirm)
     hand_edits = _commit_hand_edits(brain, decisions, options)
-    links = [Link(brain, name, url, options.confirm is not None) for name, url in remotes.of(brain).items()]
-    outcomes = [_tried(link, options, decisions) for link in links] or [Outcome(url, 0, {}, {})]
+    links = [Link(brain, name, remote, options.confirm is not None) for name, remote in remotes.of(brain).items()]
+    outcomes = [_tried(link, options, decisions) for link in links] or [Outcome(from_template, 0, {}, {})]
     # What came from a later remote has yet to reach the earlier ones.
     if any(outcome.came for outcome in outcomes[1:]) and not options.dry_run:
         for place, (link, first) in enumerate(zip(links[:-1], outcomes, strict=False)):
@@ -134,7 +138,7 @@ def _tried(link: Link, options: Options, decisions: Decisions) -> Outcome:
     except consent.Waiting:
         raise
     except GitbrainError as error:
-        return Outcome(link.url, 0, {}, {}, error)
+        return Outcome(link.remote, 0, {}, {}, error)
 
 
 class _Exchange:
@@ -143,7 +147,7 @@ class _Exchange:
     def __init__(self, link: Link, options: Options, decisions: Decisions) -> None:
         self._link, self._brain, self._options, self._decisions = link, link.brain, options, decisions
         self._came: Flow = {}
-        self._is_announced = link.has_pushed
+        self._is_announced = link.has_pushed and link.brain.mark(FIRST_PUSH) is None
         self._tries: Counter[str | None] = Counter()
         """The pushes tried, by the tip that the remote then had."""
         self._deadline = time.monotonic() + self._brain.home.setting("sync-timeout")
@@ -154,24 +158,33 @@ class _Exchange:
             tips = self._fetch()
             theirs = tips.get(MAIN)
             merged, must_force = self._take_in(tips)
-            if not options.push:
-                return Outcome(link.url, 0, self._came, {})
+            is_unseen = options.before_first_push is None and brain.mark(FIRST_PUSH) is not None
+            if is_unseen or not options.push:
+                return Outcome(link.remote, 0, self._came, {})
             if merged != theirs:
                 merged = self._cleared_to_send(theirs, merged)
             with Git(brain.git_dir) as git:
                 went = flow(git, theirs, merged)
             if options.dry_run:
-                return Outcome(link.url, 0, self._came, went)
+                return Outcome(link.remote, 0, self._came, went)
             if merged == theirs or self._push(merged, tips, must_force):
                 if brain.head == brain.ref(f"remotes/{link.name}/{MAIN}"):
                     brain.clear_mark(UNSENT)
                 brain.clear_mark(PURGE_UNSENT)
+                brain.clear_mark(FIRST_PUSH)
                 packs.finish_pruning(brain)
-                return Outcome(link.url, 0, self._came, went)
+                return Outcome(link.remote, 0, self._came, went)
 
     def _fetch(self) -> dict[str, str]:
-        brain = self._brain
-        return self._link.fetch(every_branch=not brain.read_index().purged or brain.mark(PURGE_UNSENT) is not None)
+        brain, link = self._brain, self._link
+        tips = link.fetch(every_branch=not brain.read_index().purged or brain.mark(PURGE_UNSENT) is not None)
+        if link.remote.branch and MAIN in tips:
+            with Git(brain.git_dir) as git:
+                if incoming.holds_code(git, brain.head, tips[MAIN]):
+                    link.forget()
+                    hint = "Run `gitbrain remote remove`, and add it again with a new branch, such as gitbrain."
+                    raise incoming.wrong_remote(f"has code on its branch {link.remote.branch}", hint)
+        return tips
 
     def _take_in(self, tips: dict[str, str]) -> tuple[str, bool]:
         """Merge what was fetched. Returns the commit to push, and whether it replaces a purged history."""
@@ -179,7 +192,7 @@ class _Exchange:
         while True:
             try:
                 with transaction(brain) as opened:
-                    before = str(opened.head)
+                    before = disclosure.keep_personal_here(opened, tips.get(MAIN), dry_run=options.dry_run)
                     merge = plan_merge(brain, opened.git, before, tips, self._decisions)
                     add_flow(self._came, flow(opened.git, before, merge.commit))
                     if options.dry_run:
@@ -211,15 +224,15 @@ class _Exchange:
 
     def _cleared_to_send(self, theirs: str | None, merged: str) -> str:
         """The commit to push, once the user has been told, and has agreed, where that is needed."""
-        brain, url, options = self._brain, self._link.url, self._options
+        brain, url, options = self._brain, self._link.remote.url, self._options
         while private := disclosure.unagreed(brain, url, theirs, merged):
             if options.dry_run:
                 brain.context.warn("That would send a private project, so sync will first ask, at a terminal.")
                 break
             disclosure.require_agreement(brain, url, private, options.confirm)
             merged = str(brain.head)
-        if not self._is_announced:
-            options.before_first_push(brain, url)
+        if options.before_first_push and not self._is_announced:
+            options.before_first_push(brain, self._link.remote)
             self._is_announced = True
         return merged
 

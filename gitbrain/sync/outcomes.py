@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from gitbrain.base.errors import GitbrainError, counted
+from gitbrain.cache.filters import Filter
 from gitbrain.home.brain import SYNC_FAILED, Brain, all_brains
 from gitbrain.home.index import Project
 from gitbrain.projects.view import View
 from gitbrain.records.kind import GLOBAL
 from gitbrain.sync import disclosure, exchange, remotes
+from gitbrain.sync.remotes import Remote
 
 Report = dict[str, Any]
 
@@ -29,9 +31,10 @@ def sync(
     for brain in brains:
         notices: list[str] = []
 
-        def announce(brain: Brain, url: str, notices: list[str] = notices) -> None:
-            notices.append(_first_push(view, brain, url, confirm is not None))
-            view.context.warn(notices[-1])
+        def announce(brain: Brain, remote: Remote, notices: list[str] = notices) -> None:
+            for notice in _first_push(view, brain, remote, confirm is not None):
+                notices.append(notice)
+                view.context.warn(notice)
 
         name = name_of(view, brain, confirm is not None)
         try:
@@ -58,8 +61,12 @@ def describe(view: View, brain: Brain, name: str, outcome: exchange.Outcome, at_
     labels = {GLOBAL: GLOBAL} | {project.id: project.name for project in _nameable(view, brain, at_terminal)}
     labels |= dict.fromkeys(view.ids, str(view.name))
     came, went = (_labelled(flow, labels | {exchange.NO_RECORD: exchange.NO_RECORD}) for flow in outcome[2:4])
-    url = outcome.url and remotes.shown(outcome.url)
-    return {"brain": name, "remote": url, "hand_edits": outcome.hand_edits, "came": came, "went": went}
+    return {"brain": name, **where(outcome.remote), "hand_edits": outcome.hand_edits, "came": came, "went": went}
+
+
+def where(remote: Remote | None) -> Report:
+    branch = {"branch": remote.branch} if remote and remote.branch else {}
+    return {"remote": remotes.shown(remote.url) if remote else None, **branch}
 
 
 def _labelled(flow: exchange.Flow, labels: dict[str, str]) -> exchange.Flow:
@@ -79,7 +86,7 @@ def states(view: View, *, every: bool) -> list[Report]:
         state = "changes to send" if is_ahead else "in step" if urls else "no remote"
         state = "purge waiting" if brain.awaited else "failed" if brain.mark(SYNC_FAILED) is not None else state
         report = {"name": name_of(view, brain, every), "is_shared": brain.is_shared, "state": state}
-        found.append(report | {"remotes": list(map(remotes.shown, urls.values()))})
+        found.append(report | {"remotes": list(map(str, urls.values()))})
     return found
 
 
@@ -96,17 +103,25 @@ def _nameable(view: View, brain: Brain, at_terminal: bool) -> list[Project]:
     return [project for project in projects if at_terminal or not project.private or project.id in view.ids]
 
 
-def _first_push(view: View, brain: Brain, url: str, at_terminal: bool) -> str:
+def _first_push(view: View, brain: Brain, remote: Remote, at_terminal: bool) -> list[str]:
     names = [f"{p.name} (private)" if p.private else p.name for p in _nameable(view, brain, at_terminal)]
     if not brain.is_shared and not names:
-        return "A first push sends a private project's records and history. The remote's readers can read them."
+        return ["A first push sends a private project's records and history. The remote's readers can read them."]
     what = [f"{'projects' if len(names) > 1 else 'project'} {', '.join(names)}"] if names else []
+    if not brain.is_shared and (remote.branch or brain.is_teams):
+        held = view.gather(
+            lambda cache: [(kind, cache.how_many(Filter(kind, live_only=False))) for kind in cache.kinds_held()],
+            brain.areas(),
+        )
+        counts = [f"{kind.folder} {n}" for kind, n in held if not (kind.is_personal and brain.is_teams)]
+        what[0] += f" ({', '.join(counts) or 'no records yet'})"
     if brain.is_shared:
         count = view.ask(lambda caches: caches[0].count("1", []), [brain.global_area()])
         what += [counted(count, "global record"), "all notes", "any private project that you agree to send"]
     if gone := disclosure.only_in_history(brain):
         what.append(f"{counted(gone, 'record')} that only history holds (deleted, undone or moved out)")
-    return (
-        f"The first push to {remotes.shown(url)} sends, with their history: {'; '.join(what)}. "
-        "Anyone who can read the remote can read them, private projects included."
-    )
+    readers = "Anyone who can read the remote can read them, private projects included."
+    if remote.branch:
+        readers = "Whoever can read that repository's code can then read the brain."
+    summary = f"The first push to {remote} sends, with their history: {'; '.join(what)}. {readers}"
+    return [summary, *(disclosure.personal_in_history(brain) if remote.branch or brain.is_teams else ())]

@@ -2,27 +2,45 @@
 
 import os
 import re
+from collections.abc import Iterable
 from itertools import chain, count
+from typing import NamedTuple
 
 from dulwich.config import ConfigFile
+from dulwich.refs import Ref, check_ref_format
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.git.objects import editing_config
 from gitbrain.git.program import output
-from gitbrain.home.brain import SYNC_FAILED, Brain, all_brains
+from gitbrain.home.brain import FIRST_PUSH, MAIN, SYNC_FAILED, TRUSTED, Brain, all_brains
 from gitbrain.projects import claims
-from gitbrain.projects.checkout import normalise_remote
+from gitbrain.projects.places.checkout import normalise_remote
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import settled_member
 
+_BRANCH_KEY = "gitbrainBranch"
 
-def of(brain: Brain) -> dict[str, str]:
-    """Each remote's URL, by name."""
+
+class Remote(NamedTuple):
+    url: str
+    branch: str | None = None
+    """The one branch that holds the brain, in a repository that holds other things too."""
+
+    def __str__(self) -> str:
+        return f"branch {self.branch} of {shown(self.url)}" if self.branch else shown(self.url)
+
+
+def of(brain: Brain) -> dict[str, Remote]:
+    """By name."""
     if not brain.has_remote:
         return {}
     config = ConfigFile.from_path(os.path.join(brain.git_dir, "config"))
+
+    def first(section: tuple[bytes, ...], key: str) -> str | None:
+        return next(map(os.fsdecode, config.get_multivar(section, key)), None)
+
     sections = (section for section in config.sections() if section[0] == b"remote" and len(section) == 2)
-    return {s[1].decode(): os.fsdecode(url) for s in sections for url in list(config.get_multivar(s, "url"))[:1]}
+    return {s[1].decode(): Remote(url, first(s, _BRANCH_KEY)) for s in sections if (url := first(s, "url"))}
 
 
 def shown(url: str) -> str:
@@ -30,12 +48,19 @@ def shown(url: str) -> str:
     return re.sub(r"(?<=://)[^/\s]*:[^/\s]*@|(?<=https://)[^/\s]*@|(?<=http://)[^/\s]*@", "", url)
 
 
-def checked_url(view: View, url: str) -> str:
+def checked(directory: str, url: str, branch: str | None = None) -> Remote:
+    """A path is taken from `directory`."""
     url = url.strip()
     if not url or url.startswith("-") or not url.isprintable():
         raise BadInput("bad-url", "That is not a remote's URL.", "Give one such as git@example.com:me/brain.git.")
+    if branch is not None and (branch[:1] == "-" or branch == "HEAD" or not _is_branch_name(branch)):
+        raise BadInput("bad-branch", "That cannot be a branch's name.", "Give one such as gitbrain.")
     is_path = not re.match(r"[^/\\]{2,}:", url)
-    return os.path.realpath(os.path.join(view.directory, os.path.expanduser(url))) if is_path else url
+    return Remote(os.path.realpath(os.path.join(directory, os.path.expanduser(url))) if is_path else url, branch)
+
+
+def _is_branch_name(text: str) -> bool:
+    return text.isprintable() and all(text.split("/")) and check_ref_format(Ref(f"refs/heads/{text}".encode()))
 
 
 def chosen_brain(view: View, shared: bool, *, create: bool = False) -> Brain:
@@ -54,49 +79,66 @@ def chosen_brain(view: View, shared: bool, *, create: bool = False) -> Brain:
     return view.shared
 
 
-def add(brain: Brain, url: str, *, also: bool = False) -> str:
+def add(brain: Brain, remote: Remote, *, also: bool = False) -> str:
     """Returns the remote's name. Adding one that is there already changes nothing."""
     with brain.home.names_lock():
-        require_unused(brain, url)
-        name = _name_of(brain, url)
-        if not (name or also) and (present := of(brain)):
-            shared = " --shared" if brain.is_shared else ""
-            raise Refused(
-                "has-remote",
-                f"This brain already syncs with {', '.join(map(shown, present.values()))}. "
-                "With a second remote, all that one holds would reach the other.",
-                f"To replace it, first run `gitbrain remote remove{shared}`. "
-                f"To have both, run `gitbrain remote add URL{shared} --also`.",
-            )
-        return name or attach(brain, url)
+        require_unused(brain, remote)
+        name = name_of(brain, remote)
+        if not name and (present := of(brain)) and (brain.is_teams or not also):
+            raise has_remote(brain, present.values(), may_have_both=not brain.is_teams)
+        return name or attach(brain, remote)
 
 
-def require_unused(brain: Brain, url: str) -> None:
-    if any(other != brain and _name_of(other, url) for other in all_brains(brain.context)):
-        hint = "Give each brain a repository of its own, or one's records would reach the other's readers."
-        raise Refused("remote-in-use", "Another brain here already syncs with that repository.", hint)
+def has_remote(brain: Brain, present: Iterable[Remote], *, may_have_both: bool) -> Refused:
+    shared = " --shared" if brain.is_shared else ""
+    both = f"To have both, run `gitbrain remote add URL{shared} --also`." if may_have_both else "A team's has just one."
+    return Refused(
+        "has-remote",
+        f"This brain already syncs with {', '.join(map(str, present))}. "
+        "With a second remote, all that one holds would reach the other.",
+        f"To replace it, first run `gitbrain remote remove{shared}`. {both}",
+    )
 
 
-def attach(brain: Brain, url: str) -> str:
+def require_unused(brain: Brain, remote: Remote) -> None:
+    """Two brains may be on two branches of one repository."""
+    for other in (other for other in all_brains(brain.context) if other != brain):
+        for known in of(other).values():
+            is_apart = known.branch and remote.branch and known.branch != remote.branch
+            if _is_same_url(brain, known, remote) and not is_apart:
+                hint = "Give each brain a repository or --branch of its own, or one's records would reach the other's."
+                raise Refused("remote-in-use", "Another brain here already syncs with that repository.", hint)
+
+
+def attach(brain: Brain, remote: Remote) -> str:
     taken = of(brain)
     name = next(name for name in chain(["origin"], map("origin{}".format, count(2))) if name not in taken)
+    section, theirs = ("remote", name), f"refs/heads/{remote.branch or brain.branch}"
+    # Trust was given to those who wrote to another remote.
+    brain.clear_mark(TRUSTED)
+    if remote.branch or brain.is_teams:
+        brain.set_mark(FIRST_PUSH)
     with editing_config(brain.git_dir) as config:
-        config.set(("remote", name), "url", os.fsencode(url))
-        config.set(("remote", name), "fetch", f"+refs/heads/*:refs/remotes/{name}/*")
+        config.set(section, "url", os.fsencode(remote.url))
+        config.set(section, "fetch", f"+refs/heads/*:refs/remotes/{name}/*")
+        # All that follows is so that plain git pull and git push go to the same place, and to no other.
+        if remote.branch:
+            config.set(section, _BRANCH_KEY, remote.branch)
+            config.set(section, "fetch", f"+{theirs}:refs/remotes/{name}/{MAIN}")
+            config.set(section, "push", f"refs/heads/{MAIN}:{theirs}")
+            config.set(section, "tagOpt", "--no-tags")
         if not taken:
-            # So that plain git pull and git push know where to go.
             config.set(("branch", brain.branch), "remote", name)
-            config.set(("branch", brain.branch), "merge", f"refs/heads/{brain.branch}")
+            config.set(("branch", brain.branch), "merge", theirs)
     return name
 
 
-def remove(brain: Brain, which: str | None, directory: str) -> dict[str, str]:
-
+def remove(brain: Brain, which: str | None, directory: str) -> dict[str, Remote]:
     present = of(brain) if brain.exists else {}
     found = {
-        name: url
-        for name, url in present.items()
-        if which in (None, name) or normalise_remote(str(which), directory) == normalise_remote(url, brain.path)
+        name: known
+        for name, known in present.items()
+        if which in (None, name) or normalise_remote(str(which), directory) == normalise_remote(known.url, brain.path)
     }
     if not found:
         raise GitbrainError("not-found", "This brain has no such remote.", "See `gitbrain remote list`.")
@@ -104,7 +146,8 @@ def remove(brain: Brain, which: str | None, directory: str) -> dict[str, str]:
         raise BadInput("usage", "This brain has several remotes.", f"Name one: {', '.join(found)}.")
     with brain.sync_lock():
         output(brain.git_dir, "remote", "remove", "--", *found)
-        brain.clear_mark(SYNC_FAILED)
+        for mark in (SYNC_FAILED, FIRST_PUSH, f"pushed-{next(iter(found))}"):
+            brain.clear_mark(mark)
     return found
 
 
@@ -115,6 +158,10 @@ def from_template(brain: Brain) -> str | None:
     return os.path.expanduser(template.replace("{project}", projects[0].name)) if projects else None
 
 
-def _name_of(brain: Brain, url: str) -> str | None:
-    wanted = normalise_remote(url, brain.path)
-    return next((name for name, known in of(brain).items() if normalise_remote(known, brain.path) == wanted), None)
+def name_of(brain: Brain, remote: Remote) -> str | None:
+    known = of(brain).items()
+    return next((name for name, one in known if one.branch == remote.branch and _is_same_url(brain, one, remote)), None)
+
+
+def _is_same_url(brain: Brain, one: Remote, other: Remote) -> bool:
+    return normalise_remote(one.url, brain.path) == normalise_remote(other.url, brain.path)

@@ -1,5 +1,6 @@
 """Add and change tasks and goals."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 
@@ -14,14 +15,25 @@ from gitbrain.records.kinds.goal import GOAL
 from gitbrain.records.kinds.task import TASK, due_of, due_stamp, is_resting, runs_done, series_of, task_state
 from gitbrain.records.record import Record, check_text, clean_body
 from gitbrain.records.results import Written
-from gitbrain.tasks import schedule
+from gitbrain.tasks import queue, schedule
+
+_NONE = ("none", "")
 
 
 def add_task(
-    view: View, title: str, *, body: str | None, when: str | None, owner: str, scope: str | None, goal: str | None
+    view: View,
+    title: str,
+    *,
+    body: str | None,
+    when: str | None,
+    owner: str,
+    scope: str | None,
+    goal: str | None,
+    after: Sequence[str] = (),
 ) -> Written:
     check_text("scope", scope or "")
     draft = draft_from_text(title, body or "", scope=scope, owner=owner, **schedule.fields_for(view, when))
+    draft = draft.updated(after=_task_ids(view, after))
     goal_id = view.locate(goal, GOAL).record.id if goal else None
     with write(view) as writer:
         draft = _in_plan(writer, draft, goal_id) if goal_id else draft
@@ -34,19 +46,34 @@ def add_goal(view: View, title: str, body: str | None) -> Written:
         return writer.store(GOAL, draft)
 
 
-def change(view: View, id: str, kind: Kind, *, body: str | None, when: str | None, **given: str | None) -> Written:
-    """An empty value clears a field."""
+def change(
+    view: View,
+    id: str,
+    kind: Kind,
+    *,
+    body: str | None,
+    when: str | None,
+    after: Sequence[str] = (),
+    **given: str | None,
+) -> Written:
+    """An empty value clears a field. `after` adds to the tasks that it comes after, and "none" there clears them."""
     fields = {name: value for name, value in given.items() if value is not None}
     check_text("text", [*fields.values(), body or ""])
     changes = fields | schedule.fields_for(view, when, may_repeat=kind is TASK)
-    if not changes and body is None:
+    if not (changes or after) and body is None:
         raise BadInput("usage", "There is nothing to change.", f"See `gitbrain {kind.noun} set --help`.")
     if "title" in fields and not fields["title"].strip():
         raise BadInput("empty", f"A {kind.noun} needs a title.", "Give one, or leave the option out.")
 
     goal_id = view.locate(changes.pop("goal"), GOAL).record.id if changes.get("goal") else None
 
+    earlier = _task_ids(view, [id for id in after if id.lower() not in _NONE])
+
     def changed(record: Record) -> Record:
+        if after:
+            queue.require_no_circle(writer, record.id, earlier)
+            kept = [] if any(id.lower() in _NONE for id in after) else record.fields.get("after", [])
+            record = record.updated(after=list(dict.fromkeys([*kept, *earlier])))
         if goal_id and goal_id != record.fields.get("goal"):
             record = _in_plan(writer, record, goal_id)
         return record.updated(**changes)._replace(body=record.body if body is None else clean_body(body))
@@ -95,6 +122,11 @@ def keep(view: View, id: str) -> Written:
     stored = view.locate(id, TASK)
     with write(view) as writer:
         return writer.finish("keep", writer.revise(stored, partial(_with_event, writer, kind="kept")))
+
+
+def _task_ids(view: View, given: Sequence[str]) -> list[str]:
+    ids = (id for listed in given for id in listed.replace(",", " ").split() or [listed])
+    return list(dict.fromkeys(view.locate(id, TASK).record.id for id in ids))
 
 
 def _in_plan(writer: Writer, task: Record, goal_id: str) -> Record:

@@ -11,14 +11,22 @@ from gitbrain.records.kinds.lead import LEAD, Lead
 from gitbrain.records.kinds.task import TASK
 from gitbrain.records.results import Page
 from gitbrain.records.states import OWED, STATES
+from gitbrain.tasks import queue
 
 _USUAL_STAGES = ("new", "contacted", "replied", "qualified", "meeting", "proposal", "negotiation")
 
 
 def tasks(
-    view: View, limit: int, *, everything: bool = False, scope: str | None = None, goal: str | None = None
+    view: View,
+    limit: int,
+    *,
+    everything: bool = False,
+    ready: bool = False,
+    scope: str | None = None,
+    goal: str | None = None,
 ) -> Page[Entry]:
-    wanted = Filter(TASK, live_only=False, statuses=() if everything else OWED, scope=clean_field("scope", scope or ""))
+    wanted = queue.ready(view) if ready else Filter(TASK, live_only=False, statuses=() if everything else OWED)
+    wanted = wanted._replace(scope=clean_field("scope", scope or ""))
     if goal is None:
         return view.select(wanted, limit, view.own, Order.SOONEST)
     return view.select(wanted._replace(parent=view.get(goal, GOAL).id), limit, view.own, Order.FIRST_STEP)
@@ -40,9 +48,13 @@ def due(view: View, kind: Kind, limit: int, states: tuple[str, ...] = OWED) -> P
 
 
 def jobs(view: View, limit: int) -> Page[Entry]:
-    """The open tasks that an agent owes and that have no date, and so never fall due."""
-    wanted = Filter(TASK, live_only=False, statuses=("open",), owner="agent", undated=True)
-    return view.select(wanted, limit, view.own, Order.SOONEST)
+    """The ready tasks with no date: those that an agent owes, then linked ones of the user."""
+    wanted = queue.ready(view)._replace(undated=True)
+    entries, total = view.select(wanted._replace(owner="agent"), limit, view.own, Order.SOONEST)
+    if linked := queue.linked_ids(view):
+        more = view.select(wanted._replace(owner="user", ids=linked), limit - len(entries), view.own, Order.SOONEST)
+        return Page(entries + more.entries, total + more.total)
+    return Page(entries, total)
 
 
 def goals(view: View, limit: int = EVERYTHING, *, everything: bool = False) -> Page[Entry]:

@@ -16,7 +16,7 @@ FIELD = "correction"
 
 def pairs(view: View) -> list[tuple[Stored, Stored]]:
     """The latest correction of a memory, with each of its rivals."""
-    return [pair for pair in view.gather(Cache.rival_corrections) if _clash(*pair)]
+    return [pair for pair in view.gather(Cache.rival_corrections, view.own + view.common) if _clash(*pair)]
 
 
 def of(view: View, id: str) -> list[Stored]:

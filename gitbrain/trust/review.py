@@ -133,7 +133,7 @@ def _outlines(view: View, wanted: Filter) -> list[Outline]:
 
 
 def _disputed(view: View) -> Iterator[_Found]:
-    for stored in view.stored(Filter(rungs=(DISPUTED,))):
+    for stored in view.stored(Filter(rungs=(DISPUTED,)), view.own + view.common):
         record = stored.record
         commands = [f"gitbrain object {record.id} --answer TEXT"]
         if stored.area.is_project or record.fields.get("origin") in (None, *view.ids):

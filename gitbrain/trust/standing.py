@@ -103,7 +103,7 @@ def _needs(entry: Memory, witnesses: int) -> str | None:
 
 
 def _related(view: View, id: str) -> list[dict[str, Any]]:
-    cast = view.gather(Cache.helpful_votes)
+    cast = view.gather(Cache.helpful_votes, view.own + view.common)
     helped = [(other, voice, at) for other, seat, voice, at in cast if not seat or view.holds_seat(seat, other)]
     voices = {voice for other, voice, _ in helped if other == id}
     strengths: dict[str, float] = {}

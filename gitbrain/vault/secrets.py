@@ -51,7 +51,7 @@ def _store(view: View, name: str, sealed: str, to_global: bool) -> Written:
 
 
 def listed(view: View) -> list[Secret]:
-    found = [view.entry(stored).of(Secret) for stored in _stored(view, view.areas)]
+    found = [view.entry(stored).of(Secret) for stored in _stored(view, view.own + view.common)]
     own = {secret.title for secret in found if secret.project != GLOBAL}
     for secret in found:
         secret.shadowed = secret.project == GLOBAL and secret.title in own
@@ -59,7 +59,7 @@ def listed(view: View) -> list[Secret]:
 
 
 def value_of(view: View, name: str) -> bytes:
-    stored = _named(view, name, view.areas)[0]
+    stored = _named(view, name, view.own + view.common)[0]
     if stored.record.events("conflict"):
         view.context.warn(
             f"Two machines set {name} at once, and this is one of the two values. Set it again to settle it."
@@ -70,7 +70,7 @@ def value_of(view: View, name: str) -> bytes:
 def check(view: View) -> Iterator[Finding]:
     """For doctor: whether this machine can open them."""
     with suppress(GitbrainError):
-        for stored in _stored(view, view.areas):
+        for stored in _stored(view, view.own + view.common):
             try:
                 _open(view, stored)
             except GitbrainError as error:

@@ -4,7 +4,7 @@ import pytest
 from support.repositories import all_bytes, assert_clean, git
 from support.users import User
 
-from gitbrain.projects.checkout import normalise_remote
+from gitbrain.projects.places.checkout import normalise_remote
 
 REMOTE = "git@example.com:team/api.git"
 

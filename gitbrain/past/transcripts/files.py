@@ -13,7 +13,7 @@ from typing import IO, Any
 from gitbrain.base import durable
 from gitbrain.past.transcripts import gemini, lines
 from gitbrain.past.transcripts.session import NOT_UNDERSTOOD, Session
-from gitbrain.projects.checkout import ancestors
+from gitbrain.projects.places.checkout import ancestors
 
 PLACES = {
     "claude": [r"projects/.+/.+\.jsonl"],

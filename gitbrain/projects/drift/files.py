@@ -11,7 +11,7 @@ from gitbrain.base.errors import BadInput
 from gitbrain.home.home import Home
 from gitbrain.projects import paths
 from gitbrain.projects.drift.marks import CHANGED, GONE, Change, Version, is_of_parts
-from gitbrain.projects.resolve import is_ignored
+from gitbrain.projects.places.site import is_ignored
 from gitbrain.records.fields import split_ref
 
 _FOLDER = "folder"

@@ -11,7 +11,7 @@ from gitbrain.base import durable
 from gitbrain.base.text import digest
 from gitbrain.home.home import Home
 from gitbrain.projects.branches import ask_git, head_stamp
-from gitbrain.projects.checkout import Checkout
+from gitbrain.projects.places.checkout import Checkout
 
 _MOST_COMMITS = 2000
 _SECONDS = 3

@@ -20,6 +20,7 @@ SECRET = Kind(
     "secrets",
     lives_in=(PROJECTS, GLOBAL),
     fields=with_common(last={"sealed": read_text}),
+    is_personal=True,
     parent="title",
     entry=Secret,
     command="secret",

@@ -11,6 +11,7 @@ from gitbrain.records.entry import Entry
 from gitbrain.records.fields import (
     Event,
     has_no_offset,
+    list_of,
     read_count,
     read_due,
     read_id,
@@ -21,6 +22,8 @@ from gitbrain.records.fields import (
 from gitbrain.records.kind import Kind
 from gitbrain.records.record import Record
 from gitbrain.records.states import STATES, last_state, turn_of
+
+CLAIMED, RELEASED = "claimed", "released"
 
 
 def task_state(record: Record) -> str:
@@ -80,6 +83,15 @@ def is_resting(record: Record, zone: tzinfo | None) -> bool:
     return due is not None and due > datetime.now(UTC)
 
 
+def claims_on(record: Record) -> list[Event]:
+    """The claims that stand. There are several after a merge, and then the earliest comes first and holds the task."""
+    if task_state(record) != "open":
+        return []
+    last_change = max((turn_of(event) for state in STATES for event in record.events(state)), default=0)
+    standing = (event for event in record.events(CLAIMED) if turn_of(event) > last_change)
+    return sorted(standing, key=lambda event: (event.get("since") or event.get("at", ""), event.get("id", "")))
+
+
 def _is_on_local_clock(record: Record) -> bool:
     if "repeat" in record.fields:
         return "zone" not in record.fields
@@ -112,6 +124,11 @@ class Task(Entry):
 
     def _derive(self, record: Record) -> None:
         self.owner: str | None = record.fields.get("owner")
+        self.after: list[str] = record.fields.get("after", [])
+        # The view fills these in: they depend on other tasks, and on who has been heard from.
+        self.blocked_by: list[str] = []
+        self.holder: dict[str, Any] | None = None
+        self.rival_claims: list[dict[str, Any]] = []
         self.repeat: str | None = record.fields.get("repeat")
         # A status written by hand ends a schedule, since it does not say which run it answers.
         due = None if self.repeat and task_state(record) == "done" else due_of(record, self.clock.zone)
@@ -131,15 +148,17 @@ TASK = Kind(
             "zone": _read_zone,
             "goal": read_id,
             "step": read_count,
+            "after": list_of(read_id, r"[,;\s]"),
         }
     ),
-    events=(*STATES, "snoozed", "kept"),
+    events=(*STATES, "snoozed", "kept", CLAIMED, RELEASED),
+    sets=("after",),
     status=task_state,
     parent="goal",
     due=due_stamp,
     is_on_local_clock=_is_on_local_clock,
     entry=Task,
-    shown=("due", "repeat", "zone", "owner", "goal"),
+    shown=("due", "repeat", "zone", "owner", "goal", "after"),
     command="task",
     listed_by="task list",
 )

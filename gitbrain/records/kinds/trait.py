@@ -23,6 +23,7 @@ TRAIT = Kind(
     fields=with_common(first={"trait": read_word}, last=ORIGIN),
     events=("observed",),
     incidental=("origin_name",),
+    is_personal=True,
     parent="trait",
     entry=Trait,
     command="whoami",

@@ -35,6 +35,7 @@ UTTERANCE = Kind(
     "utterance",
     "utterances",
     fields=with_common(first={"sort": read_word}, last={"exact": _read_exact}),
+    is_personal=True,
     parent="sort",
     entry=Utterance,
     command="utterances",

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.base import dates, durable
-from gitbrain.projects.checkout import Checkout
+from gitbrain.projects.places.checkout import Checkout, ask_git
 from gitbrain.projects.registry import Member
 from gitbrain.records import layout
 
@@ -42,7 +42,7 @@ def is_same_history(member: Member, place_key: str, checkout: Checkout | None) -
     elif seen.roots:
         is_other = set(seen.roots).isdisjoint(roots)
     else:
-        is_other = _is_other_repository(seen, checkout) or (bool(roots) and _cloned_at(checkout) is not None)
+        is_other = is_other_repository(seen.created, checkout) or (bool(roots) and _cloned_at(checkout) is not None)
     if not is_other:
         _note(member, place_key, checkout, sorted({*seen.roots, *roots}) if seen else roots)
     return not is_other
@@ -67,7 +67,7 @@ def _recall(member: Member, place_key: str) -> _Seen | None:
 
 def _note(member: Member, place_key: str, checkout: Checkout | None, roots: list[str]) -> None:
     with suppress(OSError):
-        seen = _Seen(_stamp(checkout, has_roots=bool(roots)), roots, _creation_times(checkout))
+        seen = _Seen(_stamp(checkout, has_roots=bool(roots)), roots, creation_times(checkout))
         member.brain.set_mark(_mark(member, place_key), json.dumps(seen))
 
 
@@ -90,20 +90,18 @@ def _statuses(checkout: Checkout, names: Sequence[str]) -> list[os.stat_result]:
 def _roots(checkout: Checkout | None) -> list[str] | None:
     if checkout is None:
         return []
-    from gitbrain.git.program import ask
-
-    found = ask(checkout.root, "rev-list", "--max-parents=0", "--branches", "--reflog")
+    found = ask_git(checkout.root, "rev-list", "--max-parents=0", "--branches", "--reflog")
     return None if found is None else found.split()
 
 
-def _creation_times(checkout: Checkout | None) -> list[int]:
+def creation_times(checkout: Checkout | None) -> list[int]:
     return [found.st_mtime_ns for found in _statuses(checkout, _WRITTEN_AT_INIT)] if checkout else []
 
 
-def _is_other_repository(seen: _Seen, checkout: Checkout | None) -> bool:
+def is_other_repository(created: Sequence[int], checkout: Checkout | None) -> bool:
     # A backup may restore the times to the second only.
-    expected = {*seen.created, *(time - time % 1_000_000_000 for time in seen.created)}
-    return bool(expected) and expected.isdisjoint(_creation_times(checkout))
+    expected = {*created, *(time - time % 1_000_000_000 for time in created)}
+    return bool(expected) and expected.isdisjoint(creation_times(checkout))
 
 
 def _cloned_at(checkout: Checkout | None) -> int | None:
@@ -118,9 +116,7 @@ def _was_cloned_after_claim(member: Member, place_key: str, checkout: Checkout) 
     cloned = _cloned_at(checkout)
     if cloned is None:
         return False
-    from gitbrain.git.program import ask
-
-    claimed = ask(member.brain.path, "log", "-1", "--format=%at", f"-S{place_key}", "--", layout.INDEX_FILE)
+    claimed = ask_git(member.brain.path, "log", "-1", "--format=%at", f"-S{place_key}", "--", layout.INDEX_FILE)
     if claimed and int(claimed) != cloned:
         return cloned > int(claimed)
     # The times do not tell. The checkout that was claimed had no remote, and a fresh clone has one.

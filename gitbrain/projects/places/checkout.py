@@ -90,6 +90,13 @@ def find_checkout(home: Home, directory: str) -> Checkout | None:
     return Checkout(root, main_root, git_dir, common_dir, origins, remotes, name, around)
 
 
+def ask_git(folder: str, *arguments: str, timeout: float | None = None) -> str | None:
+    """Few commands need to, so the code that runs git is loaded only then."""
+    from gitbrain.git.program import ask
+
+    return ask(folder, *arguments, timeout=timeout)
+
+
 def normalise_remote(url: str, base: str) -> str:
     """One spelling for SSH and HTTPS, with no credentials, port or suffix."""
     url = url.strip()
@@ -204,9 +211,7 @@ def _included_paths(config: bytes) -> list[str]:
 
 def _rewrites_from_git(root: str) -> list[_Rewrite]:
     """The insteadOf rules as git itself lists them, since only git evaluates every kind of includeIf condition."""
-    from gitbrain.git.program import ask
-
-    listing = ask(root, "config", "--list", "--show-scope", "-z")
+    listing = ask_git(root, "config", "--list", "--show-scope", "-z")
     if listing is None:
         raise _GitFailed
     fields = listing.split("\0")

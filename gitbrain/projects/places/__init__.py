@@ -1,0 +1,1 @@
+"""Directories and checkouts: what they are, and what gitbrain has seen of them."""
