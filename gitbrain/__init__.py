@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gitbrain.api import Memory
 
 __all__ = ["GitbrainError", "__version__", "open"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def open(directory: str | os.PathLike[str] = ".") -> Memory:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import teams
 from support.canaries import FOREIGN, plant
 from support.repositories import bare_repository
 from support.transcripts import claude
@@ -145,3 +146,23 @@ def in_session(monkeypatch):
         monkeypatch.setenv("GITBRAIN_AGENT", agent)
 
     return switch
+
+
+@pytest.fixture
+def code(machine, tmp_path):
+    return teams.code_repository(tmp_path)
+
+
+@pytest.fixture
+def owner(code, tmp_path):
+    """The first person, in a clone of the code that has no team's brain yet."""
+    return teams.cloned(teams.person(tmp_path, "owner"), code)
+
+
+@pytest.fixture
+def newcomer(owner, code, tmp_path):
+    """Makes people who have just cloned the code, once the team's brain holds one memory."""
+    owner.remember("The pool is capped at 20")
+    teams.start_team(owner, code)
+    owner.text("sync")
+    return lambda name="mate": teams.cloned(teams.person(tmp_path, name), code)

@@ -1,15 +1,17 @@
 """Run this file as a script to write docs/commands.md again."""
 
+import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import click
 import pytest
-from support import sample
+from support import sample, teams
 from support.commands import all_commands
 from support.repositories import bare_repository, git
-from support.users import User
+from support.users import User, wait_for_the_worker
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "docs" / "commands.md"
@@ -60,7 +62,9 @@ def placeholder_for(user, words):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if examples(p)], ids=lambda p: p.name
+    "page",
+    [p for p in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if examples(p) and p.name != "teams.md"],
+    ids=lambda p: p.name,
 )
 def test_the_examples_run(page, machine, tmp_path, monkeypatch, request):
     code = machine.at(Path.home() / "code")
@@ -100,6 +104,35 @@ def test_the_examples_run(page, machine, tmp_path, monkeypatch, request):
             (user.directory / words[-1]).write_text(user.text(*words[:-2]))
         else:
             user.text(*words, stdin=b"own\nyes\n" * 4)
+
+
+def run_in_a_shell(user, script):
+    done = user.process("-ec", script, command=["sh"])
+    assert done.status == 0, done
+    wait_for_the_worker(user)
+
+
+def test_the_recipes_for_teams_and_sandboxes_run(owner, code, tmp_path):
+    page = (ROOT / "docs/teams.md").read_text(encoding="utf-8").replace("git@example.com:team/shop.git", str(code))
+    start, join, cloud, bundle = re.findall(r"(?ms)^```sh\n(.*?)^```", page)
+    container = json.loads(re.search(r"(?ms)^```json\n(.*?)^```", page)[1])["postCreateCommand"].partition("&&")[2]
+    owner.remember("The pool is capped at 20")
+    run_in_a_shell(owner, start)
+    teams.push_code(owner)
+    for name, recipe in {"mate": join, "container": container, "cloud": cloud}.items():
+        user = teams.cloned(User(tmp_path / name, tmp_path / f"{name}-home"), code)
+        run_in_a_shell(user, recipe)
+        assert "(untrusted)" not in user.prompt("why is the pool capped at 20?")
+        run_in_a_shell(user, f"gitbrain remember 'Learned by {name}'")
+        owner.text("sync")
+        assert f"Learned by {name}" in owner.titles()
+
+    (code / "hooks/update").write_text("#!/bin/sh\nexit 1\n")
+    (code / "hooks/update").chmod(0o755)
+    run_in_a_shell(user, f"gitbrain remember 'Not pushed'\n{bundle.splitlines()[0]}")
+    shutil.copy(user.directory / "new-memories.jsonl", owner.directory)
+    run_in_a_shell(owner, bundle.splitlines()[1])
+    assert len(owner.titles()) == 5
 
 
 def test_the_python_example_runs(api, monkeypatch, capsys):

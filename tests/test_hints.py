@@ -245,6 +245,35 @@ def test_a_taken_name_and_the_same_project(api, code, place):
     assert "pool" in hint.retry()
 
 
+@scenario("name-claimed")
+def test_a_second_checkout_that_joins(api, code):
+    api.remember("pool")
+    hint = fails(code, a_second_checkout(api), "list")
+    hint.follow("--join")
+    assert "pool" in hint.retry()
+
+
+@scenario("ambiguous-project")
+def test_joining_where_two_projects_have_the_remote(api, code):
+    a_second_checkout(api).text("init", "--name", "another")
+    user = api.at("..").checkout("third", "git@example.com:team/api.git")
+    assert "[another]" in fails(code, user, "init", "--join").follow()
+
+
+@scenario("task-claimed")
+def test_a_task_that_another_has_claimed(api, code):
+    id = api.json("task", "add", "Taken")["id"]
+    api.text("task", "add", "Free")
+    api.text("task", "claim", id)
+    assert "Free" in fails(code, api, "task", "claim", id).follow()
+
+
+@scenario("task-not-ready")
+def test_a_task_that_comes_after_another(api, code):
+    id = api.json("task", "add", "Second", "--after", api.json("task", "add", "First")["id"])["id"]
+    assert "First" in fails(code, api, "task", "claim", id).follow()
+
+
 @scenario("remote-changed")
 @pytest.mark.parametrize("choice", ["init", "--claim"])
 def test_a_changed_remote(api, code, choice):

@@ -12,7 +12,7 @@ import click
 
 from gitbrain.cli.base import Invocation, command
 from gitbrain.home.home import Home, home_path
-from gitbrain.hosts import wiring
+from gitbrain.hosts import commands
 from gitbrain.hosts.catalog import HOSTS
 from gitbrain.hosts.hook import run
 from gitbrain.hosts.install import Plan, apply, plan_install, plan_uninstall
@@ -37,6 +37,8 @@ def serve(cli: Invocation, pin: str | None) -> None:
 
     told = os.environ.get(DIRECTORY_VARIABLE, os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     directory = told if cli.directory == "." else cli.directory
+    if directory == "." and "COPILOT_PLUGIN_ROOT" in os.environ:
+        directory = ""  # It starts a plugin's server in the plugin's folder. The hooks then say where the session is.
     directory, kept = directory and os.path.abspath(directory), keeper.Keeper()
     with ExitStack() as stack:
         if sys.platform != "win32":
@@ -77,7 +79,7 @@ def install(
             f"Name a host ({', '.join(HOSTS)}) or give --print, with at most one of --pin and --unpin."
         )
     if only_print or not host:
-        entry = {"mcpServers": {wiring.NAME: wiring.launch_of(pin and os.path.realpath(cli.path(pin))).server()}}
+        entry = {"mcpServers": {commands.NAME: commands.from_here(pin and os.path.realpath(cli.path(pin))).server()}}
         cli.reply(entry, lambda _: [json.dumps(entry, indent=2)])
         return
     plan = plan_install(cli.view, host, in_project=project, pin=pin, unpin=unpin)

@@ -8,6 +8,7 @@ from gitbrain.base.errors import counted
 from gitbrain.cli.base import Invocation, command
 from gitbrain.memory.stats import stats
 from gitbrain.output import safe
+from gitbrain.tasks import queue
 
 
 @command("stats", name="stats")
@@ -46,6 +47,7 @@ def doctor(cli: Invocation, fix: bool) -> int:
 
     report = examine.examine(cli.view, fix)
     report.findings.extend([*checks.check(cli.view), *past.check(cli.view), *secrets.check(cli.view)])
+    report.findings.extend(queue.check(cli.view) if report.healthy else ())
 
     def lines(compact: bool) -> Iterator[str]:
         for finding in report.findings:

@@ -34,6 +34,13 @@ def after_write(brain: Brain) -> None:
         wish(brain, EMBED)
 
 
+def at_session_end(brains: list[Brain]) -> None:
+    """A last sync, since a sandbox is thrown away next."""
+    for brain in brains:
+        if brain.home.setting("auto-sync"):
+            wish(brain, SYNC)
+
+
 def wish(brain: Brain, job: str) -> None:
     with suppress(OSError):
         brain.set_mark(f"wish-{job}")

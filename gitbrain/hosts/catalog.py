@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gitbrain.moments.moment import COMPACT, EDIT, PROMPT, REPLY, START, SUBAGENT, TOOL
+from gitbrain.moments.moment import COMPACT, EDIT, END, PROMPT, REPLY, START, SUBAGENT, TOOL
 
 
 class Host(NamedTuple):
@@ -30,6 +30,10 @@ def _nested(event: str, text: str) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}} if text else {}
 
 
+def _flat(event: str, text: str) -> dict[str, Any]:
+    return {"additionalContext": text} if text else {}
+
+
 def _cursor(event: str, text: str) -> dict[str, Any]:
     return ({"continue": True} if event == "beforeSubmitPrompt" else {}) | (
         {"additional_context": text} if text else {}
@@ -43,6 +47,7 @@ _USUAL = {
     "PostToolUse": TOOL,
     "SubagentStart": SUBAGENT,
     "Stop": REPLY,
+    "SessionEnd": END,
 }
 HOSTS = {
     "claude": Host(
@@ -55,6 +60,16 @@ HOSTS = {
         ("Edit", "Write", "MultiEdit", "NotebookEdit"),
     ),
     "codex": Host("Codex", "codex", _USUAL, _nested, ("Bash",), (), ("apply_patch", "Edit", "Write"), 7_500),
+    "copilot": Host(
+        "Copilot CLI",
+        "copilot",
+        # Its Stop does not give the reply, and its transcript does not hold that yet.
+        {event: kind for event, kind in _USUAL.items() if kind != REPLY} | {FAILURE: TOOL, "PreCompact": COMPACT},
+        _flat,
+        ("Bash", "bash", "powershell"),
+        ("Read", "view"),
+        ("Edit", "Write", "edit", "create", "apply_patch"),
+    ),
     "cursor": Host(
         "Cursor",
         "cursor",
@@ -65,6 +80,7 @@ HOSTS = {
             "afterFileEdit": EDIT,
             "afterAgentResponse": REPLY,
             "preCompact": COMPACT,
+            "sessionEnd": END,
         },
         _cursor,
         ("Shell",),
@@ -74,7 +90,14 @@ HOSTS = {
     "gemini": Host(
         "Gemini CLI",
         "gemini",
-        {"SessionStart": START, "BeforeAgent": PROMPT, "AfterTool": TOOL, "AfterAgent": REPLY, "PreCompress": COMPACT},
+        {
+            "SessionStart": START,
+            "BeforeAgent": PROMPT,
+            "AfterTool": TOOL,
+            "AfterAgent": REPLY,
+            "PreCompress": COMPACT,
+            "SessionEnd": END,
+        },
         _nested,
         ("run_shell_command",),
         ("read_file",),
@@ -83,10 +106,26 @@ HOSTS = {
     "hermes": Host(
         "Hermes",
         "hermes",
-        {"pre_llm_call": PROMPT, "transform_tool_result": TOOL, "post_tool_call": EDIT, "post_llm_call": REPLY},
+        {
+            "pre_llm_call": PROMPT,
+            "transform_tool_result": TOOL,
+            "post_tool_call": EDIT,
+            "post_llm_call": REPLY,
+            "on_session_finalize": END,
+        },
         lambda event, text: {"context": text} if text else {},
         ("terminal",),
         ("read_file",),
         ("write_file", "patch"),
+    ),
+    # Its plugin names the events as Claude does.
+    "opencode": Host(
+        "OpenCode",
+        "opencode",
+        _USUAL,
+        _flat,
+        ("bash", "shell"),
+        ("read",),
+        ("edit", "write", "patch", "apply_patch", "multiedit"),
     ),
 }

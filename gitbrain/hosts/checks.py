@@ -10,7 +10,7 @@ from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError
 from gitbrain.doctor.findings import Finding
 from gitbrain.home.home import Home
-from gitbrain.hosts import install, wiring
+from gitbrain.hosts import commands, install, wiring
 from gitbrain.hosts.catalog import HOSTS
 from gitbrain.hosts.hook import last_run_path
 from gitbrain.projects.view import View
@@ -24,11 +24,9 @@ def check(view: View) -> Iterator[Finding]:
     for host in HOSTS:
         for root in roots[: 1 if host == "hermes" else 2]:
             where = wiring.places(host, root)
-            if any(wiring.NAME.encode() in _content(path) for path in where[:2]):
+            if any(commands.NAME.encode() in _content(path) for path in where[:2]):
                 try:
-                    yield from _check(
-                        view.home, host, where, f"Run `gitbrain install {host}{' --project' if root else ''}`."
-                    )
+                    yield from _check(view.home, host, where, in_project=root is not None)
                 except GitbrainError as error:
                     yield Finding("hosts", error.message, "Correct it.")
 
@@ -39,7 +37,8 @@ def _content(path: str) -> bytes:
     return b""
 
 
-def _check(home: Home, name: str, where: wiring.Places, hint: str) -> Iterator[Finding]:
+def _check(home: Home, name: str, where: wiring.Places, *, in_project: bool) -> Iterator[Finding]:
+    hint = f"Run `gitbrain install {name}{' --project' if in_project else ''}`."
     host, settings = HOSTS[name], install.read(where.server)
     hooks, server = wiring.hook_commands(name, install.read(where.hooks)), wiring.server_entry(name, settings)
     if not hooks and not server:
@@ -49,25 +48,27 @@ def _check(home: Home, name: str, where: wiring.Places, hint: str) -> Iterator[F
         yield Finding("hosts", f"{host.title} cannot use all of gitbrain: {why}.", "Change that, or uninstall.")
     if name != "hermes" and not server:
         faults.append("no MCP server")
-    if not wiring.is_current(name, settings, install.read(where.hooks)):
+    if not wiring.is_current(name, settings, install.read(where.hooks), in_project=in_project):
         faults.append("the wiring of an older release")
-    programs = {program for words in hooks.values() for program in wiring.programs_in(words)}
-    programs |= {str(server.get("command"))} if server else set()
+    programs = {program for words in hooks.values() for program in commands.programs_in(words)}
+    programs |= {*wiring.server_words(server)[:1]} if server else set()
     gone = (program for program in sorted(programs) if not (shutil.which(program) or os.path.isfile(program)))
     faults += (f"a command that is gone, {program}" for program in gone)
     if (pin := install.pin_of(name, where)) and not os.path.isdir(pin):
         yield Finding("hosts", f"{host.title} is pinned to a directory that is gone.", hint.replace("`.", " --unpin`."))
     for path, text in wiring.own_files(name, where).items():
         content = durable.read_bytes(path)
-        if content is None or (install.is_unedited(path, content) and content != install.sealed(path, text)):
+        if content is None or (
+            install.is_unedited(path, content) and content.replace(b"\r\n", b"\n") != install.sealed(path, text)
+        ):
             faults.append(f"{'no' if content is None else 'an outdated'} {os.path.basename(path)}")
     if faults:
         yield Finding("hosts", f"{host.title} has {', '.join(faults)}.", hint)
     homes = {
-        wiring.option_in(words, "--home") or os.path.realpath(os.path.expanduser("~/.gitbrain"))
+        commands.option_in(words, "--home") or os.path.realpath(os.path.expanduser("~/.gitbrain"))
         for words in hooks.values()
     }
-    if homes - {home.path}:
+    if homes - {home.path} and not in_project:
         yield Finding(
             "hosts", f"{host.title} uses another gitbrain home, {min(homes)}.", f"To use this one: {hint}", "notice"
         )

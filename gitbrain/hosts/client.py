@@ -1,7 +1,7 @@
 """The hook that `install` writes: hand the host's call to a running `gitbrain mcp`, or else answer it here.
 
 It runs under `python -I -S`, by itself and not as part of the package, and imports next to nothing. Loading
-even `os` or `socket` would take as long as the server's answer.
+even `os` or `socket` would take as long as the server's answer. `gitbrain hook` comes here too, except on Windows.
 """
 
 import _socket
@@ -11,13 +11,19 @@ import sys
 
 SOCKETS = "state/sockets"
 _GREETING_SECONDS, _ANSWER_SECONDS = 0.1, 10
-_VARIABLES_OF_HOSTS = (b"GITBRAIN_", b"CLAUDE_", b"CODEX_H", b"COPILOT_H", b"CURSOR_", b"GEMINI_CLI_H", b"HERMES_H")
+_VARIABLES_OF_HOSTS = tuple(
+    b"GITBRAIN_ CLAUDE_ CODEX_H COPILOT_H COPILOT_PL COPILOT_PROJ CURSOR_ GEMINI_CLI_H HERMES_H PLUGIN_ROOT".split()
+)
 _VARIABLES_OF_THE_USER = (b"HOME", b"XDG_DATA", b"TZ", b"LANG", b"LC_")
 
 
 def main() -> None:
     """The command line is this folder, the word hook, the host's name and its options."""
-    folder, arguments = sys.argv[1], sys.argv[3:]
+    run(sys.argv[1], sys.argv[3:])
+
+
+def run(folder: str, arguments: list[str]) -> None:
+    """Print the answer, and end the process."""
     environment = {
         _text(name): _text(value)
         for name, value in posix.environ.items()
@@ -42,8 +48,9 @@ def main() -> None:
         import site
 
         gc.disable()
-        sys.path[-1] = folder.rsplit("/", 2)[0]
-        site.main()
+        if sys.flags.no_site:
+            sys.path[-1] = folder.rsplit("/", 2)[0]
+            site.main()
         from gitbrain.hosts import hook
 
         answer = hook.answer(hook.Request(*request), hook.Means(may_fork=True))

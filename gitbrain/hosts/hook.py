@@ -14,7 +14,7 @@ from gitbrain.base.errors import GitbrainError, Refused
 from gitbrain.cache import haste
 from gitbrain.cache.scanner import Scanner
 from gitbrain.cache.warm import Warm
-from gitbrain.home.caller import PIN_VARIABLE, Caller, caller_in
+from gitbrain.home.caller import PIN_VARIABLE, WIRING_VARIABLE, Caller, caller_in
 from gitbrain.home.home import Home, home_path
 from gitbrain.hosts.catalog import HOSTS, Host
 from gitbrain.hosts.payloads import Payload, moment_in
@@ -40,7 +40,18 @@ class Request(NamedTuple):
 
     @property
     def host(self) -> str:
-        return self.arguments[0].lower()
+        """Copilot runs Claude's hooks too, and so does Codex where they come from the plugin."""
+        named, environment = self.arguments[0].lower(), self.environment
+        if named == "claude" and environment.keys() & {"COPILOT_PROJECT_DIR", "COPILOT_PLUGIN_ROOT"}:
+            return "copilot"
+        return (
+            "codex" if named == "claude" and self.wiring.endswith("plugin") and "PLUGIN_ROOT" in environment else named
+        )
+
+    @property
+    def wiring(self) -> str:
+        """Which set of hooks this one is of."""
+        return f"{self.arguments[0].lower()} {self.environment.get(WIRING_VARIABLE, 'user')}"
 
     @property
     def home(self) -> str:
@@ -63,14 +74,14 @@ class Means(NamedTuple):
     zone: tzinfo | None = None
 
 
-def run(arguments: list[str], directory: str = ".", *, may_fork: bool = False) -> None:
+def run(arguments: list[str], directory: str = ".") -> None:
     """Answer in this process. `directory` counts only where the host names none."""
     with suppress(OSError):  # It may have been removed.
         directory = os.path.abspath(directory)
     with suppress(OSError, AttributeError):  # A stream may be closed.
         given = sys.stdin.buffer.read()
         request = Request(arguments, given, os.environ, directory, os.getppid(), os.urandom(6).hex())
-        reply, complaint = answer(request, Means(may_fork))
+        reply, complaint = answer(request, Means())
         print(reply, end="", flush=True)
         print(complaint, end="", file=sys.stderr)
 
@@ -91,9 +102,7 @@ def last_run_path(home: Home, name: str, event: str) -> str:
 
 def _reply(request: Request, payload: Payload, means: Means) -> dict[str, Any]:
     host, event = payload.host, payload.event
-    caller = caller_in(request.environment).named(
-        host.agent, payload.text("session_id", "conversation_id", "sessionId")
-    )
+    caller = caller_in(request.environment).named(host.agent, payload.session)
     if request.host == "hermes" and event in ("list_tools", "call_tool"):
         return _for_plugin(request, payload, caller)
     if event not in host.events:
@@ -116,6 +125,8 @@ def _reply(request: Request, payload: Payload, means: Means) -> dict[str, Any]:
             warm=means.warm,
             scanner=_scanner(payload, means),
         ) as view:
+            if view.member and not agents.is_first_to_answer(view.home, payload.occasion, request.wiring):
+                return host.reply(event, "")
             if moment := moment_in(payload, request.call, payload.text("cwd") or now or view.directory):
                 text = _context(view, host, moment, list(dict.fromkeys(warnings)))
             with suppress(OSError):
@@ -153,6 +164,10 @@ def _note_run(view: View, request: Request, payload: Payload, start: str | None,
             agents.note_whereabouts(home, caller.session, agents.Whereabouts(start, now, private))
         elif request.host == "hermes":
             agents.note_whereabouts(home, caller.session, agents.Whereabouts(view.directory, view.directory, private))
+    elif start and now and "COPILOT_PLUGIN_ROOT" in request.environment and not view.is_nowhere:
+        # Its server has no other way to find the checkout, where its first write is to make a project.
+        os.makedirs(home.path, mode=0o700, exist_ok=True)
+        agents.note_whereabouts(home, caller.session, agents.Whereabouts(start, now, None))
 
 
 def _directory(request: Request, payload: Payload, caller: Caller) -> str | None:
@@ -178,7 +193,7 @@ def _start_directory(request: Request, payload: Payload, caller: Caller, now: st
 
     Other hosts ignore that variable, which they may have inherited from a Claude that started them.
     """
-    if request.host == "claude" and (told := request.environment.get("CLAUDE_PROJECT_DIR")):
+    if request.host in ("claude", "copilot") and (told := request.environment.get("CLAUDE_PROJECT_DIR")):
         return os.path.join(request.directory, told)
     is_new = payload.opens_session and payload.text("source") != "compact"
     return now if is_new or not now else placement.start_of(Home(request.home), caller.session, now)

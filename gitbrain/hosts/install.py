@@ -8,16 +8,19 @@ import shutil
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitbrain.base import durable
-from gitbrain.base.errors import Refused, Unreadable
+from gitbrain.base.errors import BadInput, Refused, Unreadable
 from gitbrain.base.text import digest
 from gitbrain.home.home import Home
-from gitbrain.hosts import configs, wiring
+from gitbrain.hosts import commands, configs, wiring
 from gitbrain.hosts.catalog import HOSTS
+from gitbrain.hosts.commands import NAME, Launch
 from gitbrain.hosts.configs import Data
-from gitbrain.hosts.wiring import NAME, Launch, Places
+from gitbrain.hosts.wiring import Places
 from gitbrain.projects import paths
 from gitbrain.projects.view import View
 
@@ -31,6 +34,7 @@ _LEFT_TO_DO = {
 _LEFT_TO_DO_IN_PROJECT = {
     "claude": "Approve the gitbrain server when Claude Code asks.",
     "codex": "Codex reads these files only in a project that you trust.",
+    "copilot": "Copilot reads these files only in a folder that you trust.",
     "gemini": "Confirm the project's hooks when Gemini asks.",
 }
 
@@ -62,12 +66,17 @@ class Plan(NamedTuple):
 def plan_install(view: View, host: str, *, in_project: bool, pin: str | None, unpin: bool) -> Plan:
     project = _project_root(view) if in_project else None
     where = wiring.places(host, project)
-    pin = _pinnable(view, pin) if pin else None if unpin else pin_of(host, where)
-    plan = _plan(view.home, host, where, wiring.launch_of(pin), project)
-    notes = [_LEFT_TO_DO.get(host), project and _LEFT_TO_DO_IN_PROJECT.get(host)]
-    notes.append(
-        project and "These files hold paths of this machine. Keep them out of git, or have each person install."
+    if project and pin:
+        raise BadInput(
+            "usage",
+            "A pin is a path of this machine, which a project's files must not hold.",
+            "Leave out --project or --pin.",
+        )
+    pin = _pinnable(view, pin) if pin else None if unpin or project else pin_of(host, where)
+    plan = _plan(
+        view.home, host, where, commands.from_anywhere("project") if project else commands.from_here(pin), project
     )
+    notes = [_LEFT_TO_DO.get(host), *(_notes_for_a_project(host) if project else ())]
     off = wiring.switched_off(host, *(read(path) | _planned(plan, path) for path in where[:2]))
     if pin:
         notes.append(
@@ -75,6 +84,15 @@ def plan_install(view: View, host: str, *, in_project: bool, pin: str | None, un
             "reads that project's memories, has its prompts kept as recaps, and stores there. --unpin ends this."
         )
     return plan._replace(notes=[*plan.notes, *filter(None, notes)], pin=pin, switched_off=off)
+
+
+def _notes_for_a_project(host: str) -> Iterator[str | None]:
+    yield _LEFT_TO_DO_IN_PROJECT.get(host)
+    yield "These files can be committed. They look for gitbrain on PATH, and the hooks do nothing where it is missing."
+    if not shutil.which(NAME):
+        yield "gitbrain is not on your PATH. Install it with `pipx install` or `uv tool install`."
+    if os.environ.get("GITBRAIN_HOME"):
+        yield "GITBRAIN_HOME is not written into them, so start the host with it set."
 
 
 def plan_uninstall(view: View, host: str, *, in_project: bool) -> Plan:
@@ -101,7 +119,10 @@ def apply(home: Home, plan: Plan) -> None:
         if os.path.basename(folder) in (NAME, wiring.SECOND_PLUGIN):
             shutil.rmtree(os.path.join(folder, "__pycache__"), ignore_errors=True)
         with suppress(OSError):
-            while re.fullmatch(rf"{NAME}[\w-]*|skills|plugins|\.(agents|{'|'.join(HOSTS)})", os.path.basename(folder)):
+            while re.fullmatch(
+                rf"{NAME}[\w-]*|skills|plugins|hooks|opencode|\.(agents|config|github|{'|'.join(HOSTS)})",
+                os.path.basename(folder),
+            ):
                 os.rmdir(folder)
                 folder = os.path.dirname(folder)
 
@@ -111,14 +132,15 @@ def read(path: str) -> Data:
 
 
 def pin_of(host: str, where: Places) -> str | None:
-    commands = wiring.hook_commands(host, read(where.hooks)).values()
-    entry = wiring.server_entry(host, read(where.server)) or {}
-    return next(filter(None, (wiring.option_in(words, "--pin") for words in (*commands, entry.get("args", [])))), None)
+    hooks = wiring.hook_commands(host, read(where.hooks)).values()
+    server = wiring.server_words(wiring.server_entry(host, read(where.server)) or {})
+    return next(filter(None, (commands.option_in(words, "--pin") for words in (*hooks, server))), None)
 
 
 def sealed(path: str, text: str) -> bytes:
     seal = f"{_SEAL} ({digest(text)})"
-    return (text + (f"<!-- {seal} -->\n" if path.endswith(".md") else f"# {seal}\n")).encode()
+    comment = {".md": "<!-- {} -->", ".js": "// {}"}.get(os.path.splitext(path)[1], "# {}")
+    return f"{text}{comment.format(seal)}\n".encode()
 
 
 def is_unedited(path: str, content: bytes) -> bool:
@@ -143,10 +165,14 @@ def _plan(home: Home, host: str, where: Places, launch: Launch | None, project: 
         before, after = durable.read_bytes(path), sealed(path, text) if launch else None
         if before is not None and not is_unedited(path, before):
             plan.notes.append(f"{path} was edited, and is left as it is. Delete it to have gitbrain's.")
-        elif before != after:
+        elif (before and before.replace(b"\r\n", b"\n")) != after:
             plan.files.append(FileChange(path, before, after, []))
     for path in dict(changes):
         plan.files.extend(_revise(path, [change for at, change in changes if at == path], launch, plan.originals))
+    if host == "claude" and project:
+        # Release 0.1.0 put a project's hooks here.
+        local = os.path.join(project, ".claude", "settings.local.json")
+        plan.files.extend(_revise(local, [partial(wiring.hooks, host)], None, plan.originals))
     return plan
 
 
@@ -168,7 +194,7 @@ def _revise(path: str, changes: list[wiring.Change], launch: Launch | None, orig
     elif not launch:
         original = originals.pop(digest(path), {})
         new = _restored(_pruned(new, old), original or {})
-        is_ours = original is None or os.path.basename(os.path.dirname(path)) == NAME
+        is_ours = original is None or NAME in (os.path.basename(os.path.dirname(path)), Path(path).stem)
         if is_ours and new.keys() <= {"version"} and not os.path.islink(path):
             yield FileChange(path, before, None, [])
             return

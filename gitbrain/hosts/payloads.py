@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitbrain.hosts.catalog import FAILURE, Host
-from gitbrain.moments.moment import COMPACT, EDIT, PROMPT, REPLY, START, SUBAGENT, Moment
+from gitbrain.moments.moment import COMPACT, EDIT, END, PROMPT, REPLY, START, SUBAGENT, Moment
 from gitbrain.past.commands import patched_files
 from gitbrain.past.failures import has_failed_by
 from gitbrain.past.prompts import typed_part
 from gitbrain.past.shown import Listener
 
-_OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "error", "message")
+_OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "error", "message", "text_result_for_llm")
 
 
 class Payload(NamedTuple):
@@ -20,7 +20,19 @@ class Payload(NamedTuple):
 
     @property
     def event(self) -> str:
-        return self.text("hook_event_name", "hookEventName")
+        # Copilot leaves the name out of this one.
+        return self.text("hook_event_name", "hookEventName") or ("SubagentStart" if "agentName" in self.data else "")
+
+    @property
+    def session(self) -> str:
+        """Copilot gives a subagent a session of its own."""
+        return self.text("parent_agent_id", "session_id", "conversation_id", "sessionId")
+
+    @property
+    def occasion(self) -> str:
+        """The same for each set of hooks that the host runs at one event."""
+        told = (self.data.get(name) for name in ("source", "agent_id", "prompt", "tool_use_id", "tool_input"))
+        return json.dumps([self.session, self.event, *told])
 
     @property
     def opens_session(self) -> bool:
@@ -44,7 +56,7 @@ def moment_in(payload: Payload, call: str, directory: str) -> Moment | None:
     to = Listener(call, payload.text("agent_id") or (call if kind == SUBAGENT else ""))
     is_resumed = payload.text("source") == "resume"
     moment = Moment(kind, to, directory=directory, opens_session=payload.opens_session, is_resumed=is_resumed)
-    if kind in (START, SUBAGENT):
+    if kind in (START, SUBAGENT, END):
         return moment
     if kind == PROMPT:
         return moment._replace(text=typed_part(payload.text("prompt", "user_message")))
@@ -60,8 +72,8 @@ def moment_in(payload: Payload, call: str, directory: str) -> Moment | None:
 
 def _tool_call(payload: Payload, moment: Moment) -> Moment | None:
     host, tool = payload.host, payload.text("tool_name")
-    path = payload.text("file_path", "notebook_path", "absolute_path", "path")
-    result = _decoded(payload.value("tool_response", "tool_output", "result"))
+    path = payload.text("file_path", "notebook_path", "absolute_path", "filePath", "path")
+    result = _decoded(payload.value("tool_response", "tool_output", "tool_result", "result"))
     if payload.value("is_interrupt"):
         return None
     if tool in host.shell_tools and moment.kind != EDIT:
@@ -71,7 +83,7 @@ def _tool_call(payload: Payload, moment: Moment) -> Moment | None:
     if tool in host.read_tools:
         return moment._replace(read=[path] if path else [])
     if tool in host.edit_tools or (moment.kind == EDIT and not tool):
-        patched = patched_files(payload.text("command", "patch", "input"))
+        patched = patched_files(payload.text("command", "patch", "patchText", "input", "tool_input"))
         return moment._replace(edited=list(filter(None, [path, *patched])))
     return None
 
@@ -85,7 +97,7 @@ def _command(payload: Payload, moment: Moment, result: Any) -> Moment:
         # Codex gives only the output, and seldom the status in it.
         return moment._replace(text=output, has_failed=has_failed_by(output))
     has_failed = result.get("exitCode") or result.get("exit_code") or result.get("error")
-    has_failed = has_failed or ("llmContent" in result and has_failed_by(output))
+    has_failed = has_failed or (result.keys() & {"llmContent", "text_result_for_llm"} and has_failed_by(output))
     return moment._replace(text=output, has_failed=bool(has_failed))
 
 

@@ -9,7 +9,7 @@ from gitbrain.base.errors import GitbrainError
 from gitbrain.base.text import shorten
 from gitbrain.cache import terms
 from gitbrain.home.context import Context
-from gitbrain.hosts import install, setup
+from gitbrain.hosts import install, setup, wiring
 from gitbrain.hosts.catalog import HOSTS
 from gitbrain.memory.search import Query, search
 from gitbrain.past import upkeep
@@ -34,7 +34,7 @@ class Example(NamedTuple):
 
 
 def plan_for(context: Context, directory: str) -> Plan:
-    hosts = [host for host in HOSTS if os.path.isdir(context.caller.folder_of(host)) or shutil.which(host)]
+    hosts = [host for host in HOSTS if os.path.isdir(wiring.settings_folder(host)) or shutil.which(host)]
     return Plan(setup.survey(context, directory), hosts)
 
 

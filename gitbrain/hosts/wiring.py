@@ -1,52 +1,29 @@
 """Where each host keeps its settings, and what gitbrain's part of them is."""
 
-import json
 import os
-import re
-import shlex
-import shutil
-import sys
-import sysconfig
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from gitbrain.base import resources
 from gitbrain.base.errors import BadInput, Unreadable
-from gitbrain.home.caller import caller_in
+from gitbrain.home.caller import WIRING_VARIABLE, caller_in
+from gitbrain.hosts import commands
 from gitbrain.hosts.catalog import HOSTS
+from gitbrain.hosts.commands import NAME, Launch
 from gitbrain.hosts.configs import Data
+from gitbrain.moments.moment import END
 
-NAME = "gitbrain"
 DIRECTORY_VARIABLE = "GITBRAIN_DIR"
-SHARING_SKILLS = ("codex", "cursor", "gemini")
+SHARING_SKILLS = ("codex", "copilot", "cursor", "gemini", "opencode")
 SECOND_PLUGIN = f"{NAME}-tool-results"
-_HOOK_SECONDS = 30
-# Not the script's path: Python exits with 2 if that is gone, which hosts take as an order to block.
-_LOADER = "import sys;sys.path.append(sys.argv[1]);import client;client.main()"
+_WITH_A_PLUGIN = ("hermes", "opencode")
+"""Their hooks are code, which reads the command from a file beside it."""
+_SERVERS_KEYS = {"codex": "mcp_servers", "opencode": "mcp"}
+_HOOK_SECONDS, _LAST_HOOK_SECONDS = 30, 3
 # Variables that gitbrain and its background sync need. Codex passes on only those that are listed.
 _FORWARDED = ["GITBRAIN_HOME", "GITBRAIN_PIN", "GITBRAIN_PROJECT", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"]
 _FORWARDED += ["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"]
-
-
-class Launch(NamedTuple):
-    """How a host is to start gitbrain."""
-
-    command: list[str]
-    home: str | None
-    pin: str | None
-
-    def server(self) -> Data:
-        arguments = [*self.command[1:], "mcp", *(["--pin", self.pin] if self.pin else [])]
-        return {"command": self.command[0], "args": arguments, "env": {"GITBRAIN_HOME": self.home} if self.home else {}}
-
-    def hook(self, host: str) -> list[str]:
-        options = [
-            word for name in ("home", "pin") if getattr(self, name) for word in (f"--{name}", getattr(self, name))
-        ]
-        if sys.platform == "win32" or host == "hermes":  # Neither has a server that listens.
-            return [*self.command, "hook", host, *options]
-        return [sys.executable, "-I", "-S", "-c", _LOADER, os.path.dirname(__file__), "hook", host, *options]
 
 
 class Places(NamedTuple):
@@ -60,45 +37,46 @@ Change = Callable[[Data, Launch | None], None]
 """Puts gitbrain's part into a file's data, or with no launch, takes it out."""
 
 
-def launch_of(pin: str | None) -> Launch:
-    script = shutil.which(NAME, path=sysconfig.get_path("scripts"))
-    home = os.environ.get("GITBRAIN_HOME")
-    command = [script] if script else [sys.executable, "-P", "-m", NAME]
-    return Launch(command, home and os.path.realpath(os.path.expanduser(home)), pin)
-
-
 def places(host: str, project: str | None) -> Places:
     if project and host == "hermes":
         raise BadInput("usage", "Hermes has no settings for one project.", "To tie it to one, use --pin DIR.")
     top = project or os.path.expanduser("~")
-    folder = os.path.join(project, f".{host}") if project else caller_in().folder_of(host)
+    folder = os.path.join(project, f".{host}") if project else settings_folder(host)
     server, hooks = {
-        "claude": (".claude.json", "settings.local.json" if project else "settings.json"),
+        "claude": (".claude.json", "settings.json"),
         "codex": ("config.toml", "hooks.json"),
+        "copilot": ("mcp-config.json", os.path.join("hooks", f"{NAME}.json")),
         "cursor": ("mcp.json", "hooks.json"),
         "gemini": ("settings.json", "settings.json"),
         "hermes": ("config.yaml", os.path.join("plugins", NAME, "settings.json")),
+        "opencode": ("opencode.json", os.path.join("plugins", f"{NAME}.json")),
     }[host]
     if host == "claude" and (project or not os.environ.get("CLAUDE_CONFIG_DIR")):
         server = os.path.join(top, ".mcp.json" if project else server)
+    if host == "copilot" and project:
+        folder, server = os.path.join(project, ".github"), "mcp.json"
+    if host == "opencode":
+        server = os.path.join(project or folder, server)
+        server += "c" if os.path.exists(f"{server}c") else ""
     skill = os.path.join(os.path.join(top, ".agents") if host in SHARING_SKILLS else folder, "skills", NAME, "SKILL.md")
     return Places(os.path.join(folder, server), os.path.join(folder, hooks), skill)
 
 
+def settings_folder(host: str) -> str:
+    return caller_in().folder_of("opencode settings" if host == "opencode" else host)
+
+
 def changes(host: str, where: Places) -> list[tuple[str, Change]]:
-    if host == "hermes":
-        return [(where.server, _select_plugin), (where.hooks, _plugin_settings)]
-    return [
-        (where.server, lambda data, launch: _server(host, data, launch)),
-        (where.hooks, lambda data, launch: _hooks(host, data, launch)),
-    ]
+    server = _select_plugin if host == "hermes" else partial(_server, host)
+    return [(where.server, server), (where.hooks, partial(_plugin_settings if host in _WITH_A_PLUGIN else hooks, host))]
 
 
 def own_files(host: str, where: Places) -> dict[str, str]:
     """The files that are wholly gitbrain's, with their templates' text."""
-    names = {where.skill: "agents/SKILL.md"}
+    names, folder = {where.skill: f"plugin/skills/{NAME}/SKILL.md"}, os.path.dirname(where.hooks)
+    if host == "opencode":
+        names[os.path.join(folder, f"{NAME}.js")] = "opencode/plugin.js"
     if host == "hermes":
-        folder = os.path.dirname(where.hooks)
         names[os.path.join(folder, "__init__.py")] = "hermes/plugin.py"
         names[os.path.join(folder, "plugin.yaml")] = "hermes/plugin.yaml"
         second = os.path.join(os.path.dirname(folder), SECOND_PLUGIN)
@@ -109,28 +87,30 @@ def own_files(host: str, where: Places) -> dict[str, str]:
 
 def hook_commands(host: str, data: Data) -> dict[str, list[str]]:
     """The words of gitbrain's hook for each event that has one."""
-    if host == "hermes":
+    if host in _WITH_A_PLUGIN:
         return {event: list(data["command"]) for event in HOSTS[host].events if data.get("command")}
-    return {event: words for event, _, handler in _handlers(data) if (words := _our_words(host, handler))}
+    return {event: words for event, _, handler in _handlers(data) if (words := commands.words_of(host, handler))}
 
 
-def programs_in(words: list[str]) -> list[str]:
-    """What a hook's command cannot run without."""
-    return [words[0], os.path.join(words[5], "client.py")] if _LOADER in words else words[:1]
-
-
-def is_current(host: str, settings: Data, hook_settings: Data) -> bool:
+def is_current(host: str, settings: Data, hook_settings: Data, *, in_project: bool) -> bool:
     """False for wiring that an earlier release wrote, which works but misses moments or is slower."""
     if host == "hermes":
         return SECOND_PLUGIN in str(settings.get("plugins"))
     if host == "claude" and "alwaysLoad" not in (server_entry(host, settings) or {"alwaysLoad": True}):
         return False
-    return sys.platform == "win32" or all(_LOADER in words for words in hook_commands(host, hook_settings).values())
+    hooked = hook_commands(host, hook_settings).values()
+    return all(commands.is_current(words, in_project=in_project) for words in hooked)
 
 
 def server_entry(host: str, data: Data) -> Data | None:
-    servers = data.get("mcp_servers" if host == "codex" else "mcpServers")
+    servers = data.get(_SERVERS_KEYS.get(host, "mcpServers"))
     return entry if isinstance(servers, dict) and isinstance(entry := servers.get(NAME), dict) else None
+
+
+def server_words(entry: Data) -> list[str]:
+    """OpenCode has them in one list."""
+    command = entry.get("command")
+    return list(map(str, command if isinstance(command, list) else [command, *entry.get("args", ())]))
 
 
 def switched_off(host: str, settings: Data, hook_settings: Data) -> list[str]:
@@ -143,9 +123,9 @@ def switched_off(host: str, settings: Data, hook_settings: Data) -> list[str]:
 
     allowed, excluded = (value(settings, f"mcp.{name}") for name in ("allowed", "excluded"))
     found = {
-        "disableAllHooks is true": host == "claude" and hook_settings.get("disableAllHooks") is True,
+        "disableAllHooks is true": host in ("claude", "copilot") and hook_settings.get("disableAllHooks") is True,
         "features.hooks is false": value(settings, "features.hooks") is False,
-        "its gitbrain server is not enabled": value(settings, f"mcp_servers.{NAME}.enabled") is False,
+        "its gitbrain server is not enabled": (server_entry(host, settings) or {}).get("enabled") is False,
         "hooksConfig.enabled is false": value(settings, "hooksConfig.enabled") is False,
         "mcp.allowed leaves gitbrain out": isinstance(allowed, list) and bool(allowed) and NAME not in allowed,
         "mcp.excluded names gitbrain": isinstance(excluded, list) and NAME in excluded,
@@ -155,12 +135,8 @@ def switched_off(host: str, settings: Data, hook_settings: Data) -> list[str]:
     return [why for why, is_so in found.items() if is_so]
 
 
-def option_in(words: list[str], name: str) -> str | None:
-    return words[words.index(name) + 1] if name in words[:-1] else None
-
-
 def _server(host: str, data: Data, launch: Launch | None) -> None:
-    key = "mcp_servers" if host == "codex" else "mcpServers"
+    key = _SERVERS_KEYS.get(host, "mcpServers")
     if launch is None:
         _part(data, key, dict).pop(NAME, None)
         return
@@ -170,9 +146,15 @@ def _server(host: str, data: Data, launch: Launch | None) -> None:
         "cursor": {DIRECTORY_VARIABLE: "${workspaceFolder}"},
         "gemini": {"SSH_AUTH_SOCK": "$SSH_AUTH_SOCK"},
     }.get(host, {})
-    theirs = {name: value for name, value in _part(entry, "env", dict).items() if name != "GITBRAIN_HOME"}
-    ours["env"] = theirs | ours["env"]
-    del entry["env"]
+    env_key = "environment" if host == "opencode" else "env"
+    theirs = {name: value for name, value in _part(entry, env_key, dict).items() if name != "GITBRAIN_HOME"}
+    ours[env_key] = theirs | ours.pop("env")
+    del entry[env_key]
+    entry |= {"type": "local"} if host in ("copilot", "opencode") else {}
+    if host == "opencode":
+        ours["command"] = [ours["command"], *ours.pop("args")]
+    if host == "copilot":
+        entry.setdefault("tools", ["*"])
     entry |= {"type": "stdio"} if host in ("claude", "cursor") else {}
     if host == "claude":
         entry.setdefault("alwaysLoad", True)  # Or the tools stay behind a search.
@@ -181,35 +163,32 @@ def _server(host: str, data: Data, launch: Launch | None) -> None:
     entry |= {name: value for name, value in ours.items() if value}
 
 
-def _hooks(host: str, data: Data, launch: Launch | None) -> None:
+def hooks(host: str, data: Data, launch: Launch | None) -> None:
     events = _part(data, "hooks", dict)
     wanted = {event: _hook(host, event, launch) for event in HOSTS[host].events} if launch else {}
     # One that is right already stays where it is, since Codex trusts a hook by its place and its text.
     right = {event for event, hook in wanted.items() if hook in _part(events, event, list)}
     for event, holder, handler in list(_handlers(data)):
-        if event not in right and _our_words(host, handler):
+        if event not in right and commands.words_of(host, handler):
             holder.remove(handler)
             events[event] = [
                 g for g in events[event] if holder or not isinstance(g, dict) or g.get("hooks") is not holder
             ]
-    for event in wanted.keys() - right:
+    for event in (event for event in wanted if event not in right):
         events[event].append(wanted[event])
-    if host == "cursor" and launch:
+    if host in ("copilot", "cursor") and launch:
         data.setdefault("version", 1)
 
 
 def _hook(host: str, event: str, launch: Launch) -> Data:
-    words = launch.hook(host)
-    # Every shell that hosts use on Windows takes forward slashes.
-    line = (
-        shlex.join(words)
-        if os.sep == "/"
-        else " ".join(json.dumps(word.replace("\\", "/")) if " " in word else word.replace("\\", "/") for word in words)
-    )
     for_tools = {"matcher": matcher} if (matcher := HOSTS[host].matcher(event)) else {}
+    # Codex allows no more as a session ends.
+    seconds = _LAST_HOOK_SECONDS if HOSTS[host].events[event] == END else _HOOK_SECONDS
     if host == "cursor":
-        return {"command": line, "timeout": _HOOK_SECONDS} | for_tools
-    handler = {"type": "command", "command": line, "timeout": _HOOK_SECONDS * (1000 if host == "gemini" else 1)}
+        return {**launch.handler(host), "timeout": seconds, **for_tools}
+    if host == "copilot":
+        return {"type": "command", **launch.handler(host), "timeoutSec": seconds, **for_tools}
+    handler = {"type": "command", **launch.handler(host), "timeout": seconds * (1000 if host == "gemini" else 1)}
     return {**for_tools, "hooks": [handler]}
 
 
@@ -226,17 +205,6 @@ def _handlers(data: Data) -> Iterator[tuple[str, list[Any], Any]]:
             )
 
 
-def _our_words(host: str, handler: Any) -> list[str]:
-    """The command's words, if it has the form that `install` writes. Empty for a user's hook that calls gitbrain."""
-    line = str(handler.get("command")) if isinstance(handler, dict) else ""
-    with suppress(ValueError):
-        words = shlex.split(line)
-        by_python = rf"[^\0]+\0(?:-P\0-m\0{NAME}|-I\0-S\0-c\0{re.escape(_LOADER)}\0[^\0]+)"
-        shape = rf"(?:[^\0]*\b{NAME}(?:\.exe)?|{by_python})\0hook\0{host}(?:\0--(?:home|pin)\0[^\0]+)*"
-        return words if re.fullmatch(shape, "\0".join(words), re.IGNORECASE) else []
-    return []
-
-
 def _select_plugin(data: Data, launch: Launch | None) -> None:
     """Hermes takes one memory provider, so another that the user chose stays."""
     memory = _part(data, "memory", dict)
@@ -251,9 +219,10 @@ def _select_plugin(data: Data, launch: Launch | None) -> None:
         enabled.remove(SECOND_PLUGIN)
 
 
-def _plugin_settings(data: Data, launch: Launch | None) -> None:
+def _plugin_settings(host: str, data: Data, launch: Launch | None) -> None:
     data.clear()
-    data |= {"command": launch.hook("hermes")} if launch else {}
+    data |= {"command": launch.hook(host)} if launch else {}
+    data |= {"env": {WIRING_VARIABLE: launch.wiring}} if launch and launch.wiring else {}
 
 
 def _part(data: Data, key: str, kind: type) -> Any:

@@ -56,7 +56,10 @@ class _Tools:
             return self._client._replace(caller=caller)
         caller = agents.as_host_last_said(self._home, self._host, caller, self._started - 60)
         known = agents.whereabouts(self._home, caller.session)
-        return self._client._replace(caller=caller, now=known.now if known else None)
+        if known is None:
+            return self._client._replace(caller=caller)
+        directory = self._client.directory or (known.start if caller.agent == "copilot" else None)
+        return self._client._replace(caller=caller, directory=directory, now=known.now)
 
 
 def serve(directory: str | None, pin: str | None, keeper: Keeper) -> None:

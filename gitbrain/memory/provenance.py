@@ -13,9 +13,9 @@ from gitbrain.projects.view import View
 
 INSTRUCTIONS, CURSOR, CLAUDE_MEMORY, RECAP = "instructions", "cursor", "claude-memory", "recap"
 READERS = {
-    "claude.md": ("claude", "cursor", "hermes"),
+    "claude.md": ("claude", "copilot", "cursor", "hermes"),
     "claude.local.md": ("claude",),
-    "agents.md": ("codex", "cursor", "hermes"),
+    "agents.md": ("codex", "copilot", "cursor", "hermes", "opencode"),
     "gemini.md": ("gemini",),
     ".cursorrules": ("cursor", "hermes"),
     ".hermes.md": ("hermes",),
@@ -24,7 +24,7 @@ READERS = {
     ".windsurfrules": (),
 }
 """Each instruction file, and the hosts that load it."""
-_HOSTS = ("claude", "codex", "cursor", "gemini", "hermes")
+_HOSTS = ("claude", "codex", "copilot", "cursor", "gemini", "hermes", "opencode")
 _HERMES_ORDER = (".hermes.md", "AGENTS.md", "CLAUDE.md", ".cursorrules")
 """Hermes loads only the first of these that it finds."""
 _CLAUDE_LINES, _CLAUDE_BYTES, _CODEX_BYTES = 200, 25_000, 32_768
@@ -57,6 +57,8 @@ def _is_loaded(view: View, host: str | None, file: str) -> bool:
         return host in (None, "cursor") and source.startswith(".cursor/") and _always_applies(path)
     if source.startswith(".claude/rules/"):
         return host in (None, "claude") and not re.search(rb"(?m)^paths:", durable.read_bytes(path) or b"")
+    if source == ".github/copilot-instructions.md":
+        return host == "copilot"
     # One in a subfolder is read only once the agent works there.
     in_reach = {*ancestors(root), *ancestors(os.path.realpath(view.directory)), os.path.join(root, ".claude")}
     is_users = any(source == f"~/.{known}/{name}" and host in (None, known) for known in _HOSTS)

@@ -7,7 +7,7 @@ from gitbrain.past.shown import Listener
 
 START, SUBAGENT, PROMPT, TOOL = "start", "subagent", "prompt", "tool"
 # At these a host takes no context, so they are only noted.
-EDIT, REPLY, COMPACT = "edit", "reply", "compact"
+EDIT, REPLY, COMPACT, END = "edit", "reply", "compact", "end"
 
 
 class Moment(NamedTuple):

@@ -36,7 +36,8 @@ class Touched(NamedTuple):
 
 def nearest_first(view: View, files: Sequence[str], wanted: Filter) -> list[cues.Tie]:
     paths = [*files, *(old for file in files for old in view.formerly(file))]
-    found = view.gather(lambda cache: cues.ties(cache, _as_seen_from(view, cache.area, paths), wanted, view.ids))
+    reader = [*view.ids, *(area.key for area in view.inherited)]
+    found = view.gather(lambda cache: cues.ties(cache, _as_seen_from(view, cache.area, paths), wanted, reader))
     found = [tie._replace(path=view.renamed.get(tie.path, tie.path)) for tie in found]
     found.sort(key=lambda tie: (tie.worth, tie.id), reverse=True)
     return sorted(found, key=lambda tie: tie.distance)

@@ -203,7 +203,8 @@ def note_for(entries: Iterable[Listed], compact: bool) -> list[str]:
 def detail(entry: Entry, compact: bool) -> list[str]:
     """All of an entry."""
     fields = {
-        **entry.details,
+        **{name: ", ".join(value) if isinstance(value, list) else value for name, value in entry.details.items()},
+        "now": ", ".join(place_in_queue(entry)) if isinstance(entry, Task) else None,
         "why": entry.why,
         "source": entry.source,
         "confidence": entry.confidence,

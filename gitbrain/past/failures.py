@@ -31,6 +31,7 @@ _ASIDE = (
     r"""^(?:at |File "|raise |throw |except |return |if |#|//|ok\b|=== RUN|--- PASS|[✓✔])|\bPASS(?:ED)?\b"""
     r"|(?i:\b(?:warn(?:ing)?|deprecat\w+)\b)|\b(?:INFO|DEBUG|TRACE)\b|^Exit [Cc]ode|^Traceback"
     r"|^(?:Chunk ID|Wall time|Process exited|Original token count|Process Group PGID|Command|Directory):? |^Output:$"
+    r"|^<shellId"
     r"|^FAIL\s*$|^FAIL\t|ERROR task failed|\*\*\* \[|^Error Trace:"
 )
 """Frames, source code, chatter and summaries, which use the same words."""

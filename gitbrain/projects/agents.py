@@ -17,7 +17,7 @@ from gitbrain.home.home import Home
 from gitbrain.records.fields import Event
 
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"ash")
-_KEPT_SECONDS = 7 * 86400
+_KEPT_SECONDS, _CALL_SECONDS = 7 * 86400, 30
 _SILENT_SECONDS, _UNHEARD_SECONDS = 2 * 3600, 86400
 
 
@@ -75,6 +75,22 @@ def as_host_last_said(home: Home, host: int, caller: Caller, since: float) -> Ca
     return caller
 
 
+def is_first_to_answer(home: Home, occasion: str, wiring: str) -> bool:
+    """False if another set of hooks has this occasion: a host runs the user's, the project's and a plugin's alike."""
+    path = os.path.join(_calls_folder(home), digest(occasion))
+    with suppress(OSError):
+        if os.path.getmtime(path) < time.time() - _CALL_SECONDS:
+            os.remove(path)
+    try:
+        os.makedirs(_calls_folder(home), exist_ok=True)
+        durable.write_new(path, wiring.encode())
+    except FileExistsError:
+        return durable.read_bytes(path) == wiring.encode()
+    except OSError:
+        pass
+    return True
+
+
 def note_claim(home: Home, session: str) -> None:
     """From now on, note when this session was last heard from."""
     durable.replace(_heard_path(home, session), b"", durable=False)
@@ -98,10 +114,15 @@ def has_lapsed(home: Home, claim: Event) -> bool:
 
 
 def expire(home: Home) -> None:
-    for name in durable.names_in(_folder(home)):
-        with suppress(FileNotFoundError):
-            if os.path.getmtime(path := os.path.join(_folder(home), name)) < time.time() - _KEPT_SECONDS:
-                os.remove(path)
+    for folder, seconds in ((_folder(home), _KEPT_SECONDS), (_calls_folder(home), _CALL_SECONDS)):
+        for name in durable.names_in(folder):
+            with suppress(FileNotFoundError):
+                if os.path.getmtime(path := os.path.join(folder, name)) < time.time() - seconds:
+                    os.remove(path)
+
+
+def _calls_folder(home: Home) -> str:
+    return os.path.join(home.state, "calls")
 
 
 def _folder(home: Home) -> str:

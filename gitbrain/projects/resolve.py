@@ -15,14 +15,13 @@ from gitbrain.records.record import derived_id
 
 NO_REMOTE = "none"
 """Listed among a project's remotes once a person has claimed the project for a checkout that has no remote."""
-_SEPARATE = "For a separate project, run `gitbrain init --name NAME`."
 _WAY_OUT = (
-    _SEPARATE + " If this is the same project, moved or checked out again, "
-    "run `gitbrain relabel {} --claim` at a terminal (add --keep to keep both directories)."
+    "For a separate project, run `gitbrain init --name NAME`. If this is the same project, moved or "
+    "checked out again, run `gitbrain relabel {} --claim` at a terminal (add --keep to keep both directories)."
 )
 _JOIN = (
-    f"If this is another checkout of the same project, run `gitbrain init --join`. {_SEPARATE} "
-    "To move the project here instead, run `gitbrain relabel {} --claim` at a terminal."
+    "For a separate project, run `gitbrain init --name NAME`. If this is another checkout of the same project, run "
+    "`gitbrain init --join`. To move the project here instead, run `gitbrain relabel {} --claim` at a terminal."
 )
 
 

@@ -59,12 +59,6 @@ def _unjoined_team(view: View) -> Iterator[tuple[str, str]]:
         )
 
 
-def ask_for_last_sync(view: View) -> None:
-    """With auto-sync on, so does the end of a session, after which a sandbox is thrown away."""
-    for brain in _brains(view) if view.home.setting("auto-sync") else ():
-        wishes.wish(brain, wishes.SYNC)
-
-
 def ask_for_sync(view: View) -> None:
     """With auto-sync on, a brief starts one, so that the session soon sees what other machines wrote."""
     for brain in _brains(view) if view.home.setting("auto-sync") else ():

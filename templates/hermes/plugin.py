@@ -83,6 +83,9 @@ class Gitbrain(MemoryProvider):
         if self._may_write:
             self._ask("post_llm_call", extra={"assistant_response": assistant_content})
 
+    def on_session_end(self, messages):
+        self._ask("on_session_finalize")
+
     def get_tool_schemas(self):
         self._tools = self._tools or self._ask("list_tools").get("tools", [])
         return [

@@ -16,12 +16,14 @@ from hypothesis import strategies as st
 
 from gitbrain.hosts import jsontext
 
-HOSTS = ["claude", "codex", "cursor", "gemini", "hermes"]
+HOSTS = ["claude", "codex", "copilot", "cursor", "gemini", "hermes", "opencode"]
 THEIR_HOOK = '{"SessionStart": [{"hooks": [{"type": "command", "command": "echo hi"}]}], "Stop": []}'
 SETTINGS = {
     ".claude.json": '{\n  "mcpServers": {},\n  "numStartups": 1.50,\n  "name": "\\u00e9"\n}',
     ".claude/settings.json": f'\ufeff{{\r\n\t"hooks": {THEIR_HOOK}\r\n}}\r\n',
     ".codex/config.toml": '# mine\nmodel = "o"  # why\n\n[mcp_servers.other]\ncommand = "x"\n\n[tui]\ntheme = "a"\n',
+    ".copilot/mcp-config.json": '{"mcpServers": {"other": {"type": "local", "command": "x"}}}\n',
+    ".config/opencode/opencode.jsonc": '{\n  // mine\n  "model": "m",\n}\n',
     ".cursor/mcp.json": '{"mcpServers": {"other": {"env": {"KEY": "secretcanary"}}}}\n',
     ".cursor/hooks.json": '{\n "version": 1,\n "hooks": {\n  "afterFileEdit": [\n   {"command": "fmt"}\n  ]\n }\n}\n',
     ".gemini/settings.json": '// top\n{\n    /* block */ "url": "http://x//y", // why\n    "ui": {"a": 1} // last\n}\n',
@@ -47,7 +49,7 @@ def user(machine):
 @pytest.mark.parametrize("host", HOSTS)
 def test_install_twice_then_uninstall_leaves_every_byte(machine, user, host, has_settings):
     for name, text in SETTINGS.items() if has_settings else ():
-        (user / name).parent.mkdir(exist_ok=True)
+        (user / name).parent.mkdir(parents=True, exist_ok=True)
         (user / name).write_bytes(text.encode())
         (user / name).chmod(0o600)
     before = files_in(user)

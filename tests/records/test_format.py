@@ -114,7 +114,7 @@ def source_nodes():
 def texts_of(node):
     if isinstance(node, ast.IfExp):
         return texts_of(node.body) | texts_of(node.orelse)
-    if isinstance(node, ast.Name) and node.id in ("HELPED", "WRONG"):
+    if isinstance(node, ast.Name) and node.id in ("HELPED", "WRONG", "CLAIMED", "RELEASED"):
         return {node.id.lower()}
     return {node.value} if isinstance(node, ast.Constant) and isinstance(node.value, str) else set()
 
