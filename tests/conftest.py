@@ -32,7 +32,7 @@ def pytest_configure():
     # A real command never looks for cycles. Here that is done seldom, and not among what collection has loaded.
     gc.set_threshold(500_000, 100)
     compileall.compile_dir(gitbrain.__path__[0], quiet=1)
-    if _is_roomy_and_executable(_MEMORY):
+    if sys.platform == "linux" and _is_roomy_and_executable(_MEMORY):
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _MEMORY)
 
 
@@ -64,7 +64,8 @@ def machine(tmp_path, monkeypatch):
         ):
             monkeypatch.delenv(name)
     (tmp_path / "user").mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(tmp_path / "user"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("GITBRAIN_HOME", str(tmp_path / "home"))

@@ -1,5 +1,6 @@
 """Files. A write survives a power cut: a temporary file, fsync, rename, then fsync of the folder."""
 
+import errno
 import os
 import stat
 import sys
@@ -105,6 +106,7 @@ def syncing(paths: list[str]) -> Iterator[None]:
     """The files are on disk when the block ends. Many are flushed while it runs."""
     if len(paths) < _SYNC_THREADS_FROM:
         _sync_each(paths)
+        _flush_drive(paths)
         yield
         return
     from gitbrain.base.threads import meanwhile
@@ -115,6 +117,7 @@ def syncing(paths: list[str]) -> Iterator[None]:
     is_whole = sys.platform == "linux" and len(paths) > _SYNC_ALL_FROM
     with meanwhile([partial(_sync_file_system, paths[0])] if is_whole else flushes):
         yield
+    _flush_drive(paths)
 
 
 def sync_folders(folders: Iterable[str]) -> None:
@@ -128,6 +131,22 @@ def _sync_each(paths: list[str]) -> None:
         descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _flush_drive(paths: list[str]) -> None:
+    """On macOS, fsync only hands data to the drive. F_FULLFSYNC empties the drive's cache, so one call serves all."""
+    if sys.platform == "darwin" and paths:
+        import fcntl
+
+        descriptor = os.open(paths[0], os.O_RDONLY)
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError as error:
+            # Some file systems, such as a network share's, do not have it.
+            if error.errno not in (errno.ENOTSUP, errno.EINVAL, errno.ENOTTY):
+                raise
         finally:
             os.close(descriptor)
 

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-DETACHED = 0x8 if sys.platform == "win32" else 0
-"""Windows' subprocess.DETACHED_PROCESS, written as a number to avoid importing subprocess."""
+DETACHED = 0x08000200 if sys.platform == "win32" else 0
+"""Windows' CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP. With no console at all, each git that it ran would open one."""
 R = TypeVar("R")
 
 _MOST_SHARES = 256

@@ -65,7 +65,9 @@ def folders_changed(area: Area, since_ns: int) -> list[bytes]:
     """The folders in which a file or folder has come, gone or been replaced. An edit in place does not show."""
     root = os.fsencode(area.file(""))
     folders = {b"", *(part for _, folder, _ in _top_folders([area]) for part in (folder, folder.partition(b"/")[0]))}
-    return [folder for folder in folders if os.lstat(root + folder).st_ctime_ns >= since_ns]
+    # On Windows the change time is when the folder was made.
+    statuses = ((folder, os.lstat(root + folder)) for folder in folders)
+    return [folder for folder, status in statuses if max(status.st_ctime_ns, status.st_mtime_ns) >= since_ns]
 
 
 def _top_folders(areas: Sequence[Area], only: Kind | None = None) -> list[_Job]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.base.system import is_terminal
 from gitbrain.home.caller import caller_in
 from gitbrain.home.home import Home, home_path
 from gitbrain.output import data, safe
@@ -128,20 +129,20 @@ class Invocation:
             print(f"error: {safe.line(error.message)}\nhint: {safe.line(error.hint)}", file=sys.stderr)
 
     def track(self, items: Iterable[T], total: int, label: str) -> Iterator[T]:
-        if not sys.stderr.isatty() or not total:
+        if not is_terminal(sys.stderr) or not total:
             yield from items
             return
         with click.progressbar(items, total, label, file=sys.stderr, update_min_steps=total // 100 + 1) as bar:
             yield from bar
 
     def require_terminal(self) -> None:
-        if not sys.stdin.isatty():
+        if not is_terminal(sys.stdin):
             raise Refused("needs-terminal", "This needs a person at a terminal.", "Run it yourself, in a terminal.")
 
     @property
     def person(self) -> Callable[[str, str], None] | None:
         """`confirm`, where there is somebody to ask."""
-        return self.confirm if sys.stdin.isatty() else None
+        return self.confirm if is_terminal(sys.stdin) else None
 
     def agrees(self, question: str) -> bool:
         print(f"{question} Type y if so: ", end="", file=sys.stderr, flush=True)

@@ -6,6 +6,7 @@ import threading
 
 import click
 
+from gitbrain.base.system import is_terminal
 from gitbrain.cli.base import Invocation, command
 
 
@@ -21,7 +22,7 @@ def ui(cli: Invocation, port: int, no_open: bool) -> None:
 
     from gitbrain.web import server
 
-    view, is_person = cli.view, sys.stdin.isatty()
+    view, is_person = cli.view, is_terminal(sys.stdin)
     has_more = any(m.project.id not in view.ids or m.project.private for m in view.resolution.registry.members)
     sees_all = is_person and (not has_more or cli.agrees("Show every project on this machine, private ones too?"))
     cli.close()

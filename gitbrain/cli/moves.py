@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import click
 
 from gitbrain.base.errors import counted
+from gitbrain.base.system import is_terminal
 from gitbrain.cli.base import Invocation, apply_option, command, yes_option
 from gitbrain.output import entries, reports
 from gitbrain.sharing import moves, profile
@@ -36,7 +37,7 @@ def absorb(cli: Invocation, source: str, which: str | None, apply: bool) -> None
     if apply:
         cli.require_terminal()
     confirm = cli.confirm if apply else None
-    report = moves.absorb(cli.view, source, which, at_terminal=sys.stdin.isatty(), confirm=confirm)
+    report = moves.absorb(cli.view, source, which, at_terminal=is_terminal(sys.stdin), confirm=confirm)
     cli.reply(reports.move_data(report), lambda compact: reports.move(report, compact))
 
 

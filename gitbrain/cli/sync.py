@@ -52,7 +52,7 @@ def add(
     if shared and (branch is not None or for_team or trust):
         raise click.UsageError("--branch, --team and --trust are for a project's own brain, not with --shared.")
     view = cli.view
-    given = remotes.checked(view.directory, url, branch)
+    given = team.remote_meant(view, url, branch)
     if shared:
         added = team.Added(remotes.add(remotes.chosen_brain(view, shared, create=True), given, also=also))
     else:

@@ -5,12 +5,14 @@ from typing import Any
 
 import click
 
+from gitbrain.cache.filters import Filter
 from gitbrain.cli.base import Invocation, command, complete_id, out_options, yes_option
 from gitbrain.importers import jsonl
 from gitbrain.importers.bundle import write
 from gitbrain.importers.reader import Reader
 from gitbrain.memory.recall import make_filter
 from gitbrain.output import reports, safe
+from gitbrain.records.kinds.task import TASK
 from gitbrain.sync import disclosure
 
 _FORMATS = "jsonl markdown instructions claude-memory cursor tagged server-memory mem0 bundle beads"
@@ -62,6 +64,8 @@ def export(
         if unsent:
             # No id is empty, so this filter passes nothing where all was sent.
             wanted = wanted._replace(ids=("", *disclosure.unsent_ids(view.require_member().brain)))
+            if view.count(Filter(TASK, live_only=False, ids=wanted.ids), view.own):
+                cli.warn("Some tasks are unsent too, and a bundle holds only memories.")
         done = write(view, bundle, ids, wanted, allow_outside=out["allow_outside"])
         line = "{path} holds {entries}: {added} added, {changed} changed, {removed} removed.".format(**done)
         replaced = done["outside_paths"]

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from gitbrain.base.system import is_terminal
 from gitbrain.cli.base import Command, Group, Invocation, command, yes_option
 from gitbrain.output import entries, safe
 from gitbrain.vault import process, secrets
@@ -29,7 +30,7 @@ def set_secret(cli: Invocation, name: str, slip: tuple[str, ...], is_global: boo
     if slip:
         raise click.UsageError("A value on the command line stays in your shell's history. Give only the name.")
     secrets.check_name(name)
-    if sys.stdin.isatty():
+    if is_terminal(sys.stdin):
         value = os.fsencode(click.prompt(f"Value of {name}", hide_input=True, err=True))
     else:
         value = re.sub(rb"\A\xef\xbb\xbf|\r?\n\Z", b"", sys.stdin.buffer.read(secrets.MAX_BYTES + 6))

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from gitbrain.base.errors import BadInput, GitbrainError
+from gitbrain.base.system import is_terminal
 from gitbrain.cli.base import (
     Invocation,
     command,
@@ -100,7 +101,7 @@ def edit(cli: Invocation, id: str, **changes: Any) -> None:
 
     if any(value not in (None, ()) for value in changes.values()):
         written = revise.edit(cli.view, id, **changes)
-    elif sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR"):
+    elif is_terminal(sys.stdin) or os.environ.get("VISUAL") or os.environ.get("EDITOR"):
         written = editor.edit_text(cli.view, id, _run_editor)
     else:
         raise BadInput("usage", "There is nothing to change, and no editor.", "Give an option such as --body.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, counted
+from gitbrain.base.system import ancestors
 from gitbrain.cache.rows import Stored
 from gitbrain.git.blobs import blob_on_disk
 from gitbrain.home.brain import SEEN
@@ -14,7 +15,6 @@ from gitbrain.merge.records import merge
 from gitbrain.projects import changes
 from gitbrain.projects import writer as writing
 from gitbrain.projects.changes import MOVES, Change, RecordChange
-from gitbrain.projects.places.checkout import ancestors
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer
 from gitbrain.records import layout
@@ -53,6 +53,9 @@ def find(view: View, commit: str | None, session: str | None) -> list[Change]:
         if last and not commit and not last.records[0].area.is_project:
             hint = f"To undo it all the same, name it: `gitbrain undo {str(last.heading.commit)[:10]} --apply`."
             raise BadInput("ambiguous-change", "The last change is a global one, which may be another project's.", hint)
+        if last and not commit and last.heading.author.casefold() not in view.home.own_names:
+            hint = f"To undo it all the same, name it: `gitbrain undo {str(last.heading.commit)[:10]} --apply`."
+            raise BadInput("ambiguous-change", "The last change is another author's.", hint)
         found = [last] if last else []
     for heading, *_ in found:
         if heading.verb in MOVES:
@@ -113,15 +116,15 @@ def _last(view: View) -> Change | None:
     """The last commit, or the hand edits made after it."""
     last = next(changes.changes(view, areas=view.own + view.common), None)
     for by_hand in changes.uncommitted(view, view.own + view.common):
-        if newer := [item for item in by_hand.records if not (last and _is_older(view, item, last))]:
+        if newer := [item for item in by_hand.records if not (last and _is_older(_time_of(view, item), last))]:
             own = by_hand._replace(records=[item for item in newer if item.area.is_project])
             if plan(view, [own]):
                 return own
             message = "The last change is a hand edit that is global, unreadable, or changes nothing in a record."
             hint = "Take that back by hand, or with git. To undo a commit, name one from `gitbrain log`."
             raise BadInput("ambiguous-change", message, hint)
-    kept = max(changes.kept_here(view), key=lambda change: _time_of(view, change.records[0]), default=None)
-    if kept is None or (last and _is_older(view, kept.records[0], last)):
+    kept = max(changes.kept_here(view), key=_written_at, default=None)
+    if kept is None or (last and _is_older(_written_at(kept), last)):
         return last
     if not _is_as_added(kept):
         message = "The last change was to a secret or a trait, of which a team's brain keeps no earlier version."
@@ -135,8 +138,11 @@ def _is_as_added(kept: Change) -> bool:
     return item.area.kind_of(item.path) is not SECRET and "events" not in item.record.fields
 
 
-def _is_older(view: View, hand_edit: RecordChange, commit: Change) -> bool:
-    edited = _time_of(view, hand_edit)
+def _written_at(kept: Change) -> float:
+    return os.path.getmtime(kept.records[0].area.file(kept.records[0].path))
+
+
+def _is_older(edited: float, commit: Change) -> bool:
     # A commit's time is in whole seconds. The SEEN mark's is finer, but any project's write moves it. So test both.
     is_before_mark = edited <= (commit.records[0].area.brain.mark_time(SEEN) or 0)
     return is_before_mark and dates.stamp(datetime.fromtimestamp(edited - _WRITE_SECONDS, UTC)) <= commit.heading.at

@@ -10,6 +10,7 @@ from typing import Any
 from gitbrain.base import durable, locks
 from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
 from gitbrain.base.parsed import ParsedFiles
+from gitbrain.base.system import real_path
 from gitbrain.base.text import digest
 from gitbrain.home import config
 from gitbrain.records.record import new_id
@@ -19,7 +20,7 @@ class Home:
     """A home folder. Constructing this object creates nothing on disk."""
 
     def __init__(self, path: str) -> None:
-        self.path = os.path.realpath(os.path.expanduser(path))
+        self.path = real_path(os.path.expanduser(path))
         self.state = os.path.join(self.path, "state")
         self.config_path = os.path.join(self.path, "config.yaml")
         self.key_path = os.path.join(self.path, "vault.key")

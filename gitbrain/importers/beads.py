@@ -15,7 +15,7 @@ from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, write
 from gitbrain.records import states
 from gitbrain.records.fields import EMPTY, clean_field
-from gitbrain.records.kinds.task import CLAIMED, TASK
+from gitbrain.records.kinds.task import CLAIMED, RELEASED, TASK, claims_on
 from gitbrain.records.record import Record, derived_id, new_record
 
 BEADS = "beads"
@@ -33,6 +33,7 @@ class Issue(NamedTuple):
     record: Record
     after: list[str]
     parents: list[str]
+    has_known_blocker: bool = False
 
     @property
     def status(self) -> str:
@@ -52,7 +53,8 @@ def read(source: Source) -> tuple[list[Issue], list[Incoming]]:
                 issues[issue.id] = issue
         except Unreadable as error:
             raise Unreadable(f"line {number}: {error}") from None
-    return [issue._replace(after=_with_inherited(issue, issues)) for issue in issues.values()], memories
+    linked = (issue._replace(after=_with_inherited(issue, issues)) for issue in issues.values())
+    return [issue._replace(has_known_blocker=any(id in issues for id in issue.after)) for issue in linked], memories
 
 
 def import_tasks(view: View, issues: list[Issue], *, dry_run: bool) -> dict[str, Any]:
@@ -124,13 +126,17 @@ def _with_inherited(issue: Issue, issues: dict[str, Issue]) -> list[str]:
 def _in_its_state(writer: Writer, issue: Issue, record: Record) -> Record:
     fields = issue.record.fields
     # One that is blocked by other issues opens by itself here, once they are done.
-    state = "open" if issue.status == "blocked" and issue.after else _STATES.get(issue.status, "open")
+    state = "open" if issue.status == "blocked" and issue.has_known_blocker else _STATES.get(issue.status, "open")
     at = _date_in(fields, "closed_at" if state == "done" else "updated_at")
     if states.last_state(record) != state:
         record = record.updated(status=None).with_event(writer.event(state, turn=states.next_turn(record), at=at))
+    for claim in (claim for claim in claims_on(record) if claim.get("agent") == BEADS):
+        record = record.with_event(writer.event(RELEASED, undoes=claim.get("id")))
     if issue.status in _IN_HAND:
-        holder = {"by": fields.get("assignee") or BEADS, "agent": BEADS, "session": None}
-        record = record.with_event(writer.event(CLAIMED, turn=states.next_turn(record), at=at, **holder))
+        # The same event for everyone who imports this, or a merge would find rival claims.
+        turn, holder = str(states.next_turn(record)), str(fields.get("assignee") or BEADS)
+        claim = {"id": derived_id(issue.id, at, turn), "kind": CLAIMED, "at": at, "by": holder, "agent": BEADS}
+        record = record.with_event(claim | {"turn": turn})
     return record
 
 
@@ -144,7 +150,10 @@ def _date_in(fields: dict[str, Any], key: str) -> str:
 def _updated(writer: Writer, issue: Issue, draft: Record, in_source: set[str], present: Record) -> Record:
     """Links to tasks that beads does not know stay, and so does the state unless the issue's has changed."""
     own_links = [id for id in present.fields.get("after", ()) if id not in in_source]
-    record = present.updated(**draft.fields | {"after": [*draft.fields.get("after", ()), *own_links]})
+    cleared = dict.fromkeys(
+        ["assignee", "dependencies", "defer_until", *(["due"] if "defer_until" in present.fields else ())]
+    )
+    record = present.updated(**cleared | draft.fields | {"after": [*draft.fields.get("after", ()), *own_links]})
     record = record._replace(body=draft.body)
     has_moved = present.fields.get("original_status") != draft.fields.get("original_status")
     return _in_its_state(writer, issue, record) if has_moved else record

@@ -11,13 +11,13 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, Unreadable
+from gitbrain.base.system import ancestors, real_path
 from gitbrain.importers import beads, bundle, decisions, headers, jsonl, known, markdown, stores, succession, tagged
 from gitbrain.importers.admission import Batch, import_memories
 from gitbrain.importers.jsonl import Incoming
 from gitbrain.importers.source import Source
 from gitbrain.memory.provenance import CLAUDE_MEMORY, CURSOR, INSTRUCTIONS, READERS
 from gitbrain.projects import paths
-from gitbrain.projects.places.checkout import ancestors
 from gitbrain.projects.places.site import IGNORED, is_ignored
 from gitbrain.projects.view import BUNDLE, View
 from gitbrain.records import globs
@@ -37,6 +37,7 @@ _DATA = {stores.SERVER_MEMORY: stores.server_memory, stores.MEM0: stores.mem0, B
 _SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
 _OF_A_GRAPH = r'"\s*type\s*"\s*:\s*"\s*(entity|relation)\s*"|"(entitytype|relationtype|observations)"\s*:'
 _OF_BEADS = r'(?<!\\)"(issue_type"\s*:|depends_on_id"\s*:|_type"\s*:\s*"(issue|memory)"|_schema"\s*:\s*"beads)'
+_OF_AN_ISSUE = (r'"id"\s*:\s*"\w+-', r'"priority"\s*:\s*[0-4]\b', r'"status"\s*:\s*"(open|closed|in_progress|blocked)"')
 _NOT_ITS_OWN = ("node_modules", "site-packages", "__pycache__", "vendor")
 
 
@@ -67,7 +68,7 @@ class Reader:
         return report | tasks | summed | {"tasks": tasks.get("imported", 0)}
 
     def read_path(self, given: str) -> None:
-        path = os.path.realpath(given)
+        path = real_path(given)
         if self._view.home.path in ancestors(path):
             raise Refused(
                 "inside-home", "That is inside gitbrain's own home.", "To take in a project, use `gitbrain absorb`."
@@ -279,7 +280,8 @@ def _by_content(start: bytes) -> str:
     has_own_fields = re.search(r'"\s*(title|body)\s*"\s*:', re.sub(r'"metadata"\s*:\s*\{[^}]*\}', "", first))
     if f'"{bundle.MARK}"' in first and not has_own_fields:
         return BUNDLE
-    if re.search(_OF_BEADS, first) and '"untrusted"' not in first:
+    is_issue = all(re.search(pattern, first) for pattern in _OF_AN_ISSUE)
+    if (is_issue or re.search(_OF_BEADS, first)) and '"untrusted"' not in first:
         return beads.BEADS
     if re.search(_OF_A_GRAPH, first) and not has_own_fields:
         return stores.SERVER_MEMORY

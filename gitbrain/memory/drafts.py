@@ -6,6 +6,7 @@ from typing import Any
 
 from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, Refused, Unreadable
+from gitbrain.base.system import real_path
 from gitbrain.projects.view import View
 from gitbrain.records.fields import Fields, split_ref
 from gitbrain.records.kind import GLOBAL
@@ -88,7 +89,7 @@ def relative_ref(view: View, ref: str) -> str:
     # From a subfolder, people give paths from there or from the root.
     from_root = not os.path.lexists(os.path.join(here, file)) and os.path.lexists(os.path.join(root, file))
     folder, name = os.path.split(os.path.normpath(os.path.join(root if from_root else here, ref)))
-    path = os.path.join(os.path.realpath(folder), name)
+    path = os.path.join(real_path(folder), name)
     if not (path + os.sep).startswith(os.path.join(root, "")):
         raise Refused(
             "ref-outside",

@@ -7,8 +7,8 @@ import os
 import re
 
 from gitbrain.base import durable
+from gitbrain.base.system import ancestors
 from gitbrain.cache.filters import Filter
-from gitbrain.projects.places.checkout import ancestors
 from gitbrain.projects.view import View
 
 INSTRUCTIONS, CURSOR, CLAUDE_MEMORY, RECAP = "instructions", "cursor", "claude-memory", "recap"

@@ -5,7 +5,7 @@ from functools import cache
 
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError
-from gitbrain.projects.places.checkout import ancestors
+from gitbrain.base.system import ancestors, real_path
 from gitbrain.projects.places.site import is_ignored, path_key
 from gitbrain.projects.view import View
 
@@ -32,7 +32,7 @@ class Territory:
         """The root of the project's work tree that a directory resolves to. It may have been removed since."""
         if "\0" in directory or not os.path.isabs(directory):
             return None
-        directory = os.path.realpath(directory)
+        directory = real_path(directory)
         # Most transcripts are far from this project, and need no resolving.
         if self._keys.isdisjoint(map(path_key, ancestors(directory))) or self.is_barred(directory):
             return None

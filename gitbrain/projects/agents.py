@@ -5,6 +5,7 @@ A host runs its hooks, its MCP server and its shell as separate processes, and t
 
 import json
 import os
+import sys
 import time
 from contextlib import suppress
 from datetime import datetime
@@ -17,6 +18,7 @@ from gitbrain.home.home import Home
 from gitbrain.records.fields import Event
 
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"ash")
+_WINDOWS_LAUNCHERS = tuple(b"gitbrain.exe python.exe cmd.exe powershell.exe pwsh.exe bash.exe sh.exe".split())
 _KEPT_SECONDS, _CALL_SECONDS = 7 * 86400, 30
 _SILENT_SECONDS, _UNHEARD_SECONDS = 2 * 3600, 86400
 
@@ -41,12 +43,24 @@ def note_whereabouts(home: Home, session: str, found: Whereabouts) -> None:
 
 def host_process(parent: int) -> int:
     """The nearest process, from `parent` up, that is no shell. Some shells stay as a hook's parent, and some do not."""
+    if sys.platform != "linux":
+        return _host_by_psutil(parent)
     with suppress(OSError):
         while status := durable.read_bytes(f"/proc/{parent}/stat"):
             name, _, rest = status.partition(b"(")[2].rpartition(b")")
             if name not in _SHELLS:
                 break
             parent = int(rest.split()[1])
+    return parent
+
+
+def _host_by_psutil(parent: int) -> int:
+    """On Windows, launchers stand between too."""
+    import psutil
+
+    with suppress(psutil.Error):
+        while (process := psutil.Process(parent)).name().lower().encode() in (*_SHELLS, *_WINDOWS_LAUNCHERS):
+            parent = process.ppid()
     return parent
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.base.system import ancestors
 from gitbrain.base.text import digest
 from gitbrain.home.brain import Brain, new_own_brain, shared_brain
 from gitbrain.home.context import Context
 from gitbrain.home.index import EMPTY_INDEX, EMPTY_SHARED_INDEX, Index, Project
 from gitbrain.projects.places import roots, sightings
-from gitbrain.projects.places.checkout import ancestors
 from gitbrain.projects.places.site import REQUEST_FILE, Place, Site, checked_name, survey
 from gitbrain.projects.registry import Member, Registry
 from gitbrain.projects.resolve import (

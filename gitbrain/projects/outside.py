@@ -7,11 +7,11 @@ from typing import NoReturn
 
 from gitbrain.base import durable
 from gitbrain.base.errors import BadInput, Refused
+from gitbrain.base.system import ancestors, real_path
 from gitbrain.base.text import digest, encode_like
 from gitbrain.git.program import ignores
 from gitbrain.home.index import Project
 from gitbrain.projects import claims
-from gitbrain.projects.places.checkout import ancestors, real_path
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import settled_member
 

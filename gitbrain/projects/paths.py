@@ -3,6 +3,8 @@
 import os
 import re
 
+from gitbrain.base.system import real_path
+
 OUTSIDE = "[outside path]"
 _PATH = r"""(?<![\w.:/\\~-])(?:file://)?((?:~|\.\.|[A-Za-z]:)[/\\](?!/)|/(?=[\w.-]+/))[^\s"'`<>|()\[\],;]*(?<![.:!?])"""
 _USUAL_ROOTS = ("home", "Users", "root", "tmp", "var", "opt", "mnt", "srv", "etc", "usr", "private", "Volumes")
@@ -10,7 +12,7 @@ _USUAL_ROOTS = ("home", "Users", "root", "tmp", "var", "opt", "mnt", "srv", "etc
 
 def within(root: str, path: str) -> str | None:
     """The path from `root`, with links followed, if it lies there."""
-    real = os.path.realpath(os.path.join(root, os.path.expanduser(path)))
+    real = real_path(os.path.join(root, os.path.expanduser(path)))
     if not (real + os.sep).startswith(os.path.join(root, "")):
         return None
     return os.path.relpath(real, root).replace(os.sep, "/")

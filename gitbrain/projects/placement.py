@@ -4,10 +4,10 @@ import os
 from contextlib import suppress
 
 from gitbrain.base.errors import BadInput, Refused
+from gitbrain.base.system import ancestors, real_path
 from gitbrain.home.context import Context
 from gitbrain.home.home import Home
 from gitbrain.projects import agents
-from gitbrain.projects.places.checkout import ancestors, real_path
 from gitbrain.projects.places.site import IGNORED, survey
 from gitbrain.projects.view import View
 

@@ -125,7 +125,7 @@ def _nested(owners: list[tuple[int, Resolution]]) -> list[tuple[int, Resolution]
 
 def _require_no_unjoined_part(found: Resolution, below: list[Place]) -> None:
     """In a monorepo's second checkout, what is stored in a part's folder must not go to the project around it."""
-    if found.member and len(found.member.claims) > 1:
+    if found.member and (len(found.member.claims) > 1 or found.member.project.id == id_for(found.place)):
         for place in below:
             if parts := with_remote(found.registry, place):
                 message = "In another checkout of this repository, this folder is a project of its own."

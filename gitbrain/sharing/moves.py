@@ -160,6 +160,8 @@ def absorb(
         notes.append("Its memories enter the shared brain, where other projects can search them.")
     if move.source.brain.has_remote and not move.source.brain.is_shared and not move.source_is_outside:
         notes.append("What other machines add at its own remote goes on arriving, whenever this machine syncs.")
+    if move.target.brain.is_teams:
+        notes.append("Its memories and tasks go to the team at the next sync.")
     if move.source.project.private and not mine.private:
         notes.append(
             f"It is private and {mine.name} is not: all that it has stored, and will store, stops being private."

@@ -2,13 +2,15 @@
 
 import marshal
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from gitbrain.base import durable, locks, resources
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, Unreadable, counted
+from gitbrain.base.system import name_key
 from gitbrain.base.text import shorten
 from gitbrain.cache import pool, scan
 from gitbrain.git.blobs import blob_id, blob_on_disk, read_content
@@ -149,10 +151,11 @@ class Transaction:
     def advance(self, commit: str, *, discarding: bool = False, keeping_personal: bool = False) -> None:
         """Move to a commit that was made elsewhere. Only a purge may discard a file that is not committed."""
         changes = {}
-        for path, (old, new) in self.git.differences(
-            self.head and self.git.tree_of(self.head), self.git.tree_of(commit)
-        ):
-            on_disk = blob_on_disk(self.brain.file(path))
+        differences = dict(self.git.differences(self.head and self.git.tree_of(self.head), self.git.tree_of(commit)))
+        leaving = {name_key(path) for path, (_, new) in differences.items() if new is None}
+        for path, (old, new) in sorted(differences.items(), key=lambda item: item[1][1] is not None):
+            # Where case is ignored, the file under a new spelling is the old one, which is removed first.
+            on_disk = None if old is None and name_key(path) in leaving else blob_on_disk(self.brain.file(path))
             is_in_the_way = on_disk not in (old, new, None) and not (discarding and new is None)
             if on_disk and (is_in_the_way or keeping_personal) and self._stays_here(path):
                 on_disk = None  # Then it counts as edited since, and is left as it is.
@@ -170,7 +173,12 @@ class Transaction:
         """Commit these files as they now are, where that is safe."""
         areas = {area.folder + "/": area for area in self.brain.areas()}
         renamed = []
+        listed = cache(durable.names_in)
         for path in paths:
+            if self._is_respelled(path, listed):
+                if self.git.blob_at(self.head, path):
+                    self._hand_edits[path] = None
+                continue
             prefix = next((prefix for prefix in areas if path.startswith(prefix)), None)
             file = scan.inspect(areas[prefix], path.removeprefix(prefix)) if prefix else None
             if not self.brain.crosses_link(path) and (file is None or file.committable):
@@ -292,6 +300,11 @@ class Transaction:
         if not self._stays_here(path):
             self.git.add_blob(blob, staged)
         self._changes[path] = Change(on_disk, blob, staged, fields)
+
+    def _is_respelled(self, path: str, listed: Callable[[str], list[str]]) -> bool:
+        """True where a file opens under this name only because the file system ignores case: it has been renamed."""
+        steps = [(self.brain.file(path[: found.start()]), found[0]) for found in re.finditer("[^/]+", path)]
+        return os.path.lexists(self.brain.file(path)) and any(name not in listed(folder) for folder, name in steps)
 
     def _is_behind_link(self, path: str) -> bool:
         folder = path.rpartition("/")[0]

@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from gitbrain.base.errors import counted
 from gitbrain.base.text import digest
 from gitbrain.home import wishes
-from gitbrain.home.brain import AWAITING, BEFORE_REMOVAL, FIRST_PUSH, HELD_REMOVAL, SYNC_FAILED, UNSENT, Brain
+from gitbrain.home.brain import (
+    AWAITING,
+    BEFORE_REMOVAL,
+    FIRST_PUSH,
+    HELD_REMOVAL,
+    SYNC_FAILED,
+    TEAM_FILE,
+    UNSENT,
+    Brain,
+)
 from gitbrain.projects.view import View
 
 _LONG_WAIT_DAYS = 1
@@ -35,7 +44,7 @@ def alerts(view: View) -> Iterator[tuple[str, str]]:
 
 
 def how_to_join(view: View) -> list[str]:
-    return [f"{text}: {command}" for text, command in _split_in_two(view)]
+    return [f"{text}: {command}" for text, command in (*_split_in_two(view), *_unjoined_team(view))]
 
 
 def _split_in_two(view: View) -> Iterator[tuple[str, str]]:
@@ -52,7 +61,10 @@ def _unjoined_team(view: View) -> Iterator[tuple[str, str]]:
     request = site.request
     if not (request and request.remote and site.places[request.depth] == view.resolution.place):
         return
-    if not member or not (member.brain.has_remote or digest(request.name) in member.project.declined):
+    if member and member.brain.mark(TEAM_FILE) not in (None, request.team_key):
+        text = "brain.json now names another remote than this project syncs with. To follow it, if the user agrees"
+        yield text, "gitbrain remote remove, then gitbrain init --join"
+    elif not member or not (member.brain.has_remote or digest(request.name) in member.project.declined):
         yield (
             "This checkout's brain.json names a team brain. To fetch it and join, if the user agrees",
             "gitbrain init --join",

@@ -9,7 +9,7 @@ from gitbrain.git.objects import Git, create
 from gitbrain.home.brain import MAIN, SEEN, UNSENT, Brain, new_own_brain, shared_brain
 from gitbrain.home.context import Context
 from gitbrain.home.index import Index
-from gitbrain.merge import incoming
+from gitbrain.merge import incoming, twins
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.moves import arrivals
 from gitbrain.projects import claims
@@ -60,7 +60,7 @@ def _clone(
             if is_new := not brain.exists:
                 remotes.require_unused(brain, remote)
                 came = exchange.flow(opened.git, None, tip)
-                opened.advance(tip)
+                opened.advance(twins.parted(opened.git, tip, [None], home.author))
     if not is_new:
         name = remotes.add(brain, remote)
         if any(project.team for project in snapshot.index.projects):

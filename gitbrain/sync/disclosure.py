@@ -1,12 +1,13 @@
 """What a push would let a remote's readers see, beyond what the user expects."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
-from gitbrain.base.errors import Refused
+from gitbrain.base.errors import GitbrainError, Refused
 from gitbrain.base.text import digest
 from gitbrain.git.objects import Git
 from gitbrain.git.program import commits_between, new_files
-from gitbrain.home.brain import MAIN, PRUNE, SEEN, Brain
+from gitbrain.home.brain import FIRST_PUSH, MAIN, SEEN, Brain
 from gitbrain.home.index import Project
 from gitbrain.merge import ancestors, personal
 from gitbrain.merge.snapshot import Snapshot
@@ -63,6 +64,8 @@ def require_agreement(
 def keep_personal_here(opened: Transaction, theirs: str | None, *, dry_run: bool) -> str:
     """Take what is personal out of the commits that a team's remote lacks, and return HEAD. The files stay."""
     brain, git, head = opened.brain, opened.git, str(opened.head)
+    if says_team(git, theirs) and not brain.is_shared:
+        brain.note_team()
     if head == theirs or not brain.is_teams or not any(map(layout.is_personal, new_files(git.git_dir, theirs, head))):
         return head
     unsent = commits_between(git.git_dir, theirs, head)
@@ -71,11 +74,21 @@ def keep_personal_here(opened: Transaction, theirs: str | None, *, dry_run: bool
     git.save()
     if not dry_run and tip != head:
         was_checked = brain.mark(SEEN) == head
+        for note in personal_in_history(brain)[:1]:
+            if brain.mark(FIRST_PUSH) is None:
+                brain.tell_once(note)
+            else:
+                brain.set_mark(FIRST_PUSH, note)
         opened.advance(tip, keeping_personal=True)
-        brain.set_mark(PRUNE)
         if was_checked:
             brain.set_mark(SEEN, tip)
     return tip
+
+
+def says_team(git: Git, tip: str | None) -> bool:
+    with suppress(GitbrainError):  # The merge says what is wrong with it.
+        return any(project.team for project in Snapshot.of(git, tip).index.projects)
+    return False
 
 
 def personal_in_history(brain: Brain) -> list[str]:
@@ -87,14 +100,15 @@ def personal_in_history(brain: Brain) -> list[str]:
             ids = ((layout.kind_at(path), recordfile.written_id(git.read_blob(blob))) for path, blob in held)
             return {f"{kind.noun} {id or 'written by hand'}" for kind, id in ids if kind}
 
-        tips = [tip for name in brain.remote_names if (tip := brain.ref(f"remotes/{name}/{MAIN}"))]
-        sent = named(tips) if tips else set()
+        sent = named([tip]) if (tip := last_fetched(brain)) else set()
         unsent = named(["HEAD"]) - sent
     if brain.is_teams:
-        fate = "They are taken out of it before the push, and stay on this machine."
+        fate = "They are taken out of it, and stay on this machine."
     else:
         fate = "They are sent too. To keep them on this machine, add the remote again with --team."
-    notes = [f"History holds these of your own: {_listed(unsent)}. {fate}"] if unsent else []
+    # The mark has this note where they were taken out already.
+    earlier = brain.mark(FIRST_PUSH)
+    notes = [f"History held these of your own: {_listed(unsent)}. {fate}"] if unsent else [earlier] if earlier else []
     if sent:
         notes.append(f"The remote has these already: {_listed(sent)}. `gitbrain purge ID` erases one there too.")
     return notes
@@ -102,11 +116,15 @@ def personal_in_history(brain: Brain) -> list[str]:
 
 def unsent_ids(brain: Brain) -> list[str]:
     """The records that were added or changed here since the last exchange with the brain's first remote."""
-    theirs = next((brain.ref(f"remotes/{name}/{MAIN}") for name in brain.remote_names), None)
+    theirs = last_fetched(brain)
     with Git(brain.git_dir) as git:
         head = Snapshot.of(git, git.head)
         changed = git.differences(theirs and git.tree_of(theirs), head.tree)
         return [id for path, (_, blob) in changed if blob and (id := head.id_of(path, blob))]
+
+
+def last_fetched(brain: Brain) -> str | None:
+    return next((brain.ref(f"remotes/{name}/{MAIN}") for name in brain.remote_names), None)
 
 
 def _listed(names: set[str]) -> str:

@@ -266,6 +266,8 @@ class _Exchange:
                 journal.clear_scratch(git)
                 if theirs is None or Snapshot.of(git, theirs).index.purged != Snapshot.of(git, ours).index.purged:
                     return None
+                if disclosure.says_team(git, theirs) and not brain.is_teams:
+                    return None
                 try:
                     merge = plan_merge(brain, git, ours, {MAIN: theirs}, self._decisions)
                 except Held:

@@ -6,7 +6,7 @@ from gitbrain.base.errors import counted
 from gitbrain.git.objects import Git
 from gitbrain.git.program import commits_between, merge_bases
 from gitbrain.home.brain import MAIN, Brain
-from gitbrain.merge import incoming, trees
+from gitbrain.merge import incoming, trees, twins
 from gitbrain.merge.rewrite import Rewriter
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.records import layout
@@ -31,7 +31,7 @@ def plan_merge(brain: Brain, git: Git, head: str, tips: dict[str, str], decision
     if fetched is None:
         for tip in tips.values():
             incoming.check(mine, Snapshot.of(git, tip), is_related=False)
-        return Merge(head)
+        return Merge(twins.parted(git, head, [None], brain.home.author))
     bases = merge_bases(git.git_dir, head, fetched)
     other = Snapshot.of(git, fetched)
     if bases != [fetched]:
@@ -50,6 +50,7 @@ def plan_merge(brain: Brain, git: Git, head: str, tips: dict[str, str], decision
             git.save()
             bases = merge_bases(git.git_dir, ours, theirs)
     merged = decisions.checked_merge(git, _joined(brain, git, ours, theirs, bases), ours, theirs)
+    merged = twins.parted(git, merged, [ours, theirs], brain.home.author)
     return Merge(merged, theirs != fetched, news if ours != head else None)
 
 

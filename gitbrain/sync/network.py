@@ -71,7 +71,9 @@ class Link(NamedTuple):
     def _run(self, *arguments: str, expected: str | None = None) -> bool:
         timeout = self.brain.home.setting("sync-timeout")
         done = run(self.brain.git_dir, *arguments, timeout=timeout, may_prompt=self.may_prompt)
-        if done.returncode == 0 or (expected and re.search(expected, done.stdout + done.stderr)):
+        # As main/x beside main: no race, though git reports it in the same words.
+        is_misnamed = "exists; cannot create" in done.stderr
+        if done.returncode == 0 or (expected and re.search(expected, done.stdout + done.stderr) and not is_misnamed):
             return done.returncode == 0
         if "fsck error" in done.stderr:
             hint = "Run `git fsck` there to see which, and remove it from its history."

@@ -115,6 +115,8 @@ def purge(view: View, plan: Plan) -> list[Brain]:
         _keep_superseded_down(view, stored)
     _clear_leftovers(context, plan.tombstones)
     changed = [brain for brain in brains if _purge_brain(brain, plan.tombstones)]
+    for brain in changed:
+        packs.finish_pruning(brain)
     changed = list(filter(None, map(retire_if_empty, changed)))
     view.look_again()
     return [brain for brain in changed if brain.has_remote]
@@ -201,6 +203,9 @@ def _purge_brain(brain: Brain, tombstones: set[str], *, commit_hand_edits: bool 
             )
             uncommitted = _remove_uncommitted(brain, tombstones)
             if rewritten == opened.head:
+                # A team's brain may still have the objects of commits that personal records were taken out of.
+                if uncommitted and brain.is_teams:
+                    brain.set_mark(PRUNE)
                 return uncommitted
             index = Snapshot.of(git, rewritten).index
             # Tombstones of global records go only into the shared brain.

@@ -12,7 +12,7 @@ from dulwich.refs import Ref, check_ref_format
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
 from gitbrain.git.objects import editing_config
 from gitbrain.git.program import output
-from gitbrain.home.brain import FIRST_PUSH, MAIN, SYNC_FAILED, TRUSTED, Brain, all_brains
+from gitbrain.home.brain import FIRST_PUSH, MAIN, SYNC_FAILED, TEAM_FILE, TRUSTED, Brain, all_brains
 from gitbrain.projects import claims
 from gitbrain.projects.places.checkout import normalise_remote
 from gitbrain.projects.view import View
@@ -146,7 +146,7 @@ def remove(brain: Brain, which: str | None, directory: str) -> dict[str, Remote]
         raise BadInput("usage", "This brain has several remotes.", f"Name one: {', '.join(found)}.")
     with brain.sync_lock():
         output(brain.git_dir, "remote", "remove", "--", *found)
-        for mark in (SYNC_FAILED, FIRST_PUSH, f"pushed-{next(iter(found))}"):
+        for mark in (SYNC_FAILED, FIRST_PUSH, TEAM_FILE, f"pushed-{next(iter(found))}"):
             brain.clear_mark(mark)
     return found
 

@@ -9,23 +9,26 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from gitbrain.base.errors import BadInput, Refused
+from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.base.system import ancestors
 from gitbrain.base.text import digest
 from gitbrain.git.program import ask, new_files
-from gitbrain.home.brain import FIRST_PUSH, MAIN, TRUSTED, Brain
+from gitbrain.home.brain import FIRST_PUSH, TEAM_FILE, TRUSTED, Brain, all_brains
 from gitbrain.home.context import Context
 from gitbrain.home.index import Index, Project
 from gitbrain.merge import incoming
 from gitbrain.projects import claims, outside
-from gitbrain.projects.places.checkout import ancestors, normalise_remote
+from gitbrain.projects.places.checkout import normalise_remote
 from gitbrain.projects.places.site import REQUEST_FILE, Place, Request, survey
 from gitbrain.projects.registry import Registry
 from gitbrain.projects.resolve import Resolution, has_remote_of, holders, joinable, owner
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import settled_member
 from gitbrain.records import layout
+from gitbrain.store.transaction import transaction
 from gitbrain.sync import clone, disclosure, exchange, remotes
 from gitbrain.sync.remotes import Remote
 
@@ -47,6 +50,13 @@ class Joined(NamedTuple):
     has_unsent: bool = False
 
 
+def remote_meant(view: View, url: str, branch: str | None) -> Remote:
+    """With a branch, the name of one of the checkout's remotes stands for its URL."""
+    is_name = branch and re.fullmatch(r"\w[\w.-]*", url) and not os.path.exists(os.path.join(view.directory, url))
+    named = ask(view.directory, "config", f"remote.{url}.url") if is_name else None
+    return remotes.checked(view.resolution.place.directory if named else view.directory, named or url, branch)
+
+
 def add_remote(view: View, remote: Remote, *, also: bool, for_team: bool, trust: bool | None) -> Added:
     """Give the project's own brain a remote. Nothing is sent."""
     _require_no_code(view.resolution.place, remote, for_team)
@@ -61,6 +71,11 @@ def add_remote(view: View, remote: Remote, *, also: bool, for_team: bool, trust:
             brain.note_team()
             claims.update(settled_member(view), "team", lambda project: project._replace(team=True))
         name = remotes.add(brain, remote, also=also)
+    if for_team:
+        # At once, since plain git push would send them.
+        with brain.sync_lock(), transaction(brain) as opened:
+            disclosure.keep_personal_here(opened, disclosure.last_fetched(brain), dry_run=False)
+        _note_file(brain, survey(view.context, view.resolution.place.directory).request)
     set_trust(brain, trust)
     return Added(name, file, tuple(disclosure.personal_in_history(brain)) if remote.branch or for_team else ())
 
@@ -88,18 +103,38 @@ def join(
     place = site.places[request.depth]
     remote = _remote_named(context, request, place)
     if (present := owner(Registry(context), place)) and remotes.name_of(present.brain, remote):
+        if not present.brain.is_shared:
+            present.brain.note_team()
+            _note_file(present.brain, request)
         return Joined(claims.join(context, directory, None, confirm))
+    was_synced = any(remotes.name_of(brain, remote) for brain in all_brains(context))
     announce(remote)
-    brain, outcome = clone.clone(context, remote, options, lambda index: _admit(context, place, remote, index, confirm))
+    try:
+        brain, outcome = clone.clone(context, remote, options, partial(_admit, context, place, remote, options.confirm))
+    except GitbrainError as error:
+        if error.code == "not-a-brain":
+            error.hint = f"Check the remote and the branch in {REQUEST_FILE}. Whoever set it up must sync once."
+        raise
     brain.note_team()
+    _note_file(brain, request)
     found = claims.give(context, site, brain.read_index().projects[0].id, place, keep=True)
-    theirs = brain.ref(f"remotes/{remotes.name_of(brain, remote)}/{MAIN}")
-    has_unsent = any(map(layout.kind_at, new_files(brain.git_dir, theirs, "HEAD")))
-    (brain.set_mark if has_unsent else brain.clear_mark)(FIRST_PUSH)
+    if was_synced:
+        return Joined(found, outcome)
+    has_unsent = any(map(layout.kind_at, new_files(brain.git_dir, disclosure.last_fetched(brain), "HEAD")))
+    if not has_unsent:
+        brain.clear_mark(FIRST_PUSH)
     return Joined(found, outcome, has_unsent)
 
 
-def _admit(context: Context, place: Place, remote: Remote, index: Index, confirm: Callable[[str, str], None]) -> None:
+def _note_file(brain: Brain, request: Request | None) -> None:
+    """So that the brief can say when the team has moved its brain."""
+    if request:
+        brain.set_mark(TEAM_FILE, request.team_key)
+
+
+def _admit(
+    context: Context, place: Place, remote: Remote, confirm: Callable[[str, str], None] | None, index: Index
+) -> None:
     if index.is_shared or len(index.projects) != 1:
         raise incoming.wrong_remote("is not one project's own brain", f"Correct {REQUEST_FILE}.")
     (project,), registry = index.projects, Registry(context)
@@ -117,7 +152,12 @@ def _admit(context: Context, place: Place, remote: Remote, index: Index, confirm
         is_plain = len(related) == 1 and member.project.id == project.id and is_it and not registry.is_private(member)
     else:
         is_plain = not (present or holders(registry, place)) and _is_of_this_code(project, place, remote)
+    if not related and any(member.project.name == project.name for member in registry.members):
+        hint = f"In that one, run `gitbrain relabel {project.name}-2`. Then join, and if it is the same, absorb it."
+        raise Refused("name-clash", f"Another project here is already named {project.name}.", hint)
     if project.private or not is_plain:
+        if confirm is None:
+            raise _needs_a_person(project, is_taken=present is not None)
         question = f"{place.directory} will read and write project {project.name}, which syncs with {remote}."
         if related:
             question += f" All that project {related[0].project.name} has stored here will be sent there."
@@ -127,6 +167,16 @@ def _admit(context: Context, place: Place, remote: Remote, index: Index, confirm
     for member in (member for member in related if member.project.id == project.id):
         _require_only(member.brain, remote)
         member.brain.note_team()
+
+
+def _needs_a_person(project: Project, *, is_taken: bool) -> Refused:
+    hint = "Run it yourself, in a terminal."
+    if project.private:
+        return Refused("needs-terminal", "Only a person can join a private project.", hint)
+    if is_taken:
+        return Refused("needs-terminal", "This checkout is another project already, or a private one.", hint)
+    message = "None of this checkout's remotes is that of the team's code, so only a person can join it."
+    return Refused("needs-terminal", message, f"{hint} In a fork, adding the team's code as a git remote will do.")
 
 
 def _require_only(brain: Brain, remote: Remote) -> None:

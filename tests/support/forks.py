@@ -19,6 +19,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 import gitbrain
 from gitbrain.cli import launch
 from gitbrain.cli.main import main
@@ -47,6 +49,8 @@ def console_script(*arguments):
 
 
 def _address(is_heavy):
+    if sys.platform == "win32":
+        pytest.skip("needs fork")
     with _starting:
         return _start_server(is_heavy)
 

@@ -3,8 +3,10 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import time
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -23,13 +25,13 @@ from support import forks
 from support.repositories import assert_clean, git, tree_of
 
 # The installed script, for where a fresh interpreter or the process's parent matters. Others are forks.
-SCRIPT = [str(Path(sys.executable).with_name("gitbrain"))]
+SCRIPT = [shutil.which("gitbrain", path=sysconfig.get_path("scripts"))]
 
 
 def _command_for(arguments, env, options=()):
     """A fork cannot show what limits, a locale or Python's own variables do to an interpreter as it starts."""
     is_fresh = "preexec_fn" in options or any(name.startswith(("PYTHON", "LANG", "LC_")) for name in env or {})
-    return SCRIPT if is_fresh else forks.command(arguments)
+    return SCRIPT if is_fresh or sys.platform == "win32" else forks.command(arguments)
 
 
 class Result(NamedTuple):
@@ -109,6 +111,8 @@ class User:
         return Result(process.returncode, (out or b"").decode(), (err or b"").decode())
 
     def at_terminal(self, *arguments, typing=""):
+        if sys.platform == "win32":
+            pytest.skip("needs a pseudo-terminal")
         keyboard, terminal = os.openpty()
         try:
             os.write(keyboard, f"{typing}\n".encode())

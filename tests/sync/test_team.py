@@ -320,3 +320,56 @@ def test_a_repository_of_its_own_serves_a_team_too(owner, code, tmp_path):
     owner.text("sync")
     push_code(owner)
     assert joined(cloned(person(tmp_path, "mate"), code)).titles() == [POOL]
+
+
+def test_plain_git_push_cannot_send_what_history_held(owner, code):
+    (id, *_) = store_personal(owner, "oldwords")
+    start_team(owner, code)
+    git(owner.brain, "push", "-q")
+    assert "oldwords" not in all_objects(code).lower()
+    assert owner.at_terminal("purge", id, "--apply", typing=id).status == 0
+    assert "No, oldwords" not in all_objects(owner.brain)
+
+
+def test_one_who_adds_the_teams_remote_by_hand_keeps_their_words_too(newcomer, code):
+    mate = newcomer()
+    ids = store_personal(mate, "matewords")
+    mate.text("remote", "add", "origin", "--branch", "gitbrain")
+    assert ids[0] in mate.run("sync").err
+    assert "matewords" not in all_objects(code).lower()
+
+
+def test_so_does_one_whose_remote_has_since_become_a_teams(pair, origin):
+    here, there = pair
+    there.text("capture", "unsentwords")
+    here.text("remote", "add", origin, "--team")
+    settle(here, there)
+    assert "unsentwords" not in all_objects(origin)
+    assert there.titles("utterances") == ["unsentwords"]
+
+
+def test_a_team_that_moves_its_brain_is_followed(owner, newcomer, origin):
+    mate = joined(newcomer())
+    owner.text("remote", "remove")
+    owner.text("remote", "add", origin, "--team")
+    owner.text("sync")
+    push_code(owner)
+    git(mate.directory, "pull", "-q")
+    assert "now names another remote" in mate.text("sync")
+    mate.text("remote", "remove")
+    assert "another remote" not in joined(mate).text("brief")
+
+
+def test_a_second_checkout_does_not_hold_back_a_brain_that_syncs_already(owner, newcomer, code):
+    owner.remember("Not sent yet")
+    assert not cloned(owner.at(".."), code, "second").json("init", "--join")["unsent"]
+
+
+def test_a_bare_undo_leaves_a_teammates_change(owner, newcomer):
+    mate = joined(newcomer())
+    assert mate.error("undo", "--apply", status=2)["code"] == "ambiguous-change"
+
+
+def test_a_branch_that_cannot_be_beside_another_is_no_race(owner, code):
+    owner.text("remote", "add", code, "--branch", "main/brain")
+    assert "cannot create" in owner.error("sync", status=1)["message"]

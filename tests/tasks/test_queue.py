@@ -230,3 +230,18 @@ def test_a_bad_line_of_beads_imports_nothing(api):
     lines = json.dumps(bead("one")) + '\n{"id": "two"}\n'
     assert "line 2" in api.error("import", "-", stdin=lines.encode(), status=1)["message"]
     assert api.titles("task", "list") == []
+
+
+def test_an_issue_that_was_let_go_in_beads_is_ready_here(pair):
+    issues = [bead("busy", "in_progress", updated_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))]
+    issues += [
+        bead("iced", "deferred", defer_until="2099-01-01T00:00:00Z"),
+        bead("stuck", "blocked", ("blocks", "far")),
+    ]
+    for user in pair:
+        user.load(issues)
+    settle(*pair)
+    assert "two machines" not in pair[0].text("brief")
+    assert ready(pair[0]) == []
+    pair[0].load([bead("busy"), bead("iced")])
+    assert sorted(ready(pair[0])) == ["busy", "iced"]

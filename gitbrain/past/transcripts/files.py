@@ -11,9 +11,9 @@ from itertools import islice
 from typing import IO, Any
 
 from gitbrain.base import durable
+from gitbrain.base.system import ancestors
 from gitbrain.past.transcripts import gemini, lines
 from gitbrain.past.transcripts.session import NOT_UNDERSTOOD, Session
-from gitbrain.projects.places.checkout import ancestors
 
 PLACES = {
     "claude": [r"projects/.+/.+\.jsonl"],

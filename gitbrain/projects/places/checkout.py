@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError
+from gitbrain.base.system import ancestors
 from gitbrain.base.text import digest
 from gitbrain.home.home import Home
 
@@ -55,26 +56,6 @@ class Checkout(NamedTuple):
 
 class _GitFailed(Exception):
     """Git is not installed, or could not list its config."""
-
-
-def ancestors(directory: str) -> list[str]:
-    found = [directory]
-    while (parent := os.path.dirname(found[-1])) != found[-1]:
-        found.append(parent)
-    return found
-
-
-def real_path(path: str) -> str:
-    """With links followed, and spelled as it is on disk where the file system ignores case."""
-    spelled = ""
-    for step in reversed(ancestors(os.path.realpath(path))):
-        name = os.path.basename(step)
-        if name != name.swapcase() and os.path.lexists(os.path.join(spelled, name.swapcase())):
-            with suppress(OSError):
-                names = os.listdir(spelled)
-                name = name if name in names else next((n for n in names if n.casefold() == name.casefold()), name)
-        spelled = os.path.join(spelled, name) if spelled else step
-    return spelled
 
 
 def find_checkout(home: Home, directory: str) -> Checkout | None:

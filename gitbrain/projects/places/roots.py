@@ -79,7 +79,12 @@ def _stamp(checkout: Checkout | None, *, has_roots: bool) -> str:
     if checkout is None:
         return ""
     names = ["config"] if has_roots else ["config", "refs/heads", "reftable", "logs"]
-    return repr([dates.now()[:10], *((found.st_ino, found.st_ctime_ns) for found in _statuses(checkout, names))])
+    return repr(
+        [
+            dates.now()[:10],
+            *((found.st_ino, found.st_ctime_ns, found.st_mtime_ns) for found in _statuses(checkout, names)),
+        ]
+    )
 
 
 def _statuses(checkout: Checkout, names: Sequence[str]) -> list[os.stat_result]:

@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
+from gitbrain.base.system import ancestors, real_path
 from gitbrain.base.text import digest
 from gitbrain.home.caller import PROJECT_VARIABLE, Caller
 from gitbrain.home.context import Context
 from gitbrain.home.home import Home
 from gitbrain.home.index import is_valid_name
-from gitbrain.projects.places.checkout import Checkout, ancestors, find_checkout, real_path
+from gitbrain.projects.places.checkout import Checkout, find_checkout
 from gitbrain.records import layout
 
 REQUEST_FILE = "brain.json"
@@ -49,6 +50,10 @@ class Request(NamedTuple):
     remote: str = ""
     branch: str = ""
     """Where the file says that the team's brain is. Only `init --join` goes there."""
+
+    @property
+    def team_key(self) -> str:
+        return digest(f"{self.remote} {self.branch}")
 
 
 class Site(NamedTuple):
