@@ -68,19 +68,20 @@ class Memory:
         pin: bool = False,
         date: str | None = None,
         to_global: bool = False,
+        is_global: bool = False,
         yes: bool = False,
     ) -> Result:
-        """Store a memory. It is committed when this returns."""
+        """Store a memory. It is committed when this returns. `is_global` is another name for `to_global`."""
 
         given: dict[str, Any] = {"type": type, "rule": rule, "scope": scope, "tags": tags, "why": why, "source": source}
         with self._view(yes) as view:
             given |= {"confidence": confidence, "refs": refs, "supersedes": supersedes, "pinned": pin or None}
             given["holds_with"] = holds_with
-            return Result(remember(view, title, body, to_global=to_global, date=date, **given))
+            return Result(remember(view, title, body, to_global=to_global or is_global, date=date, **given))
 
     def recall(
         self,
-        query: str,
+        query: str = "",
         n: int | None = None,
         *,
         type: str | Sequence[str] | None = None,
@@ -91,11 +92,17 @@ class Memory:
         strict: bool = False,
         include_retracted: bool = False,
         all_projects: bool = False,
+        path: str | None = None,
         about: str | None = None,
+        limit: int | None = None,
         semantic: bool = False,
         past: bool = False,
     ) -> list[Result]:
-        """The best matches among this project's and the global memories, then up to three from its past."""
+        """The best matches among this project's and the global memories, then up to three from its past.
+
+        `about` is another name for `path`, and `limit` for `n`.
+        """
+        about, n = about if path is None else path, limit if n is None else n
         with self._view() as view:
             wanted = make_filter(
                 view, type=type, tags=tags, scope=scope, since=since, until=until, include_retracted=include_retracted

@@ -20,6 +20,7 @@ from support.repositories import bare_repository, commit_file, git, plain_clone
 from support.users import User, second_machine, settle
 
 import gitbrain
+from gitbrain.base.durable import remove_tree
 
 COMMAND = re.compile(r"`((?:gitbrain|git) [^`]+)`")
 PLACEHOLDERS = {"NAME": "another", "TEXT": "some words", "...": "some words"}
@@ -778,7 +779,7 @@ def test_purging_in_a_shallow_clone(pair, origin, code):
     id = here.remember("pool")
     here.text("sync")
     brain = there.brain
-    shutil.rmtree(brain)
+    remove_tree(brain)
     git(brain.parent, "clone", "-q", "--depth=1", f"file://{origin}", brain)
     fails(code, there, "purge", id, "--apply", typing=id).follow()
     assert there.at_terminal("purge", id, "--apply", typing=id).status == 0
@@ -913,7 +914,7 @@ def lose_a_hosts_hooks(user):
 def lose_a_pinned_directory(user):
     shop = user.at("..").project("shop")
     user.text("install", "claude", "--pin", shop.directory)
-    shutil.rmtree(shop.directory)
+    remove_tree(shop.directory)
 
 
 def install_from_another_home(user):

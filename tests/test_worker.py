@@ -1,10 +1,9 @@
 """Work that nobody waits for."""
 
-import shutil
-
 from support.repositories import assert_clean, git, tree_of
 from support.users import wait_for_the_worker
 
+from gitbrain.base.durable import remove_tree
 from gitbrain.home import wishes
 
 
@@ -21,7 +20,7 @@ def test_auto_sync(pair, origin):
     wait_for_the_worker(there)
     assert len(there.titles()) == 6
 
-    shutil.rmtree(origin)
+    remove_tree(origin)
     here.process("remember", "offline")
     wait_for_the_worker(here)
     here.text("config", "set", "auto-sync", "false")

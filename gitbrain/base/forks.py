@@ -3,16 +3,16 @@
 import marshal
 import os
 import sys
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, BinaryIO, TypeVar
 
 T = TypeVar("T")
 
 DETACHED = 0x08000200 if sys.platform == "win32" else 0
-"""Windows' CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP. With no console at all, each git that it ran would open one."""
+"""Windows' CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP. With no console, each git that it ran would open one."""
 R = TypeVar("R")
 
-_MOST_SHARES = 256
+_MOST_SHARES, _BATCH = 256, 16
 
 
 def begin(job: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Callable[[], list[R]]:
@@ -32,6 +32,46 @@ def begin(job: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Callable
         return [result for share in iter(lambda: os.read(shares, 1), b"") for result in job(items[share[0] :: count])]
 
     reading, writing = os.pipe()
+    child = _fork(reading, writing, lambda: [work()])
+
+    def finish() -> list[R]:
+        mine = work()
+        os.close(shares)
+        with open(reading, "rb") as pipe:
+            theirs = _receive(pipe)
+        if child < 0:
+            return mine
+        os.waitpid(child, 0)
+        # If the child failed, redo the whole job here, so that its error is raised where it can be reported.
+        return job(items) if theirs is None else mine + theirs
+
+    return finish
+
+
+def ahead(job: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """Each item's result in order, worked out in a fork while the caller uses the earlier ones.
+
+    The job must only read, and return data that marshal can carry. What the fork fails at is done here.
+    """
+    done = 0
+    if sys.platform != "win32":
+        reading, writing = os.pipe()
+        child = _fork(
+            reading, writing, lambda: (list(map(job, items[at : at + _BATCH])) for at in range(0, len(items), _BATCH))
+        )
+        try:
+            with open(reading, "rb") as pipe:
+                while (batch := _receive(pipe)) is not None:
+                    yield from batch
+                    done += len(batch)
+        finally:
+            if child > 0:
+                os.waitpid(child, 0)
+    yield from map(job, items[done:])
+
+
+def _fork(reading: int, writing: int, results: Callable[[], Iterable[list[R]]]) -> int:
+    """Send each list of results down the pipe from a fork. Returns its pid, or -1 if there is no room for one."""
     try:
         child = os.fork()
     except OSError:
@@ -42,20 +82,17 @@ def begin(job: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Callable
             # A caller that reads the parent's output to its end must not wait for this process too.
             os.closerange(0, 3)
             with open(writing, "wb") as output:
-                output.write(marshal.dumps(work()))
+                for content in map(marshal.dumps, results()):
+                    output.write(len(content).to_bytes(8) + content)
+                    output.flush()
             os._exit(0)
         finally:
             os._exit(1)
     os.close(writing)
+    return child
 
-    def finish() -> list[R]:
-        mine = work()
-        os.close(shares)
-        with open(reading, "rb") as pipe:
-            theirs = pipe.read()
-        if child < 0:
-            return mine
-        # If the child failed, redo the whole job here, so that its error is raised where it can be reported.
-        return job(items) if os.waitpid(child, 0)[1] else mine + marshal.loads(theirs)
 
-    return finish
+def _receive(pipe: BinaryIO) -> list[Any] | None:
+    """None at the end, or if the fork died in the middle."""
+    size = int.from_bytes(pipe.read(8))
+    return marshal.loads(content) if size and len(content := pipe.read(size)) == size else None

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import tzinfo
 from typing import Any, NamedTuple, Self
@@ -85,6 +85,8 @@ _ON_LOCAL_CLOCK = "local"
 DUE = f"iif(due = '{_ON_LOCAL_CLOCK}', local_due(kind, (SELECT json FROM contents WHERE n = records.n)), due)"
 """When a record is due. A time with no offset depends on the reader's zone, so it is worked out at each read."""
 SHARED_IDS = "SELECT id FROM records WHERE id IN (SELECT id FROM {}) GROUP BY id HAVING count(*) > 1"
+
+Each = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 
 
 class Stored(NamedTuple):
@@ -183,6 +185,8 @@ class Rows(Words):
             if not self.is_built:
                 for statement in _SCHEMA.split(";"):
                     self.db.execute(statement)
+                # Fewer and larger segments while much is stored at once.
+                self.db.execute("INSERT INTO words(words, rank) VALUES ('hashsize', 8000000)")
                 self.db.execute(f"PRAGMA user_version = {_VERSION}")
             self._reread(set(stamps))
 
@@ -303,7 +307,7 @@ class Rows(Words):
                 self.db.execute("INSERT INTO claimed VALUES (?)", (n,))
         if kind.is_searched:
             self._store_links(n, record)
-            columns = map(terms.index_text, _searchable_text(file.path, record, kind))
+            columns = file.columns or _columns(file.path, record, kind)
             self.db.execute("INSERT INTO words(rowid, title, body, labels) VALUES (?, ?, ?, ?)", (n, *columns))
         return [*affected, record.id]
 
@@ -351,6 +355,24 @@ def cache_path(area: Area) -> str:
 
 def vectors_path(area: Area, model_key: str) -> str:
     return os.path.join(area.brain.home.state, "cache", f"{area.key}-vectors-{model_key}.sqlite")
+
+
+def prepared(area: Area, read: Callable[[str], File | None], paths: Sequence[str], each: Each) -> Iterator[File]:
+    """Read files, and do all that storing them takes short of SQL. `each` may have a fork do it."""
+
+    def prepare(path: str) -> Any:
+        if (file := read(path)) is None:
+            return None
+        kind, record = area.kind_of(path) or MEMORY, file.record
+        columns = _columns(path, record, kind) if record and kind.is_searched else ()
+        return tuple(file._replace(record=None, columns=columns)), record and tuple(record)
+
+    for values, record in filter(None, each(prepare, paths)):
+        yield File(*values)._replace(record=record and Record(*record))
+
+
+def _columns(path: str, record: Record, kind: Kind) -> list[str]:
+    return list(map(terms.index_text, _searchable_text(path, record, kind)))
 
 
 def _searchable_text(path: str, record: Record, kind: Kind) -> tuple[str, str, str]:

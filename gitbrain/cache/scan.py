@@ -3,6 +3,7 @@
 import functools
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -33,6 +34,8 @@ class File(NamedTuple):
     committable: bool = True
     is_renamed: bool = False
     """It has no id written in it, and was committed under another name."""
+    columns: Sequence[str] = ()
+    """Its text as the full-text index takes it, if that has been worked out already."""
 
 
 def inspect(

@@ -6,9 +6,10 @@ import os
 import stat
 import sys
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from operator import attrgetter
+from typing import TypeVar
 
 from gitbrain.base import forks
 from gitbrain.home.brain import Area
@@ -16,7 +17,9 @@ from gitbrain.records import layout
 from gitbrain.records.kind import Kind
 
 STAMP_RANGE = 2**43 - 1
-_FORK_FROM = 16
+_FORK_FROM, _FORK_FROM_FILES = 16, 200
+T = TypeVar("T")
+R = TypeVar("R")
 
 _Job = tuple[bytes, bytes, bool]
 """An area's root, a folder in it, and whether to descend."""
@@ -42,6 +45,10 @@ class Scanner:
         if self._may_fork and len(folders := _top_folders(areas)) >= _FORK_FROM:
             finish = functools.cache(forks.begin(_stamp_all, folders))
             self._begun.update(dict.fromkeys({root for root, *_ in folders}, finish))
+
+    def each(self, job: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """Like map. Where there are many items, and this process may, another does the job meanwhile."""
+        return forks.ahead(job, items) if self._may_fork and len(items) >= _FORK_FROM_FILES else map(job, items)
 
     def folder_stamps(self, areas: Sequence[Area], only: Kind | None = None) -> list[dict[bytes, int]]:
         """For each area, each folder that holds records, with the sum of its files' stamps.

@@ -1,5 +1,6 @@
 """note, publish, global, describe and projects."""
 
+import re
 from typing import Any
 
 import click
@@ -14,10 +15,10 @@ from gitbrain.records.kinds.note import NOTE
 from gitbrain.sharing import directory, notes, profile
 
 
-@command('note billing-api "v1 of the invoice endpoint goes on 1 March" --expires 60', "note --inbox")
+@command('note billing-api "v1 of the invoice endpoint goes on 1 March" --expires 60', "note list")
 @click.argument("project", required=False)
 @click.argument("text", required=False, callback=text_or_stdin)
-@click.option("--expires", type=Count(1), metavar="DAYS", help="Drop it from their brief after this many days.")
+@click.option("--expires", metavar="WHEN", help='Drop it from their brief then: a number of days, "friday", "1 March".')
 @click.option("--inbox", is_flag=True, help="List the notes that wait for this project.")
 @click.option("--all", "include_done", is_flag=True, help="With --inbox: also acknowledged and expired ones.")
 @click.option("--read", metavar="ID", shell_complete=complete_id, help="Print a note in full.")
@@ -26,13 +27,24 @@ from gitbrain.sharing import directory, notes, profile
 )
 @yes_option()
 def note(
-    cli: Invocation, project: str | None, text: str | None, expires: int | None,
+    cli: Invocation, project: str | None, text: str | None, expires: str | None,
     inbox: bool, include_done: bool, read: str | None, ack: str | None,
 ) -> None:  # fmt: skip
     """Leave another project a note, or read this one's.
 
-    To answer a note, its id will do for PROJECT.
+    To answer a note, its id will do for PROJECT. `note list`, `note show ID` and `note ack ID` are
+    the same as --inbox, --read and --ack.
     """
+    # A project may have one of these names, but then a text follows, and not an id.
+    if project in ("list", "ls", "inbox") and text is None:
+        project, inbox = None, True
+    elif (
+        project in ("show", "read", "ack")
+        and text
+        and re.fullmatch(r"\w{1,8}", text)
+        and not notes.is_recipient(cli.view, project)
+    ):
+        project, text, read, ack = (None, None, None, text) if project == "ack" else (None, None, text, None)
     jobs = [project is not None, inbox, read is not None, ack is not None]
     if sum(jobs) != 1 or (project is None) != (text is None) or (expires and not project) or include_done > inbox:
         raise click.UsageError("Give PROJECT and TEXT, or one of --inbox, --read and --ack.")

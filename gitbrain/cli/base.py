@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Any]
 
+_SAME_VERBS = (("edit", "set", "update"), ("list", "ls"), ("remove", "rm", "delete"), ("done", "close", "finish"))
 _HELP = "Show this message and exit."
 
 
@@ -241,6 +242,11 @@ class Count(click.ParamType[int]):
 
 class Group(Command, click.Group):
     command_class = Command
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """A verb that another group has, or that a user would guess, stands for this group's own."""
+        names = (cmd_name, *(name for same in _SAME_VERBS if cmd_name in same for name in same))
+        return next((self.commands[name] for name in names if name in self.commands), None)
 
 
 def command(*example: str, name: str | None = None, parent: click.Group | None = None) -> Decorator:

@@ -9,7 +9,7 @@ def run() -> None:
     # A command lives for a tenth of a second; looking for cycles would only slow its imports.
     gc.disable()
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
     arguments = sys.argv[1:]
     status = 0
     if not _answer_hook(arguments):

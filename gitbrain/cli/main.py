@@ -12,21 +12,28 @@ from gitbrain.cli.base import Group, Invocation, prints
 
 # Each job's commands, as NAME:MODULE. A module is imported only when it is needed.
 COMMANDS = {
-    "Remember": "remember:write recall:read brief:brief show:read list:read ui:dashboard",
-    "Correct": "edit:write retract:write restore:write",
+    "Memories": "show:read list:read edit:write retract:write restore:write",
     "Weigh": "confirm:trust object:trust ladder:trust feedback:trust review:trust",
     "Plan": "task:tasks goal:tasks measure:measures lead:leads",
     "The user": "capture:person utterances:person whoami:person secret:vault",
-    "Agents": "install:agents uninstall:agents setup:setup recap:sessions scratch:sessions mcp:agents hook:agents",
+    "Agents": "install:agents uninstall:agents recap:sessions scratch:sessions mcp:agents hook:agents",
     "This project": "init:projects stats:upkeep relabel:projects share:moves private:moves absorb:moves "
     "archive:moves ignore:agents",
     "Other projects": "projects:across describe:across note:across publish:across global:across axiom:rules "
     "standard:rules",
     "Sync": "remote:sync clone:sync sync:sync conflicts:sync resolve:sync",
     "History": "log:history diff:history undo:history purge:sync",
-    "Upkeep": "import:transfer export:transfer config:settings doctor:upkeep completion:settings tour:tour",
+    "Upkeep": "import:transfer export:transfer config:settings doctor:upkeep completion:settings",
 }
-_MODULES = dict(command.split(":") for job in COMMANDS.values() for command in job.split())
+_FIRST = {
+    "setup:setup": "Start here, in a checkout: import what it knows, connect agents",
+    "remember:write": "Store what you learned",
+    "recall:read": "Search memories, past sessions and commits",
+    "brief:brief": "See what an agent is told as it starts",
+    "ui:dashboard": "Browse and correct it all in a browser",
+    "tour:tour": "Watch it work, on a throwaway home",
+}
+_MODULES = dict(command.split(":") for job in (*_FIRST, *COMMANDS.values()) for command in job.split())
 _SYNONYMS = dict.fromkeys(("search", "find", "query"), "recall") | dict.fromkeys(("add", "save", "store"), "remember")
 _SYNONYMS |= dict.fromkeys(("forget", "delete", "rm"), "retract") | {"ls": "list", "status": "stats", "help": "--help"}
 _SYNONYMS |= dict.fromkeys(("push", "pull", "fetch"), "sync") | dict.fromkeys(("update", "change", "amend"), "edit")
@@ -56,15 +63,15 @@ class Root(Group):
         """Names only, to fit one screen."""
         formatter.write_usage("gitbrain", "[-C DIR] [--compact | --json] COMMAND ...")
         formatter.write(f"{self.help}\n\n")
+        for command, purpose in _FIRST.items():
+            formatter.write(f"  {command.partition(':')[0]:16}{purpose}\n")
+        formatter.write("\nThe rest:\n")
         for job, commands in COMMANDS.items():
             formatter.write(f"  {job:16}{' '.join(command.partition(':')[0] for command in commands.split())}\n")
-        self.format_epilog(ctx, formatter)
         formatter.write("\n`gitbrain COMMAND --help` explains one. `gitbrain --version` tells the version.\n")
 
 
-@click.group(
-    cls=Root, example=["tour", "install claude", 'remember "The pool is capped at 20"', "recall pool"], name="gitbrain"
-)
+@click.group(cls=Root, example=[], name="gitbrain")
 @click.option(
     "--version",
     is_flag=True,

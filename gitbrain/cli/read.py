@@ -31,11 +31,11 @@ _filters = options(
     "recall timeout --scope db:postgres --since 2w -n 3",
     "recall --all-projects rounding",
     'recall "[billing-api] rounding"',
-    "recall --for src/db.py",
+    "recall --path src/db.py",
     'recall --past "flaky login test"',
 )
 @click.argument("query", nargs=-1)
-@click.option("--for", "about", metavar="PATH", help="What is known of this file or folder.")
+@click.option("--path", "--for", "--about", "about", metavar="PATH", help="What is known of this file or folder.")
 @click.option("--past", "in_past", is_flag=True, help="Search this project's agent transcripts and commits instead.")
 @click.option("-n", "--limit", type=Count(1), metavar="N", help="How many results to show (default 10).")
 @click.option("--strict", is_flag=True, help="Only memories that hold every word.")
@@ -63,7 +63,7 @@ def recall(
     Up to three strong matches from past sessions and commits follow the memories.
     """
     if not (query or in_past) and about is None:
-        raise click.UsageError("Give some words to look for, or a path with --for.")
+        raise click.UsageError("Give some words to look for, or a file with --path.")
     view = cli.view
     text = " ".join(query)
     wanted = memories.make_filter(view, **filters)

@@ -122,7 +122,7 @@ def keep(cli: Invocation, id: str) -> None:
     cli.reply_with(edits.keep(cli.view, id), owed.outcome)
 
 
-@command("task set k3f9a2qd --when none", name="set", parent=task)
+@command("task edit k3f9a2qd --when none", name="edit", parent=task)
 @id_argument
 @click.option("--title", metavar="TEXT", help="A new title.")
 @body_option
@@ -132,7 +132,7 @@ def keep(cli: Invocation, id: str) -> None:
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Make it the next step of this goal's plan.")
 @_after("Add a task that must be finished first. none clears them.")
 def set_task(cli: Invocation, id: str, **given: Any) -> None:
-    """Change a task."""
+    """Change a task. `task set` is the same."""
 
     cli.reply_with(edits.change(cli.view, id, TASK, **given), owed.outcome)
 

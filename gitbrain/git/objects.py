@@ -36,7 +36,7 @@ FILE_MODE = 0o100644
 _PACK_FROM = 100
 _SETTINGS = {("core", "filemode"): "false", ("core", "splitIndex"): "false", ("index", "version"): "2"}
 _SETTINGS |= {("pull", "twohead"): "gitbrain", ("pull", "rebase"): "false"}
-_MOST_LISTINGS = 2000
+_MOST_LISTINGS = 200
 _MOST_DEPTH = 100
 
 Entry = tuple[int, str]

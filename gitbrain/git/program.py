@@ -22,6 +22,9 @@ _SETTINGS = (
     "fetch.fsckObjects=true",
     "core.fsmonitor=false",
     "core.deltaBaseCacheLimit=16m",
+    "pack.deltaCacheSize=8m",
+    "core.packedGitLimit=32m",
+    "core.packedGitWindowSize=8m",
     "gc.packRefs=false",
     "gc.writeCommitGraph=false",
     "fetch.writeCommitGraph=false",
@@ -99,7 +102,11 @@ def stream(folder: str, *arguments: str) -> Iterator[bytes]:
         command, cwd=folder, env=environment, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet
     ) as git:
         assert git.stdout
-        yield from iter(partial(git.stdout.read, 1 << 16), b"")
+        try:
+            yield from iter(partial(os.read, git.stdout.fileno(), 1 << 16), b"")
+        except GeneratorExit:
+            git.kill()
+            raise
     if git.returncode:
         raise OSError(f"git {arguments[0]} failed")
 
@@ -119,6 +126,15 @@ def commits_between(git_dir: str, known: str | None, tip: str) -> list[str]:
     return output(
         git_dir, "rev-list", "--topo-order", "--reverse", tip, *([f"^{known}"] if known else []), "--"
     ).split()
+
+
+def commits_touching(git_dir: str, tip: str, folders: list[str]) -> Iterator[str]:
+    """Newest first and without merges, as git finds them, so that a caller who has enough can stop."""
+    options = ("rev-list", "--full-history", "--no-merges", tip, "--", *folders)
+    unfinished = b""
+    for piece in stream(os.path.dirname(git_dir), f"--git-dir={git_dir}", *options):
+        *lines, unfinished = (unfinished + piece).split(b"\n")
+        yield from map(bytes.decode, lines)
 
 
 def new_files(git_dir: str, known: str | None, tip: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, counted
 from gitbrain.base.system import ancestors
+from gitbrain.cache.questions import Cache
 from gitbrain.cache.rows import Stored
 from gitbrain.git.blobs import blob_on_disk
 from gitbrain.home.brain import SEEN
@@ -26,6 +27,7 @@ from gitbrain.records.record import Record
 REMOVES, REVERTS = "removes", "reverts"
 _UNDONE = "undone"
 _IMPLIED = ("created", "author")
+_FEW = 1000
 _WRITE_SECONDS = 1
 """A commit's files are put in place a moment after it is made."""
 
@@ -71,10 +73,10 @@ def find(view: View, commit: str | None, session: str | None) -> list[Change]:
 
 def plan(view: View, found: list[Change]) -> list[Step]:
     steps: dict[tuple[str, str], Step] = {}
-    for item in (item for change in found for item in change.records):
+    items = [item for change in found for item in change.records]
+    for item, present in zip(items, _present(view, items), strict=True):
         key = item.area.key, item.record.id
         if key not in steps:
-            present = _present(view, item)
             steps[key] = Step(item, present, present.record if present else None, [])
         steps[key] = _reverted(steps[key]._replace(item=item))
     return [step for step in steps.values() if step.result != (step.present and step.present.record) or step.left]
@@ -100,8 +102,10 @@ def undo(view: View, found: list[Change]) -> list[Step]:
         with writing.in_project(view) if area.is_project else writing.in_shared(view, area, discloses=False) as writer:
             view.scan_again(area)
             steps = [step for step in plan(view, found) if step.item.area == area]
-            for step in steps:
-                _carry_out(writer, step, _superseded_by_others(step, steps) or _has_copy(writer, step))
+            leaving = {step.item.record.id for step in steps if step.result is None}
+            copied = set(writer.ask(Cache.duplicate_ids))
+            for step in view.context.track(steps, len(steps), "Undoing") if len(steps) > _FEW else steps:
+                _carry_out(writer, step, _is_built_on(step, leaving, copied))
             what = counted(len(found), "commit") if len(found) > 1 else (found[0].heading.commit or "hand edits")[:12]
             writer.commit("undo", what)
         done += steps
@@ -163,10 +167,15 @@ def _time_of(view: View, hand_edit: RecordChange) -> float:
     return max(file.st_mtime, min(file.st_ctime, folder.st_mtime))
 
 
-def _present(view: View, item: RecordChange) -> Stored | None:
-    """Of two files with one id, the one that changed."""
-    found = view.gather(lambda cache: cache.with_id(item.record.id), [item.area])
-    return min(found, key=lambda stored: stored.path != item.path, default=None)
+def _present(view: View, items: list[RecordChange]) -> list[Stored | None]:
+    """Each one's record as it now is. Of two files with one id, the one that changed."""
+
+    def question(caches: list[Cache]) -> list[Stored | None]:
+        by_key = {cache.area.key: cache for cache in caches}
+        found = ((item.path, by_key[item.area.key].with_id(item.record.id)) for item in items)
+        return [min(files, key=lambda stored: stored.path != path, default=None) for path, files in found]
+
+    return view.ask(question, list(dict.fromkeys(item.area for item in items)))
 
 
 def _only_mine(view: View, change: Change) -> Change:
@@ -207,15 +216,11 @@ def _is_still_broken(item: RecordChange) -> bool:
     return bool(blob and (blob_on_disk(item.area.file(item.path)) or "").startswith(blob))
 
 
-def _superseded_by_others(step: Step, steps: list[Step]) -> bool:
-    leaving = {other.item.record.id for other in steps if other.result is None}
-    return step.present is not None and bool(set(step.present.superseded_by) - leaving)
-
-
-def _has_copy(writer: Writer, step: Step) -> bool:
-    """True if a stray copy would take the place of the record's own file."""
-    is_own_file = not layout.is_named_by_hand(step.item.path, step.item.record)
-    return is_own_file and len(writer.with_id(step.item.record.id)) > 1
+def _is_built_on(step: Step, leaving: set[str], copied: set[str]) -> bool:
+    """True if a record that stays supersedes it, or a stray copy would take the place of its own file."""
+    if step.present and not leaving.issuperset(step.present.superseded_by):
+        return True
+    return step.item.record.id in copied and not layout.is_named_by_hand(step.item.path, step.item.record)
 
 
 def _carry_out(writer: Writer, step: Step, is_built_on: bool) -> None:

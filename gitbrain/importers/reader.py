@@ -25,7 +25,7 @@ from gitbrain.records.record import Record
 
 JSONL = "jsonl"
 MAX_FILE_BYTES = 100_000_000
-MAX_TEXT_BYTES = 5_000_000
+MAX_TEXT_BYTES, MAX_LINES = 5_000_000, 50_000
 _PROSE: dict[str, Callable[[Source, Callable[[str], None]], list[Incoming]]] = {
     markdown.MARKDOWN: markdown.note,
     INSTRUCTIONS: markdown.instructions,
@@ -53,6 +53,7 @@ class Reader:
         self.batch = Batch([], set(), set(), self._root, {})
         self.issues: list[beads.Issue] = []
         self._decisions: dict[str, decisions.Decision] = {}
+        self._users_home = real_path(os.path.expanduser("~"))
         self._paths_read: set[str] = set()
         project = view.member.project if view.member else None
         self._names = {project.name, *project.former} if project else {view.resolution.site.default_name}
@@ -146,6 +147,8 @@ class Reader:
             self._take(items, format)
             return
         source = self._source(stream, path, MAX_FILE_BYTES if format in _DATA else MAX_TEXT_BYTES)
+        if format in _PROSE and source.text.count("\n") > MAX_LINES:
+            raise Unreadable(f"it is over the limit of {MAX_LINES:,} lines (split it into several files)")
         if not self._format and format in _PROSE and self._is_tagged_prose(source):
             format = tagged.TAGGED
         read = self._read_note if format == markdown.MARKDOWN else (_PROSE | _DATA)[format]
@@ -232,8 +235,9 @@ class Reader:
         return self._names | {p.name for p in self._view.resolution.registry.projects() if not p.private}
 
     def _name(self, path: str) -> str:
-        if not (name := paths.within(self._root, path)):
-            from_home = paths.within(os.path.realpath(os.path.expanduser("~")), path)
+        """The path has no link in it, so it need not be resolved again."""
+        if not (name := paths.inside(self._root, path)):
+            from_home = paths.inside(self._users_home, path)
             name = f"~/{from_home}" if from_home else path.replace(os.sep, "/")
         return name.encode(errors="replace").decode()
 

@@ -15,6 +15,17 @@ from gitbrain.projects.view import View
 
 _HOSTS_OWN = ("wait_for_previous",)
 """Gemini adds this to every tool's schema, and passes it on."""
+_OTHER_NAMES = {
+    "for": "path",
+    "about": "path",
+    "limit": "n",
+    "tag": "tags",
+    "ref": "refs",
+    "due": "when",
+    "until": "when",
+}
+_OTHER_NAMES |= {"global": "is_global", "to_global": "is_global", "from": "from_id", "as": "sort"}
+"""What the command line or the library calls an argument. These cost nothing, since no schema lists them."""
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
@@ -45,6 +56,9 @@ class Tool(NamedTuple):
     def run(self, view: View, arguments: dict[str, Any]) -> Iterable[str]:
         parameters = self._parameters()
         given = {name: value for name, value in arguments.items() if value is not None and name not in _HOSTS_OWN}
+        for other, name in _OTHER_NAMES.items():
+            if other in given and other not in parameters and name in parameters and name not in given:
+                given[name] = given.pop(other)
         hint = f"{self.name} takes: {', '.join(parameters) or 'nothing'}."
         if unknown := given.keys() - parameters.keys():
             raise BadInput("usage", f"There is no argument {min(unknown)[:40]!r}.", hint)

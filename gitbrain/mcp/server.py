@@ -3,19 +3,11 @@
 import gc
 import os
 import time
-from typing import Any
 
-import anyio
-from mcp import types
-from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-
-from gitbrain import __version__
 from gitbrain.base import resources
 from gitbrain.home.caller import PIN_VARIABLE, caller_in
 from gitbrain.home.home import Home, home_path
-from gitbrain.mcp import calls
+from gitbrain.mcp import calls, protocol
 from gitbrain.mcp.keeper import Keeper
 from gitbrain.mcp.tools import TOOLS
 from gitbrain.projects import agents
@@ -34,19 +26,13 @@ class _Tools:
         self._session = f"mcp-{new_id()}"
         keeper.start(self._client)
 
-    async def list(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.declaration) for tool in TOOLS.values()])
-
-    async def call(
-        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        about = context.session.client_params
-        name = about.client_info.name.removesuffix("-mcp-client").removesuffix("-cli") if about else ""
+    def call(self, call: protocol.Call) -> tuple[str, bool]:
+        agent = call.client.removesuffix("-mcp-client").removesuffix("-cli")
         # Codex tells a server nothing by its environment, and names the session in each call.
-        client = self._as_it_is_now(name, str(dict(params.meta or {}).get("threadId") or ""))
-        text, failed = await anyio.to_thread.run_sync(calls.call, client, params.name, params.arguments or {})
+        client = self._as_it_is_now(agent, str(call.meta.get("threadId") or ""))
+        answer = calls.call(client, call.tool, call.arguments)
         self._keeper.note_call()
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        return answer
 
     def _as_it_is_now(self, agent: str, thread: str) -> calls.Client:
         """The client, with the session and directory that the hooks last recorded: the host does not tell a server."""
@@ -66,13 +52,6 @@ def serve(directory: str | None, pin: str | None, keeper: Keeper) -> None:
     """Returns when the client closes its end."""
     gc.freeze()
     gc.enable()
-    anyio.run(_serve, _Tools(directory, pin, keeper))
-
-
-async def _serve(tools: _Tools) -> None:
     instructions = resources.template("agents/instructions.txt").decode().strip()
-    server = Server(
-        "gitbrain", version=__version__, instructions=instructions, on_list_tools=tools.list, on_call_tool=tools.call
-    )
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+    declarations = [tool.declaration for tool in TOOLS.values()]
+    protocol.Server(instructions, declarations, _Tools(directory, pin, keeper).call).run()

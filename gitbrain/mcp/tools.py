@@ -206,13 +206,15 @@ def task(
 
 
 @_tool()
-def note(view: View, project: str | None = None, text: str | None = None, ack: str | None = None) -> list[str]:
+def note(
+    view: View, project: str | None = None, text: str | None = None, expires: str | None = None, ack: str | None = None
+) -> list[str]:
     """Send another project a note, or ack one by id."""
     if ack:
-        _forbid("ack", project=project, text=text)
+        _forbid("ack", project=project, text=text, expires=expires)
         return entries.outcome(notes.acknowledge(view, ack), compact=True)
     project = _require(project, "project and text, or ack")
-    return entries.outcome(notes.send(view, project, _require(text, "text")), compact=True)
+    return entries.outcome(notes.send(view, project, _require(text, "text"), expires), compact=True)
 
 
 @_tool()

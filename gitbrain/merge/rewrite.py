@@ -15,6 +15,7 @@ from gitbrain.merge.snapshot import Snapshot
 from gitbrain.records import layout, recordfile
 
 _NONE: frozenset[str] = frozenset()
+_COMMITS_IN_MEMORY = 500
 
 
 class Rewriter:
@@ -46,6 +47,8 @@ class Rewriter:
                 ):
                     message = f"{verb} [purged]".encode() + message[subject.end() :]
             became[sha] = self._git.amended(sha, tree, parents, message)
+            if len(became) % _COMMITS_IN_MEMORY == 0:
+                self._git.save()
         return became.get(tip, tip)
 
     def newer_history(self, tip: str, commits: list[str]) -> str:

@@ -46,11 +46,11 @@ class Snapshot:
     def project_folders(self) -> dict[str, str]:
         """Each folder's name under projects/, with the id of the project whose records lie there."""
         try:
-            projects = self.index.projects
+            self.index  # noqa: B018
         except GitbrainError:
             return {}
-        former = {name: project.id for project in projects for name in project.former}
-        return former | {project.name: project.id for project in projects if not project.away}
+        blob = self.blob_at(layout.INDEX_FILE)
+        return _folders(self.git.read_often(blob)) if blob else {}
 
     def folder_of(self, project_id: str) -> str | None:
         """The name under projects/ that a project had at this commit."""
@@ -73,3 +73,10 @@ class Snapshot:
 @lru_cache(256)
 def _parsed_index(content: bytes) -> Index:
     return Index(index.parse(content)).require_known_format()
+
+
+@lru_cache(256)
+def _folders(content: bytes) -> dict[str, str]:
+    projects = _parsed_index(content).projects
+    former = {name: project.id for project in projects for name in project.former}
+    return former | {project.name: project.id for project in projects if not project.away}

@@ -58,7 +58,7 @@ def _host_by_psutil(parent: int) -> int:
     """On Windows, launchers stand between too."""
     import psutil
 
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, OSError):
         while (process := psutil.Process(parent)).name().lower().encode() in (*_SHELLS, *_WINDOWS_LAUNCHERS):
             parent = process.ppid()
     return parent

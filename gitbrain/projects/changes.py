@@ -13,6 +13,7 @@ from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
 from gitbrain.cache import scan
 from gitbrain.cache.filters import Filter
 from gitbrain.git.objects import Git, author_of
+from gitbrain.git.program import commits_touching, is_installed
 from gitbrain.home.brain import Area
 from gitbrain.merge.snapshot import Snapshot
 from gitbrain.projects.view import View
@@ -21,6 +22,7 @@ from gitbrain.records.record import Record, derived_id
 from gitbrain.store import status
 
 MOST_RECORDS = 50
+_MANY_PROJECTS = 4
 MOVES = {
     "share": "share --off --apply",
     "unshare": "share --apply",
@@ -200,7 +202,7 @@ def _walk(
     since: str,
     chosen: Callable[[list[str]], list[str]],
 ) -> Iterator[Change]:
-    for sha, commit in _newest_first(git):
+    for sha, commit in _commits_of(git, areas):
         if commit.heading.at < since:
             return
         # What the oldest commit of a shallow clone changed is not known.
@@ -215,6 +217,18 @@ def _walk(
                 unread += len(files) - len(paths)
             if records:
                 yield Change(commit.heading, records, unread)
+
+
+def _commits_of(git: Git, areas: list[Area]) -> Iterator[tuple[str, _Commit]]:
+    """Newest first. In a brain of many projects, git leaves out the others' commits far quicker than we can."""
+    index = areas[0].brain.read_index()
+    if len(index.data.get("projects") or ()) < _MANY_PROJECTS or not (git.head and is_installed()):
+        yield from _newest_first(git)
+        return
+    projects = filter(None, (index.project(area.key) for area in areas if area.is_project))
+    folders = [*(area.folder for area in areas), *(f"projects/{name}" for one in projects for name in one.former)]
+    for sha in commits_touching(git.git_dir, git.head, folders):
+        yield sha, _read(git, sha)
 
 
 def _newest_first(git: Git) -> Iterator[tuple[str, _Commit]]:

@@ -12,10 +12,14 @@ _USUAL_ROOTS = ("home", "Users", "root", "tmp", "var", "opt", "mnt", "srv", "etc
 
 def within(root: str, path: str) -> str | None:
     """The path from `root`, with links followed, if it lies there."""
-    real = real_path(os.path.join(root, os.path.expanduser(path)))
+    return inside(root, real_path(os.path.join(root, os.path.expanduser(path))))
+
+
+def inside(root: str, real: str) -> str | None:
+    """The same for a path that is resolved already."""
     if not (real + os.sep).startswith(os.path.join(root, "")):
         return None
-    return os.path.relpath(real, root).replace(os.sep, "/")
+    return real[len(os.path.join(root, "")) :].replace(os.sep, "/") or "."
 
 
 def without_outside(root: str, text: str) -> str:

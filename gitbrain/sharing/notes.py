@@ -1,6 +1,7 @@
 """Notes: the only way for one project to reach another."""
 
-from datetime import UTC, datetime, timedelta
+import re
+from datetime import UTC, datetime, time, timedelta
 
 from gitbrain.base import dates
 from gitbrain.base.errors import BadInput, GitbrainError
@@ -17,11 +18,9 @@ from gitbrain.sharing import directory
 MAX_DAYS = 36_500
 
 
-def send(view: View, to: str, text: str, expires_in_days: int | None = None) -> Written:
-
-    if expires_in_days is not None and not 0 < expires_in_days <= MAX_DAYS:
-        raise BadInput("bad-value", f"A note expires in 1 to {MAX_DAYS} days.", "Leave --expires out to keep it.")
-    expires = dates.stamp(datetime.now(UTC) + timedelta(days=expires_in_days)) if expires_in_days else None
+def send(view: View, to: str, text: str, expires: str | None = None) -> Written:
+    """`expires` is a number of days, or any date."""
+    expires = None if expires is None else _end_of(view, expires.strip())
     draft = draft_from_text(text, expires=expires)
     name = to.strip().strip("[]").lower()
     recipient_id, name, known = _recipient(view, name)
@@ -32,6 +31,24 @@ def send(view: View, to: str, text: str, expires_in_days: int | None = None) -> 
         record = writer.signed(draft.updated(**writer.speak_as_project()))
         writer.add(NOTE, record)
         return writer.finish("send", record)._replace(to=name)
+
+
+def is_recipient(view: View, name: str) -> bool:
+    return any(project.name == name and not project.private for project in view.resolution.registry.projects())
+
+
+def _end_of(view: View, when: str) -> str:
+    hint = "Leave --expires out to keep it."
+    if re.fullmatch(r"[-+]?\d+", when):
+        if len(when) > 9 or not 0 < int(when) <= MAX_DAYS:
+            raise BadInput("bad-value", f"A note expires in 1 to {MAX_DAYS} days.", hint)
+        return dates.stamp(datetime.now(UTC) + timedelta(days=int(when)))
+    moment, repeat = view.clock.read_when(when)
+    # A day with no time is meant whole.
+    moment += timedelta(days=moment.time() == time.min)
+    if repeat or moment <= datetime.now(UTC):
+        raise BadInput("bad-date", "A note expires at one moment, in the future.", hint)
+    return dates.stamp(moment)
 
 
 def inbox(view: View, limit: int, *, include_done: bool = False, skipped: int = 0) -> Page[Entry]:

@@ -11,14 +11,14 @@ Before step 2, replay drops the journal. After it, replay repeats step 3.
 import json
 import marshal
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from gitbrain.base import durable, locks
 from gitbrain.base.errors import GitbrainError
 from gitbrain.base.progress import untracked
-from gitbrain.cache import pool, scan
+from gitbrain.cache import pool, rows, scan
 from gitbrain.git.blobs import blob_on_disk
 from gitbrain.git.index import update
 from gitbrain.git.objects import Git
@@ -147,12 +147,13 @@ def _update_cache(area: Area, changes: Mapping[str, Change], edited_since: set[s
 
     new = [path for path in paths if changes[prefix + path].fields]
 
-    def new_files() -> Iterator[scan.File]:
+    def read(path: str) -> scan.File | None:
+        _, blob, _, fields = changes[prefix + path]
+        return scan.inspect(area, path, just_written=(str(blob), marshal.loads(fields or b"")))
+
+    def new_files() -> Iterable[scan.File]:
         track = area.brain.context.track if len(new) > 1000 else untracked
-        for path in track(new, len(new), "Indexing"):
-            _, blob, _, fields = changes[prefix + path]
-            if blob and fields and (file := scan.inspect(area, path, just_written=(blob, marshal.loads(fields)))):
-                yield file
+        return track(rows.prepared(area, read, new, pool.pool_of(area).scanner.each), len(new), "Indexing")
 
     if paths:
         changed = (path for path in paths if not changes[prefix + path].fields)

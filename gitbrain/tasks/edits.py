@@ -61,7 +61,7 @@ def change(
     check_text("text", [*fields.values(), body or ""])
     changes = fields | schedule.fields_for(view, when, may_repeat=kind is TASK)
     if not (changes or after) and body is None:
-        raise BadInput("usage", "There is nothing to change.", f"See `gitbrain {kind.noun} set --help`.")
+        raise BadInput("usage", "There is nothing to change.", f"See `gitbrain {kind.noun} edit --help`.")
     if "title" in fields and not fields["title"].strip():
         raise BadInput("empty", f"A {kind.noun} needs a title.", "Give one, or leave the option out.")
 

@@ -46,7 +46,7 @@ def notices(view: View) -> Iterator[tuple[str, str]]:
     """What only a merge or a hand edit can bring about, each with the command that mends it."""
     if circle := _circle((link.id, link.first) for link in _links(view) if {link.status, link.first_status} <= {*OWED}):
         text = f"Tasks {', '.join(circle)} wait for each other in a circle, so none gets ready"
-        yield text, f"gitbrain task set {circle[0]} --after none"
+        yield text, f"gitbrain task edit {circle[0]} --after none"
     for task in held(view):
         if task.rival_claims:
             text = (

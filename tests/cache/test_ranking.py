@@ -1,9 +1,9 @@
 import random
-import shutil
 import time
 
 import pytest
 
+from gitbrain.base.durable import remove_tree
 from gitbrain.cache import ranking
 
 
@@ -35,7 +35,7 @@ def test_pruning_and_the_cache_never_change_the_answer(api, monkeypatch):
     monkeypatch.setattr(ranking, "_WORTH_PRUNING", 0)
     pruned = [api.json("recall", *question) for question in questions]
     monkeypatch.setattr(ranking, "_WORTH_PRUNING", 10**9)
-    shutil.rmtree(api.home / "state")
+    remove_tree(api.home / "state")
     assert pruned == [api.json("recall", *question) for question in questions]
 
 
@@ -58,7 +58,7 @@ def test_the_answers_survive_the_cache(api, damage):
         replacement = {"garbage": b"x" * len(content), "truncated": content[: len(content) // 2]}
         file.write_bytes(replacement.get(damage, content.replace(b'"pool marker"', b'"fool marker"')))
     if damage in ("deleted", "unwritable"):
-        shutil.rmtree(folder)
+        remove_tree(folder)
     if damage == "unwritable":
         folder.write_text("not a folder")
     assert [api.text(*question) for question in questions] == before

@@ -5,6 +5,8 @@ import shutil
 import pytest
 from support.repositories import assert_clean, git
 
+from gitbrain.base.durable import remove_tree
+
 
 def repair(user):
     assert user.run("doctor").status == 1
@@ -50,7 +52,7 @@ def test_a_damaged_repository(api, damage):
         sha = git(api.brain, "rev-parse", "HEAD" if damage == "commit" else "HEAD:README.md").strip()
         (git_dir / "objects" / sha[:2] / sha[2:]).write_bytes(b"")
     elif damage == "everything":
-        shutil.rmtree(git_dir)
+        remove_tree(git_dir)
     else:
         (git_dir / {"branch": "refs/heads/main", "index": "index"}[damage]).write_bytes(b"")
     if damage in ("commit", "branch", "everything"):

@@ -18,3 +18,15 @@ def test_log_and_diff_speak_of_records(api, monkeypatch):
     assert api.text("diff").startswith("uncommitted")
     assert "+by hand" in api.text("diff")
     api.error("log", "zzzzzzzz", status=1)
+
+
+def test_among_many_projects_the_log_is_the_same_and_follows_a_rename(machine):
+    first = machine.project("first", "--shared")
+    first.text("retract", first.remember("Before the rename"), "--why", "x")
+    first.text("relabel", "renamed")
+    first.remember("For all", "--global")
+    before = first.json("log")
+    for number in range(4):
+        machine.project(f"other{number}", "--shared").remember("Theirs")
+    assert first.json("log") == before
+    assert first.json("log", "-n", "1")["results"] == before["results"][:1]

@@ -7,6 +7,8 @@ from support.repositories import all_bytes
 from support.sources import write
 from support.users import settle
 
+from gitbrain.base.durable import remove_tree
+
 INSTRUCTIONS = """# CLAUDE.md
 
 Read this first.
@@ -254,3 +256,18 @@ def test_the_stock_opening_of_an_instruction_file_is_no_memory(api):
     (api.directory / "CLAUDE.md").write_text(f"# CLAUDE.md\n\n{opening}\n\n## Build\nmake all\n")
     api.text("import", "CLAUDE.md")
     assert api.titles() == ["Build"]
+
+
+def test_a_file_of_very_many_headings_is_refused_before_it_is_parsed(api):
+    (api.directory / "CLAUDE.md").write_text("# Heading\n" * 440_000)
+    assert "over the limit of 50,000 lines" in api.error("import", "CLAUDE.md", status=1)["message"]
+
+
+def test_a_large_import_is_indexed_alike_with_a_second_process(api):
+    lines = "".join(json.dumps({"title": f"Note {n}", "body": f"fooBar{n} über"}) + "\n" for n in range(250))
+    api.text("list")
+    assert api.process("import", "-", given=lines.encode()).status == 0
+    found = api.json("recall", "fooBar77 über")["results"]
+    remove_tree(api.home / "state")
+    assert api.json("recall", "fooBar77 über")["results"] == found
+    assert found[0]["title"] == "Note 77"

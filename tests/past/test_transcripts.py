@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -8,6 +7,8 @@ import pytest
 from support import transcripts
 from support.repositories import all_bytes, git
 from support.transcripts import ASKED, AT, ERROR, REPLY, claude, claude_lines, written
+
+from gitbrain.base.durable import remove_tree
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -130,7 +131,7 @@ def test_work_trees_count_and_nested_projects_do_not_even_once_removed(api, tmp_
     claude(tmp_path / "tree", "tree")
     claude(nested.directory, "nested", asked="The privatecanary cart")
     assert [turn["files"] for turn in past(api, "cart")] == [["export.py"]]
-    shutil.rmtree(nested.directory)
+    remove_tree(nested.directory)
     git(api.directory, "worktree", "remove", tmp_path / "tree")
     assert asked(api, "cart") == [ASKED]
 

@@ -6,6 +6,8 @@ import subprocess
 import pytest
 from support.repositories import commit_file, git
 
+from gitbrain.base.durable import remove_tree
+
 REMOTE = "git@example.com:team/api.git"
 
 
@@ -23,8 +25,8 @@ def test_another_history_at_the_path_of_a_project_with_no_remote(machine, before
     user.remember("canary")
     if before == "commits after the last write":
         assert started(user).titles() == ["canary"]
-    shutil.rmtree(user.directory)
-    shutil.rmtree(user.home / "state")
+    remove_tree(user.directory)
+    remove_tree(user.home / "state")
     git(machine.directory, "clone", "-q", started(machine.checkout("upstream")).directory, "work")
     assert "canary" not in user.hook("SessionStart")
     assert user.error("list", status=3)["code"] == "remote-changed"
@@ -43,7 +45,7 @@ def test_a_project_with_no_remote_outlasts_changes_to_its_history(machine):
 
 def test_a_plain_folder_where_a_checkout_was_is_not_its_project(api):
     api.remember("canary")
-    shutil.rmtree(api.directory / ".git")
+    remove_tree(api.directory / ".git")
     api.error("list", status=3)
     assert api.at_terminal("relabel", "api", "--claim", typing="api").status == 0
     assert api.titles() == ["canary"]

@@ -1,9 +1,9 @@
-import shutil
-
 import pytest
 from support.hooks import read
 from support.repositories import git
 from support.teams import cloned, start_team
+
+from gitbrain.base.durable import remove_tree
 
 CANARY = "The pool is capped at 20"
 
@@ -38,12 +38,12 @@ def test_a_moved_checkout_is_the_project_for_reads_and_writes(first, code):
 def test_a_new_clone_takes_the_place_of_one_that_was_deleted(first, code):
     second = beside(first, code)
     assert is_refused(second)
-    shutil.rmtree(first.directory)
+    remove_tree(first.directory)
     assert second.titles() == [CANARY]
 
 
 def test_a_name_alone_does_not_follow_a_move(first):
-    shutil.rmtree(first.directory)
+    remove_tree(first.directory)
     assert is_refused(type(first)(first.directory.parent, first.home).checkout("b/shop", "https://example.com/b/shop"))
 
 
@@ -55,7 +55,7 @@ def test_a_renamed_remote_keeps_the_project(first):
 
 
 def test_another_clone_of_the_template_at_that_path_does_not(first, code):
-    shutil.rmtree(first.directory)
+    remove_tree(first.directory)
     other = beside(first, code, "shop")
     git(other.directory, "remote", "set-url", "origin", "https://example.com/client/store")
     assert other.error("list", status=3)["code"] == "remote-changed"
@@ -72,7 +72,7 @@ def test_nor_does_another_history_under_another_remote(first):
 def test_the_template_does_not_get_the_project_that_left_it(first, code):
     git(first.directory, "remote", "set-url", "origin", "https://example.com/client/store")
     first.remember("For this client")
-    shutil.rmtree(first.directory)
+    remove_tree(first.directory)
     template = beside(first, code)
     assert is_refused(template)
     assert template.error("init", "--join", status=3)["code"] == "needs-terminal"

@@ -12,6 +12,7 @@ import pytest
 from support.commands import all_commands
 from support.repositories import all_bytes, git
 
+from gitbrain.base.durable import remove_tree
 from gitbrain.hosts.catalog import HOSTS
 
 OWN_HOME = {"tour", "mcp", "ui"}
@@ -106,7 +107,7 @@ def test_no_command_lets_anything_through_the_wall(world, part):
                 except AssertionError as error:
                     raise AssertionError(f"gitbrain {' '.join(words)}\n{result.out}{result.err}") from error
                 seen += result.out
-        shutil.rmtree(reader.home)
+        remove_tree(reader.home)
         shutil.copytree(start, reader.home)
     assert "foreigntext" in seen
 

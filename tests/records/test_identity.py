@@ -1,12 +1,13 @@
 """A record stays the same record, whatever is done to its file."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from support.repositories import all_bytes, git
 from support.users import settle
+
+from gitbrain.base.durable import remove_tree
 
 TEXT = "the merger with leakcanary closes in May\n"
 
@@ -28,7 +29,7 @@ def test_a_renamed_note_keeps_its_id_and_date(api, note, has_cache):
 
     renamed = note.rename(note.with_name("plans.md"))
     if not has_cache:
-        shutil.rmtree(api.home / "state")
+        remove_tree(api.home / "state")
     assert api.recall("merger") == [before["id"]]
 
     api.text("doctor", "--fix")
@@ -117,7 +118,7 @@ def test_a_full_record_can_still_be_retracted(api, limit):
     (id,) = api.recall("full")
     assert "--supersedes" in api.error("confirm", id, "--evidence", "seen " * 30, status=3)["hint"]
     api.text("retract", id, "--why", "wrong")
-    shutil.rmtree(api.home / "state")
+    remove_tree(api.home / "state")
     assert api.json("show", id)["status"] == "retracted"
     assert api.json("restore", id)["status"] == "live"
 

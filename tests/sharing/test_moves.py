@@ -1,8 +1,8 @@
-import shutil
-
 import pytest
 from support.repositories import all_bytes, assert_clean, git
 from support.users import User
+
+from gitbrain.base.durable import remove_tree
 
 
 def fill(user):
@@ -36,7 +36,7 @@ def test_sharing_and_leaving_keep_every_id_status_and_link(api):
     # The classic failure: the correction has the title of the fact that it replaced.
     assert [entry["body"] for entry in api.json("recall", "pool size")["results"]] == ["50"]
 
-    shutil.rmtree(api.home / "state" / "cache")
+    remove_tree(api.home / "state" / "cache")
     assert api.exported() == records
     assert "already" in api.text("share", "--apply")
     assert "stays in the shared brain's history" in api.text("share", "--off")

@@ -8,6 +8,7 @@ import signal
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 
+from gitbrain.base.durable import remove_tree
 from gitbrain.cli.main import main
 from support import forks
 
@@ -27,7 +28,7 @@ def at_each_step(user, fault, *arguments, every=1):
             return
         assert status in ((-signal.SIGKILL,) if fault == "kill" else (0, 1))
         yield status
-        shutil.rmtree(user.home)
+        remove_tree(user.home)
         shutil.copytree(start, user.home, symlinks=True)
     raise AssertionError("the command never finished")
 

@@ -29,13 +29,13 @@ from support import relay
 # What gitbrain's modules import only once they need it, and what the faults need.
 _ALSO_LOADED = "dulwich.index dulwich.repo filelock psutil pyrage support.faults tzlocal"
 # Their libraries would double the cost of every fork, so the commands that use them have a second server.
-_HEAVY = ("gitbrain.mcp", "gitbrain.web")
+_HEAVY = ("gitbrain.web",)
 _starting = threading.Lock()
 
 
 def command(arguments):
     """The words that stand for `gitbrain` before these arguments."""
-    return [sys.executable, "-I", "-S", relay.__file__, _address(is_heavy=arguments[:1] in (("mcp",), ("ui",)))]
+    return [sys.executable, "-I", "-S", relay.__file__, _address(is_heavy=arguments[:1] == ("ui",))]
 
 
 def call(function, *arguments, environment):

@@ -1,10 +1,10 @@
 """A missing file is no decision to delete."""
 
-import shutil
-
 import pytest
 from support.repositories import assert_clean, git, plain_clone
 from support.users import settle
+
+from gitbrain.base.durable import remove_tree
 
 COUNT = 14
 
@@ -26,7 +26,7 @@ def rename_the_folder(user):
 
 
 def remove_a_month(user):
-    shutil.rmtree(user.memories / "2025-03")
+    remove_tree(user.memories / "2025-03")
 
 
 def check_out_sparsely(user):

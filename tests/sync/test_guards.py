@@ -1,11 +1,12 @@
 """The guards against losing records, and against showing them in the wrong checkout or on the wrong branch."""
 
 import os
-import shutil
 
 import pytest
 from support.repositories import commit_file, git, plain_clone
 from support.users import settle
+
+from gitbrain.base.durable import remove_tree
 
 COUNT = 24
 
@@ -116,7 +117,7 @@ def test_git_rm_may_empty_a_folder(filled, count):
 def test_a_folder_that_vanishes_with_one_record_is_held_back(filled):
     here, _ = filled
     here.load([{"title": "old", "created": "2020-03-01"}])
-    shutil.rmtree(here.memories / "2020-03")
+    remove_tree(here.memories / "2020-03")
     assert here.error("sync", status=3)["code"] == "deletion-waiting"
 
 
@@ -139,7 +140,7 @@ def test_a_clone_made_after_a_claim_with_no_roots_noted_is_refused(machine, monk
     commit_file(user.directory, "a.py")
     user.remember("canary")
     forget_the_roots(user)
-    shutil.rmtree(user.directory)
+    remove_tree(user.directory)
     if not has_remote:
         monkeypatch.setenv("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
     clone_another(machine)
@@ -168,7 +169,7 @@ def test_a_clone_made_before_a_claim_with_no_roots_noted_keeps_its_project(machi
 def test_another_repository_where_a_project_began_before_its_first_commit(machine, has_commit):
     user = machine.checkout("work")
     user.remember("canary")
-    shutil.rmtree(user.directory)
+    remove_tree(user.directory)
     machine.checkout("work")
     if has_commit:
         commit_file(user.directory, "other.py")

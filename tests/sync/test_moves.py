@@ -1,11 +1,11 @@
 """One machine moves a project between brains while another goes on changing it."""
 
-import shutil
-
 import pytest
 from support.marks import shared
 from support.repositories import all_bytes, bare_repository, git, tree_of
 from support.users import settle
+
+from gitbrain.base.durable import remove_tree
 
 TITLES = ["edited here", "edited there", "edited by both", "deleted here", "deleted there", "contested"]
 
@@ -119,7 +119,7 @@ def test_a_purge_reaches_both_an_absorbed_brain_and_its_absorber(pair, big, by_a
 
 def test_an_absorbed_brain_whose_remote_is_gone_stops_nothing(pair, big, origin):
     absorb(big)
-    shutil.rmtree(origin)
+    remove_tree(origin)
     done = big.run("sync")
     assert done.status == 0
     assert "delete that folder" in done.err

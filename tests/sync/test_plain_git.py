@@ -9,6 +9,8 @@ import pytest
 from support.repositories import assert_clean, git, plain_clone, tree_of
 from support.users import User, settle
 
+from gitbrain.base.durable import remove_tree
+
 
 def test_a_large_file_that_came_and_went_blocks_nothing(pair, origin, tmp_path):
     here, _ = pair
@@ -33,7 +35,7 @@ def test_an_incomplete_clone_works_and_sync_completes_it(pair, origin, option):
     here.text("sync")
     git(origin, "config", "uploadpack.allowFilter", "true")
     brain = there.brain
-    shutil.rmtree(brain)
+    remove_tree(brain)
     git(brain.parent, "clone", "-q", option, f"file://{origin}", brain)
     there.remember("second")
     assert there.json("doctor", "--fix")["results"] == []

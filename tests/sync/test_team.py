@@ -1,10 +1,11 @@
 import json
-import shutil
 
 import pytest
 from support.repositories import assert_clean, bare_repository, commit_file, git
 from support.teams import all_objects, cloned, person, push_code, start_team
 from support.users import settle, wait_for_the_worker
+
+from gitbrain.base.durable import remove_tree
 
 POOL = "The pool is capped at 20"
 
@@ -308,7 +309,7 @@ def test_a_sandbox_that_cannot_push_sends_its_memories_with_the_code(owner, newc
     assert sandbox.error("sync", status=1)["code"] == "push-failed"
     assert sandbox.json("export", "--bundle", "new.jsonl", "--unsent")["entries"] == 1
     push_code(sandbox)
-    shutil.rmtree(sandbox.home)
+    remove_tree(sandbox.home)
     git(owner.directory, "pull", "-q")
     owner.text("import", "new.jsonl")
     assert sorted(owner.titles()) == ["Learned in the sandbox", POOL]
