@@ -57,7 +57,7 @@ def placeholder_for(user, words):
     if "--from" in words:
         return user.json("capture", "No, use pnpm")["id"]
     if words[0] in ("task", "lead", "standard", "note"):
-        return user.json(*["note", "--inbox"] if words[0] == "note" else [words[0], "list"])["results"][0]["id"]
+        return user.json(words[0], "list", *["--ready"] * ("claim" in words))["results"][0]["id"]
     return user.json("list", "--type", "decision")["results"][0]["id"]
 
 
@@ -78,6 +78,7 @@ def test_the_examples_run(page, machine, tmp_path, monkeypatch, request):
         "CLAUDE.md": "## A\nB",
         "deploy.sh": "#!/bin/sh",
         "src/db.py": "a",
+        "db.py": "POOL = 20",
     }.items():
         (user.at(Path(name).parent).directory / Path(name).name).write_text(text)
     (user.directory / "deploy.sh").chmod(0o755)

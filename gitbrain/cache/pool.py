@@ -148,9 +148,11 @@ def discard_if_damaged(area: Area) -> bool:
     """Check a cache through and through. Returns whether it had to go."""
     if not is_indexed(area):
         return False
+    pool = pool_of(area)
     with suppress(sqlite3.Error, UnicodeDecodeError), closing(Cache(area)) as cache:
-        cache.refresh(pool_of(area).scanner.folder_stamps([area])[0])
-        if cache.is_sound():
+        if not ((opened := pool.open.get(area.key)) and None in opened.fresh and not opened.in_memory):
+            cache.refresh(pool.scanner.folder_stamps([area])[0])
+        if cache.is_sound(pool.scanner):
             return False
     discard(area)
     return True

@@ -2,6 +2,7 @@
 
 import json
 import os
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
@@ -9,9 +10,12 @@ from typing import Any, Literal, NamedTuple
 from gitbrain.base.dates import Bound, Clock
 from gitbrain.cache.filters import Filter, Order
 from gitbrain.cache.rows import SECOND_VERSION, SHARED_IDS, Rows, Stored
+from gitbrain.cache.scanner import Scanner
 from gitbrain.git.blobs import blob_on_disk
 from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.memory import MEMORY
+
+_FEW = 5000
 
 
 class Outline(NamedTuple):
@@ -279,11 +283,23 @@ class Cache(Rows):
     def second_versions(self) -> list[str]:
         return [os.fsdecode(path) for (path,) in self.db.execute(f"SELECT path FROM files WHERE {SECOND_VERSION}")]
 
-    def is_sound(self) -> bool:
+    def is_sound(self, scanner: Scanner) -> bool:
         """Checks SQLite's own structures, each row, and each file against its blob."""
-        self.db.execute("INSERT INTO words(words) VALUES ('integrity-check')")
-        return (
-            self.value("PRAGMA integrity_check") == "ok"
-            and sum(1 for _ in self.select("1", [], "n")) == self.size()
-            and all(blob_on_disk(self.area.file(path)) == blob for path, blob in self.blobs().items())
-        )
+
+        def differing(files: Sequence[tuple[str, str]]) -> list[str]:
+            return [path for path, blob in files if blob_on_disk(root + path) != blob]
+
+        root = self.area.file("")
+        changed = scanner.begin(differing, list(self.blobs().items()))
+        try:
+            self.db.execute("INSERT INTO words(words) VALUES ('integrity-check')")
+            rows = self.db.execute(
+                "SELECT json, checksum FROM records CROSS JOIN files USING(n) CROSS JOIN contents USING(n)"
+            )
+            size = self.size()
+            checked = self.area.brain.context.track(rows, size, "Checking") if size > _FEW else rows
+            whole = sum(isinstance(content, bytes) and zlib.crc32(content) == checksum for content, checksum in checked)
+            is_intact = whole == size and self.value("PRAGMA integrity_check") == "ok"
+        finally:
+            is_level = not changed()
+        return is_intact and is_level

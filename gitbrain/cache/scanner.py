@@ -46,6 +46,10 @@ class Scanner:
             finish = functools.cache(forks.begin(_stamp_all, folders))
             self._begun.update(dict.fromkeys({root for root, *_ in folders}, finish))
 
+    def begin(self, job: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> Callable[[], list[R]]:
+        """Start on many items in another process, if this one may. Returns what finishes the job."""
+        return forks.begin(job, items) if self._may_fork and len(items) >= _FORK_FROM_FILES else lambda: job(items)
+
     def each(self, job: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """Like map. Where there are many items, and this process may, another does the job meanwhile."""
         return forks.ahead(job, items) if self._may_fork and len(items) >= _FORK_FROM_FILES else map(job, items)

@@ -26,7 +26,7 @@ COMMANDS = {
     "Upkeep": "import:transfer export:transfer config:settings doctor:upkeep completion:settings",
 }
 _FIRST = {
-    "setup:setup": "Start here, in a checkout: import what it knows, connect agents",
+    "setup:setup": "Start here: import what a checkout knows, connect agents",
     "remember:write": "Store what you learned",
     "recall:read": "Search memories, past sessions and commits",
     "brief:brief": "See what an agent is told as it starts",

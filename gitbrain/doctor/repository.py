@@ -19,6 +19,8 @@ from gitbrain.records import layout
 from gitbrain.store import orphans, removals, status, unwalled
 from gitbrain.store.transaction import transaction
 
+_MANY = 2000
+
 
 def check_index(brain: Brain, fix: bool) -> Iterator[Finding]:
     try:
@@ -70,9 +72,7 @@ def check_git(brain: Brain, fix: bool, folder: str = "") -> Iterator[Finding]:
     try:
         brain.require_idle()
         with transaction(brain) as opened:
-            lost = {
-                blob: path for path, _, blob in opened.git.files(opened.head, folder) if not _holds(opened.git, blob)
-            }
+            lost = _lost_blobs(opened.git, folder)
             if lost and not (fix and all(blob_on_disk(brain.file(path)) == blob for blob, path in lost.items())):
                 raise GitDamaged(f"{counted(len(lost), 'object')} cannot be read")
             for blob, path in lost.items():
@@ -118,6 +118,18 @@ def check_work_tree(brain: Brain, fix: bool, areas: list[Area]) -> Iterator[Find
             yield fixed("git", f"Committed {counted(count, 'hand-edited file')}.")
         elif count:
             yield Finding("git", f"{counted(count, 'hand-edited file')} not yet committed.", level="notice")
+
+
+def _lost_blobs(git: Git, folder: str) -> dict[str, str]:
+    """The path of each of HEAD's blobs that cannot be read. Git checks many far more quickly, so it is asked first."""
+    files = {blob: path for path, _, blob in git.files(git.head, folder)}
+    if (
+        len(files) > _MANY
+        and is_installed()
+        and run(git.git_dir, "fsck", "--no-dangling", "--no-reflogs").returncode == 0
+    ):
+        return {}
+    return {blob: path for blob, path in files.items() if not _holds(git, blob)}
 
 
 def _holds(repository: Git, blob: str) -> bool:

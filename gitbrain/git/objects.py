@@ -36,7 +36,7 @@ FILE_MODE = 0o100644
 _PACK_FROM = 100
 _SETTINGS = {("core", "filemode"): "false", ("core", "splitIndex"): "false", ("index", "version"): "2"}
 _SETTINGS |= {("pull", "twohead"): "gitbrain", ("pull", "rebase"): "false"}
-_MOST_LISTINGS = 200
+_MOST_LISTINGS, _MOST_TREES = 200, 100
 _MOST_DEPTH = 100
 
 Entry = tuple[int, str]
@@ -208,7 +208,7 @@ class Git:
 
     def _tree(self, sha: str) -> Tree:
         if sha not in self._folders:
-            if len(self._folders) > _MOST_LISTINGS:
+            if len(self._folders) > _MOST_TREES:
                 self._folders.clear()
             self._folders[sha] = cast(Tree, self.get(sha))
         return self._folders[sha]

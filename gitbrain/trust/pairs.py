@@ -17,6 +17,7 @@ from gitbrain.trust.likeness import alike, packed
 
 _DUPLICATE_FROM = 0.8
 _QUICKLY_SEARCHED, _LATEST_WRITTEN = 1000, 200
+_MOST_COMPARED = 20_000
 MOST_OF_IMPORTS = 5
 _WANTED = Filter(except_types=("episode",))
 _TURNS_THE_SENSE = (
@@ -61,7 +62,12 @@ def pairs(view: View, may_lag: bool) -> list[Pair]:
 
 def _alike(cache: Cache) -> Iterator[Pair]:
     ids, settings, titles, texts = [], [], [], []
-    for stored in cache.find(_WANTED):
+    total = cache.how_many(_WANTED)
+    count = min(total, _MOST_COMPARED)
+    latest_ones = cache.find(_WANTED, Order.OLDEST, count, total - count) if total > count else cache.find(_WANTED)
+    for stored in (
+        cache.area.brain.context.track(latest_ones, count, "Comparing") if count > _QUICKLY_SEARCHED else latest_ones
+    ):
         record = stored.record
         ids.append(record.id)
         settings.append(record.fields.get("scope"))

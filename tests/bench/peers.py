@@ -1,6 +1,6 @@
-"""gitbrain beside two peers, each command a whole process, in one run.
+"""gitbrain beside its peers, each command a whole process, in one run.
 
-python tests/bench/peers.py --neuralmind VENV --basic-memory VENV [--notes 1000] [--text memories.jsonl]
+python tests/bench/peers.py --neuralmind VENV --basic-memory VENV --deja-vu PROGRAM [--notes 1000] [--text memories.jsonl]
 
 Each VENV has that package installed. Their telemetry, update checks and embeddings are turned off.
 """
@@ -22,6 +22,7 @@ for line in sys.stdin:
     memory = json.loads(line)
     store.record(title=memory["title"], rationale=memory["body"], commit_sha="0" * 40)"""
 QUIET = {"ANONYMIZED_TELEMETRY": "False", "DO_NOT_TRACK": "1", "HF_HUB_OFFLINE": "1", "BASIC_MEMORY_NO_PROMOS": "1"}
+QUIET |= {"DEJA_OFFLINE": "1"}
 QUIET |= {f"BASIC_MEMORY_{name}": "false" for name in ("AUTO_UPDATE", "LOGFIRE_ENABLED", "SEMANTIC_SEARCH_ENABLED")}
 
 
@@ -69,16 +70,32 @@ def with_basic_memory(bench, memories, venv):
     )
 
 
+def with_deja_vu(bench, memories, program):
+    notes = bench.root / "user/.local/share/deja/notes.jsonl"
+    notes.parent.mkdir(parents=True)
+    texts = (f"{memory['title']}\n{memory['body']}" for memory in map(json.loads, memories.splitlines()))
+    notes.write_text(
+        "".join(json.dumps({"ts": "2026-01-01T00:00:00Z", "project": "api", "text": t}) + "\n" for t in texts)
+    )
+    print(f"deja-vu indexes them in {bench.measure([str(program), 'index'])[0]:.1f} s")
+    return (
+        lambda title, body: [str(program), "remember", "--project", "api", f"Note: {title}\n{body}"],
+        lambda text: [str(program), "search", "--", text],
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--neuralmind", type=Path)
     parser.add_argument("--basic-memory", type=Path)
+    parser.add_argument("--deja-vu", type=Path)
     parser.add_argument("--notes", type=int, default=1000)
     parser.add_argument("--text", type=Path)
     parser.add_argument("--runs", type=int, default=11)
     options = parser.parse_args()
     tools = {"gitbrain": (with_gitbrain, True), "neuralmind": (with_neuralmind, options.neuralmind)}
     tools["basic-memory"] = with_basic_memory, options.basic_memory
+    tools["deja-vu"] = with_deja_vu, options.deja_vu
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), corpus := Corpus(options.text), options.runs)
         bench.environment |= QUIET | {"HOME": str(bench.root / "user")}

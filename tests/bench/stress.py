@@ -1,4 +1,4 @@
-"""Sixteen writers and readers and a syncing clone, killed at random. Every acknowledged write must survive.
+"""Writers, readers, MCP servers, hooks and a syncing clone, killed at random. Every acknowledged write must survive.
 
 python tests/bench/stress.py [SECONDS]
 """
@@ -11,11 +11,14 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+
+from gitbrain.hosts import commands
 
 KILLED_SHARE = 0.2
 
@@ -69,6 +72,48 @@ class Run:
                 took = time.time() - start
                 self.owed += [word] * (word in arguments)
 
+    def start(self, command):
+        environment = os.environ | {"GITBRAIN_HOME": str(self.root / "here-home")}
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(command, cwd=self.root / "here", env=environment, start_new_session=True, **pipes)
+
+    def serve(self, number):
+        """A server that takes writes, and answers the hooks, until it is killed."""
+        chance = random.Random(number)
+        while time.time() < self.until:
+            with suppress(BrokenPipeError), self.start([sys.executable, "-m", "gitbrain", "mcp"]) as server:
+                threading.Timer(chance.uniform(2, 12), server.kill).start()
+                while True:
+                    word = f"w{next(self.numbers)}w"
+                    params = {"name": "remember", "arguments": {"title": word}}
+                    server.stdin.write(json.dumps({"id": 1, "method": "tools/call", "params": params}).encode() + b"\n")
+                    server.stdin.flush()
+                    if not (line := server.stdout.readline()).endswith(b"\n"):
+                        break
+                    is_stored = json.loads(line).get("result", {}).get("isError") is False
+                    (self.owed if is_stored else self.faults).append(word if is_stored else line.decode())
+                    self.endings["tool", 0] += 1
+            self.endings["mcp", -signal.SIGKILL] += 1
+
+    def hook(self, number):
+        """A hook that is not killed must exit with 0, and print JSON or nothing."""
+        chance, took = random.Random(number), 1.0
+        words = commands.Launch([]).hook("claude")
+        while time.time() < self.until:
+            event = chance.choice(["SessionStart", "UserPromptSubmit", "PostToolUse"])
+            call = {"hook_event_name": event, "session_id": f"s{chance.randrange(9)}", "prompt": "which seed was it?"}
+            call |= {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
+            start = time.time()
+            with self.start(words) as process:
+                if chance.random() < KILLED_SHARE:
+                    threading.Timer(took * chance.uniform(0.3, 1), process.kill).start()
+                out, err = process.communicate(json.dumps(call).encode())
+            self.endings["hook", process.returncode] += 1
+            if process.returncode >= 0:
+                took = time.time() - start
+                if process.returncode or err or out[:1] not in (b"", b"{"):
+                    self.faults.append(f"hook {event}: {out[:200]} {err[-300:]}")
+
     def account(self):
         for machine in ("here", "there", "here"):
             self.call(machine, "sync")
@@ -90,10 +135,12 @@ class Run:
 
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
     run = Run(Path(folder), float(sys.argv[1]) if sys.argv[1:] else 180)
-    with ThreadPoolExecutor(17) as pool:
-        list(pool.map(run.work, range(17)))
+    jobs = [run.work] * 17 + [run.serve, run.hook] * 2
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        list(pool.map(lambda job, number: job(number), jobs, itertools.count()))
     run.account()
 killed = sum(count for (_, status), count in run.endings.items() if status < 0)
 print(f"{run.endings.total()} commands, {killed} killed, {run.endings['sync', 0]} syncs, {len(run.owed)} writes")
+print(f"Killed: {run.endings['mcp', -signal.SIGKILL]} servers and {run.endings['hook', -signal.SIGKILL]} hooks")
 print("\n".join(run.faults) or "None was lost, and no command failed.")
 sys.exit(bool(run.faults))
