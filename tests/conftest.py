@@ -5,7 +5,11 @@ import gc
 import itertools
 import os
 import shutil
+import signal
+import socket
 import sys
+import time
+import traceback
 from pathlib import Path
 
 import pytest
@@ -42,6 +46,24 @@ def _is_roomy_and_executable(folder):
     return shutil.disk_usage(folder).free > 2 << 30 and not os.statvfs(folder).f_flag & os.ST_NOEXEC
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """On Windows, skip a test whose own code needs a call that only Unix has. The product's must not."""
+    try:
+        return (yield)
+    except AttributeError as error:
+        is_the_tests = Path(traceback.extract_tb(error.__traceback__)[-1].filename).is_relative_to(
+            Path(__file__).parent
+        )
+        if (
+            sys.platform == "win32"
+            and is_the_tests
+            and any(error.obj is module for module in (os, signal, socket, time))
+        ):
+            pytest.skip(f"needs {error.name}")
+        raise
+
+
 def pytest_collection_finish():
     gc.freeze()
 
@@ -66,6 +88,9 @@ def machine(tmp_path, monkeypatch):
     (tmp_path / "user").mkdir()
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(tmp_path / "user"))
+    if sys.platform == "win32":
+        monkeypatch.setenv("HERMES_HOME", str(tmp_path / "user/.hermes"))
+        monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip("needs symbolic links"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("GITBRAIN_HOME", str(tmp_path / "home"))

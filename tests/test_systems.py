@@ -93,3 +93,9 @@ def test_on_macos_the_drive_is_flushed_before_and_after_a_rename(tmp_path, monke
     else:
         durable.replace(str(tmp_path / "file"), b"x")
         assert seen == [(51, False), (51, True)]
+
+
+def test_hermes_has_its_home_where_the_system_puts_it(machine, monkeypatch):
+    monkeypatch.delenv("HERMES_HOME", raising=False)
+    machine.text("install", "hermes")
+    assert (Path.home() / ("hermes" if sys.platform == "win32" else ".hermes") / "config.yaml").exists()

@@ -1,6 +1,7 @@
 """Revert a commit, or all that one session wrote, as a new commit."""
 
 import os
+import sys
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -159,12 +160,14 @@ def _time_of(view: View, hand_edit: RecordChange) -> float:
     if not os.path.lexists(path):
         return folder.st_mtime
     file = os.lstat(path)
+    # On Windows, ctime is when the file was made.
+    changed = folder.st_mtime if sys.platform == "win32" else file.st_ctime
     written = dates.stamp(datetime.fromtimestamp(file.st_mtime + _WRITE_SECONDS, UTC))
     committed = changes.log(view, hand_edit.record.id, None, None, 1) if hand_edit.before else []
     if committed and written < committed[0].heading.at:
-        return file.st_ctime  # An old copy was put in its place, with its old time.
+        return changed  # An old copy was put in its place, with its old time.
     # A file that was moved here keeps its old mtime, but the move updates its ctime and its folder's mtime.
-    return max(file.st_mtime, min(file.st_ctime, folder.st_mtime))
+    return max(file.st_mtime, min(changed, folder.st_mtime))
 
 
 def _present(view: View, items: list[RecordChange]) -> list[Stored | None]:

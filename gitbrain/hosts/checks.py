@@ -8,6 +8,7 @@ from datetime import datetime
 
 from gitbrain.base import durable
 from gitbrain.base.errors import GitbrainError
+from gitbrain.base.system import real_path
 from gitbrain.doctor.findings import Finding
 from gitbrain.home.home import Home
 from gitbrain.hosts import commands, install, wiring
@@ -65,8 +66,7 @@ def _check(home: Home, name: str, where: wiring.Places, *, in_project: bool) -> 
     if faults:
         yield Finding("hosts", f"{host.title} has {', '.join(faults)}.", hint)
     homes = {
-        commands.option_in(words, "--home") or os.path.realpath(os.path.expanduser("~/.gitbrain"))
-        for words in hooks.values()
+        real_path(commands.option_in(words, "--home") or os.path.expanduser("~/.gitbrain")) for words in hooks.values()
     }
     if homes - {home.path} and not in_project:
         yield Finding(

@@ -134,7 +134,8 @@ def read(path: str) -> Data:
 def pin_of(host: str, where: Places) -> str | None:
     hooks = wiring.hook_commands(host, read(where.hooks)).values()
     server = wiring.server_words(wiring.server_entry(host, read(where.server)) or {})
-    return next(filter(None, (commands.option_in(words, "--pin") for words in (*hooks, server))), None)
+    pins = filter(None, (commands.option_in(words, "--pin") for words in (*hooks, server)))
+    return next(map(os.path.normpath, pins), None)
 
 
 def sealed(path: str, text: str) -> bytes:

@@ -8,7 +8,7 @@ import re
 from functools import partial
 from typing import Any
 
-from gitbrain.base import dates
+from gitbrain.base import dates, numbers
 from gitbrain.base.errors import BadInput, GitbrainError, Unreadable
 from gitbrain.cache.filters import Filter, Order
 from gitbrain.cache.rows import Stored
@@ -16,7 +16,6 @@ from gitbrain.measures import series
 from gitbrain.memory.drafts import checked_fields, relative_ref
 from gitbrain.projects.view import View
 from gitbrain.projects.writer import Writer, write
-from gitbrain.records import numbers
 from gitbrain.records.kinds.limit import LIMIT
 from gitbrain.records.kinds.measure import MEASURE
 from gitbrain.records.record import Record, check_reason, check_text, derived_id, new_record

@@ -7,9 +7,8 @@ from collections.abc import Callable, Container, Mapping
 from datetime import datetime
 from typing import Any
 
-from gitbrain.base import dates
+from gitbrain.base import dates, numbers
 from gitbrain.base.errors import Unreadable
-from gitbrain.records import numbers
 
 Fields = dict[str, Any]
 Event = dict[str, str]

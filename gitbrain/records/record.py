@@ -9,11 +9,17 @@ from gitbrain.base.errors import BadInput, Refused
 from gitbrain.base.text import digest, shorten
 from gitbrain.records.fields import EMPTY, Event, Fields, clean_field
 
+MAX_VALUES = 50_000
+"""In one YAML document, with its aliases expanded."""
 MAX_BYTES = 1_000_000
 MAX_FILE_BYTES = MAX_BYTES + 10_000
 """MAX_BYTES plus spare room for a change of state, so that a full record can still be retracted."""
 TITLE_WIDTH = 120
 _ALPHABET = "abcdefghijklmnopqrstuvwxyz234567"
+
+
+class Moment(str):
+    """A time to write without quotes, so that other tools see a date."""
 
 
 class Record(NamedTuple):

@@ -11,7 +11,7 @@ from gitbrain.records.fields import field_name, read_fields, read_moment
 from gitbrain.records.header import Parts, split
 from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.memory import MEMORY
-from gitbrain.records.record import MAX_BYTES, MAX_FILE_BYTES, Record, clean_body
+from gitbrain.records.record import MAX_BYTES, MAX_FILE_BYTES, MAX_VALUES, Moment, Record, clean_body
 from gitbrain.records.redact.redactor import Redactor
 
 _COMMENT = r"(?m)(?<!\S)#.*"
@@ -74,7 +74,7 @@ def written_id(content: bytes, key: str = "id") -> str | None:
 def render(record: Record, kind: Kind = MEMORY) -> bytes:
     header = yamltext.dump({name: _for_yaml(kind, name, value) for name, value in record.fields.items()})
     if any(isinstance(value, list | dict) for value in record.fields.values()):
-        yamltext.check_bounds(header, yamltext.MAX_VALUES)
+        yamltext.check_bounds(header)
     return f"---\n{header}---\n{_as_lines(record.body)}".encode()
 
 
@@ -103,8 +103,8 @@ def is_full(content: bytes) -> bool:
         return True
     try:
         # A value takes at least one byte, so a small header needs no counting.
-        if len(content) > yamltext.MAX_VALUES:
-            yamltext.check_bounds(yamltext.mended(_load(decode(content))[0].header), yamltext.MAX_VALUES)
+        if len(content) > MAX_VALUES:
+            yamltext.check_bounds(yamltext.mended(_load(decode(content))[0].header))
     except Unreadable:
         return True
     return False
@@ -157,4 +157,4 @@ def _load(text: str) -> tuple[Parts, dict[str, Any]]:
 
 def _for_yaml(kind: Kind, name: str, value: Any) -> Any:
     is_moment = kind.fields.get(name) is read_moment and re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", str(value))
-    return yamltext.Moment(value) if is_moment else value
+    return Moment(value) if is_moment else value

@@ -21,7 +21,7 @@ from gitbrain.merge import personal
 from gitbrain.records import layout, recordfile, yamltext
 from gitbrain.records.kind import Kind
 from gitbrain.records.kinds.memory import MEMORY
-from gitbrain.records.record import MAX_BYTES, MAX_FILE_BYTES, Record, too_large
+from gitbrain.records.record import MAX_BYTES, MAX_FILE_BYTES, MAX_VALUES, Record, too_large
 from gitbrain.records.redact import ALLOW_MARK
 from gitbrain.store import journal, orphans, removals
 from gitbrain.store.journal import Change
@@ -382,9 +382,7 @@ def _is_text(value: object) -> bool:
 
 
 def _full(id: str) -> Refused:
-    message = (
-        f"That would take {id} past the limit for a record: 1 MB, or {yamltext.MAX_VALUES:,} values in its header."
-    )
+    message = f"That would take {id} past the limit for a record: 1 MB, or {MAX_VALUES:,} values in its header."
     return Refused("too-large", message, f"Start it afresh: `gitbrain remember TEXT --supersedes {id}`.")
 
 

@@ -1,6 +1,6 @@
 """gitbrain beside its peers, each command a whole process, in one run.
 
-python tests/bench/peers.py --neuralmind VENV --basic-memory VENV --deja-vu PROGRAM [--notes 1000] [--text memories.jsonl]
+python tests/bench/peers.py --neuralmind VENV --basic-memory VENV --deja-vu PROGRAM [--notes N] [--text FILE]
 
 Each VENV has that package installed. Their telemetry, update checks and embeddings are turned off.
 """
@@ -22,7 +22,7 @@ for line in sys.stdin:
     memory = json.loads(line)
     store.record(title=memory["title"], rationale=memory["body"], commit_sha="0" * 40)"""
 QUIET = {"ANONYMIZED_TELEMETRY": "False", "DO_NOT_TRACK": "1", "HF_HUB_OFFLINE": "1", "BASIC_MEMORY_NO_PROMOS": "1"}
-QUIET |= {"DEJA_OFFLINE": "1"}
+QUIET |= {"DEJA_OFFLINE": "1", "DEJA_NO_UPDATE_NOTICE": "1"}
 QUIET |= {f"BASIC_MEMORY_{name}": "false" for name in ("AUTO_UPDATE", "LOGFIRE_ENABLED", "SEMANTIC_SEARCH_ENABLED")}
 
 

@@ -13,6 +13,7 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from support.marks import unix_only
 
 from gitbrain.hosts import jsontext
 
@@ -53,6 +54,7 @@ def test_install_twice_then_uninstall_leaves_every_byte(machine, user, host, has
         (user / name).write_bytes(text.encode())
         (user / name).chmod(0o600)
     before = files_in(user)
+    modes = {name: (user / name).stat().st_mode for name in before}
     planned = machine.json("install", host, "--dry-run")["results"]
     assert files_in(user) == before
     assert not machine.home.exists()
@@ -64,7 +66,7 @@ def test_install_twice_then_uninstall_leaves_every_byte(machine, user, host, has
     assert {str(user / name) for name in installed if installed[name] != before.get(name)} == {
         r["path"] for r in planned
     }
-    assert all((user / name).stat().st_mode & 0o777 == 0o600 for name in before)
+    assert {name: (user / name).stat().st_mode for name in before} == modes
     assert machine.json("install", host)["results"] == []
     assert files_in(user) == installed
     assert [level for level, _ in hosts_findings(machine)] == ["notice"]
@@ -74,6 +76,7 @@ def test_install_twice_then_uninstall_leaves_every_byte(machine, user, host, has
     assert hosts_findings(machine) == []
 
 
+@unix_only
 def test_what_is_installed_runs_from_anywhere_with_a_bare_environment(api, user):
     id = api.remember("The pool is 20")
     api.text("install", "claude")
@@ -93,6 +96,7 @@ def test_what_is_installed_runs_from_anywhere_with_a_bare_environment(api, user)
     assert api.json("install", "--print")["mcpServers"]["gitbrain"].items() <= entry.items()
 
 
+@unix_only
 def test_doctor_finds_a_command_that_moved_and_install_mends_it(machine, user):
     assert "/hooks" in machine.text("install", "codex")
     config, hooks = user / ".codex/config.toml", user / ".codex/hooks.json"
@@ -124,7 +128,7 @@ def test_doctor_finds_a_command_that_moved_and_install_mends_it(machine, user):
 def test_a_config_that_cannot_be_parsed_stops_everything(machine, user, host, name, text):
     (user / name).parent.mkdir(exist_ok=True)
     (user / name).write_text(text)
-    assert name in machine.error("install", host, status=1)["message"]
+    assert str(Path(name)) in machine.error("install", host, status=1)["message"]
     assert files_in(user) == {name: text.encode()}
 
 

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sys
 
+import pytest
 from support.repositories import assert_clean, git
 
 
@@ -47,6 +49,7 @@ def test_links_are_never_followed(api, machine):
     assert api.error("remember", "x", status=3)["code"] == "symlink"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has such names")
 def test_a_file_name_that_is_not_utf8(api):
     (api.memories / os.fsdecode(b"caf\xe9.md")).write_text("pool")
     assert "pool" in api.process("recall", "pool").out

@@ -3,13 +3,13 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.fuzz import HEADERS
 
 from gitbrain.base.dates import Clock
 from gitbrain.base.errors import Unreadable
-from gitbrain.records import catalog, recordfile
+from gitbrain.records import catalog, libyaml, recordfile, yamltext
 from gitbrain.records.entry import Standing
 from gitbrain.records.kinds.memory import RUNGS, rung_of
 
@@ -51,3 +51,13 @@ def test_a_field_of_another_kind_of_record_is_only_an_extra(api, value):
     writes += "task done projects-task,lead log projects-lead called,confirm projects-memory --evidence seen"
     for command in f"{reads},note --inbox,axiom list,standard list,secret list,conflicts,{writes},log,undo".split(","):
         api.text(*command.split())
+
+
+_typed = st.text("ay Nn:#-'\"?[]{},&*!|>%@`~.019eo_=<", max_size=6) | st.sampled_from(["No", "ON", "null", "True"])
+
+
+@settings(max_examples=1500)
+@given(_typed, _typed)
+def test_a_header_that_needs_no_quotes_is_written_as_the_library_would(key, value):
+    for mapping in ({key: value}, {"title": f"a{value}"}, {f"k{key}": "v"}):
+        assert yamltext.dump(mapping) == libyaml.export(mapping, flow=False) + "\n"

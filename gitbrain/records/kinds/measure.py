@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from gitbrain.base import dates
+from gitbrain.base import dates, numbers
 from gitbrain.base.errors import Unreadable
-from gitbrain.records import numbers
 from gitbrain.records.entry import Entry, Listed, Standing
 from gitbrain.records.fields import (
     Event,
