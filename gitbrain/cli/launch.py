@@ -8,7 +8,7 @@ import sys
 def run() -> None:
     # A command lives for a tenth of a second; looking for cycles would only slow its imports.
     gc.disable()
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
     arguments = sys.argv[1:]
     status = 0

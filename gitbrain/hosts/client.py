@@ -33,7 +33,8 @@ def run(folder: str, arguments: list[str]) -> None:
         directory = posix.getcwd()
     except OSError:
         directory = "/"
-    request = arguments, sys.stdin.buffer.read(), environment, directory, posix.getppid(), posix.urandom(6).hex()
+    given = sys.stdin.buffer.read() if sys.stdin else b""
+    request = arguments, given, environment, directory, posix.getppid(), posix.urandom(6).hex()
     options = dict(zip(arguments[1::2], arguments[2::2], strict=False))
     home = options.get("--home") or environment.get("GITBRAIN_HOME") or "~/.gitbrain"
     if home.startswith("~/"):

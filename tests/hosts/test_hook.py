@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from filelock import FileLock
 from support.hooks import as_process, edit
+from support.marks import unix_only
 from support.repositories import git
 
 STARTS = {"claude": "SessionStart", "codex": "SessionStart", "gemini": "SessionStart", "cursor": "sessionStart"}
@@ -70,3 +71,9 @@ def test_with_no_project_a_hook_gives_the_global_brief_and_records_nothing(api):
         assert user.prompt("promptcanary never force-push") == ""
         edit(user, user.directory / "a.py")
         assert sorted(path for path in api.home.rglob("*") if "cache" not in path.parts) == before
+
+
+@unix_only
+@pytest.mark.parametrize("closed", ["<&-", ">&-"])
+def test_a_hook_with_a_closed_stream_exits_with_0(api, closed):
+    assert api.process("-c", f"gitbrain hook claude {closed}", command=["sh"]).status == 0
