@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from support.repositories import assert_clean, bare_repository, commit_file, git
@@ -162,7 +163,7 @@ def test_words_traits_and_secrets_stay_on_each_machine(owner, newcomer, code):
     assert [name for name in ("ownerwords", "matewords") if name in all_objects(code).lower()] == []
     assert "matewords" not in all_objects(mate.brain).lower()
     assert mate.titles("utterances") == ["No, matewords is wrong"]
-    assert owner.process("secret", "run", "OWNERWORDS", "--", "true").status == 0
+    assert owner.process("secret", "run", "OWNERWORDS", "--", sys.executable, "-c", "").status == 0
     assert mate.json("doctor")["ok"]
 
 
