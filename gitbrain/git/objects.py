@@ -38,6 +38,8 @@ _SETTINGS = {("core", "filemode"): "false", ("core", "splitIndex"): "false", ("i
 _SETTINGS |= {("pull", "twohead"): "gitbrain", ("pull", "rebase"): "false"}
 _MOST_LISTINGS, _MOST_TREES = 200, 100
 _MOST_DEPTH = 100
+_DELTA_CACHE_BYTES = 8 << 20
+"""For each pack. At dulwich's default of 96 MB, a walk through history keeps all that it has read."""
 
 Entry = tuple[int, str]
 """A mode and an object id."""
@@ -108,7 +110,7 @@ class Git:
             raise GitDamaged("its .git folder is missing or incomplete")
         self.git_dir = git_dir
         self.scratch = os.path.join(git_dir, "gitbrain", scratch)
-        self._disk = DiskObjectStore(os.path.join(git_dir, "objects"))
+        self._disk = DiskObjectStore(os.path.join(git_dir, "objects"), delta_base_cache_limit=_DELTA_CACHE_BYTES)
         # Git's multi-pack index is only a shortcut, and its newer versions are unknown to dulwich.
         self._disk._use_midx = False
         self._unsaved = MemoryObjectStore()
