@@ -48,7 +48,7 @@ def main():
         project = bench.project("api", options.memories, "--shared")
         (project / "CLAUDE.md").write_text("# Rules\n\nRun the tests first.\n")
         subprocess.run(["git", "init", "-q", "--bare", "-b", "main", f"{folder}/origin.git"], check=True)
-        bench.call(project, "remote", "add", f"{folder}/origin.git")
+        bench.call(project, "remote", "add", f"{folder}/origin.git", "--shared")
         bench.call(project, "sync")
         edited, *others = bench.call(project, "list", "-n", "200")["results"]
         serial, task = itertools.count(), bench.call(project, "task", "add", "A task")["id"]
