@@ -1,4 +1,4 @@
-"""Time every command that needs no terminal, on a clean work tree and on one with a fresh hand edit.
+"""Time every command that needs no terminal, on a clean work tree and after a hand edit, and every tool and page.
 
 python tests/bench/commands.py [--memories 10000] [--text memories.jsonl]
 """
@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from corpus import Corpus
-from speed import Bench
+from speed import Bench, pages, tools
 
 import gitbrain
 
@@ -38,7 +38,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memories", type=int, default=10_000)
     parser.add_argument("--text", type=Path)
-    parser.add_argument("--only", default="", help="a pattern for the start of the commands to time")
+    parser.add_argument(
+        "--only", default="", help="a pattern for the start of the commands to time, or tools, or pages"
+    )
     options = parser.parse_args()
     compileall.compile_dir(gitbrain.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
@@ -61,6 +63,10 @@ def main():
                     file.write(f"{corpus.phrase(5)}\n")
             return [fresh[word]() if word in fresh else word for word in shlex.split(command)]
 
+        if re.match(options.only, "tools"):
+            tools(bench, project)
+        if re.match(options.only, "pages"):
+            pages(bench, project, edited["id"])
         commands = [command.strip() for line in COMMANDS.strip().split("\n") for command in line.split("|")]
         for command in (command for command in commands if re.match(options.only, command)):
             for by_hand in (False, True):

@@ -121,7 +121,7 @@ class Bench:
 
 def small(bench):
     """1,000 memories"""
-    bench.everyday(bench.project("api", 1000), 1.5, 3.2)
+    bench.everyday(bench.project("api", 1000), 1.5, 2.4)
 
 
 def large(bench):
@@ -130,7 +130,7 @@ def large(bench):
     file = bench.corpus.write(bench.root / "in.jsonl", 10_000)
     bench.time("import", project, lambda: ["import", str(file)], 100, runs=1)
     bench.time("export", project, lambda: ["export"], runs=1)
-    bench.everyday(project, 2, 3.2)
+    bench.everyday(project, 2, 2.4)
     bench.time("share --apply", project, lambda: ["share", "--apply"], 100, runs=1)
 
 
@@ -168,14 +168,18 @@ def mcp_server(bench, project):
 
 def agents(bench):
     """The MCP server, with 10,000 memories"""
-    project, corpus = bench.project("api", 10_000), bench.corpus
+    tools(bench, bench.project("api", 10_000))
+
+
+def tools(bench, project):
+    corpus = bench.corpus
     bench.call(project, "remember", "--global", "A lesson for every project")
     with mcp_server(bench, project) as (tool, peak):
         id = tool("remember", title="first").split()[2]
         for label, call, target, pause in (
             ("recall", lambda: tool("recall", query=corpus.title()), 0.15, 0),
             ("recall, 1.5 s apart", lambda: tool("recall", query=corpus.title()), 0.15, 1.5),
-            ("remember", lambda: tool("remember", title=corpus.title(), body=corpus.phrase(40)), 0.4, 0),
+            ("remember", lambda: tool("remember", title=corpus.title(), body=corpus.phrase(40)), 0.35, 0),
             ("show", lambda: tool("show", id=id), None, 0),
             ("brief", lambda: tool("brief"), None, 0),
             ("revise", lambda: tool("revise", id=id, action="edit", body=corpus.phrase(9)), None, 0),
@@ -279,7 +283,7 @@ def history(bench):
     bench.write_singly(project, 10_000)
     git_dir = Path(bench.call(project, "stats")["brain"], ".git")
     print(f"  .git takes {sum(file.stat().st_blocks for file in git_dir.rglob('*')) / 2048:.0f} MB, target 50 MB")
-    bench.everyday(project, 2, 3.2)
+    bench.everyday(project, 2, 2.4)
     bench.time("log", project, lambda: ["log"])
     bench.time("log of the oldest record", project, lambda: ["log", first], runs=1)
     bench.time("undo, dry run", project, lambda: ["undo"])
