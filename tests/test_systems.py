@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import types
 import unicodedata
 from pathlib import Path
@@ -39,6 +40,14 @@ def test_the_worker_syncs_after_its_command_has_gone(pair, origin):
     assert pair[0].process("remember", "In the background", command=SCRIPT).status == 0
     wait_for_the_worker(pair[0])
     assert "In the background" in git(origin, "log", "--format=%s")
+
+
+@pytest.mark.parametrize("command", [["remember", "The pool is 20"], ["share", "--apply"]])
+def test_a_write_outwaits_a_reader_of_the_branch(api, command):
+    with open(api.brain / ".git/refs/heads/main") as reader:
+        threading.Timer(1.5, reader.close).start()
+        api.text(*command)
+    assert api.json("doctor")["ok"]
 
 
 def test_a_file_renamed_only_in_case_stays_one_record(pair):

@@ -5,9 +5,12 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _SYNC_THREADS, _SYNC_THREADS_FROM = 16, 4
 _SYNC_ALL_FROM = 2000
@@ -47,15 +50,24 @@ def remove_tree(folder: str) -> None:
         shutil.rmtree(folder)
 
 
-def rename_over(source: str, target: str) -> None:
-    # Windows refuses while a reader has the target open, and if git has made it read-only.
+def outwaiting_readers(rename: Callable[[], T]) -> T:
+    """Windows refuses to replace a file, or to rename a folder around it, while a reader has it open."""
     for _ in range(_WINDOWS_TRIES if sys.platform == "win32" else 0):
         with suppress(PermissionError):
-            return os.replace(source, target)
-        with suppress(OSError):
-            os.chmod(target, stat.S_IWRITE)
+            return rename()
         time.sleep(0.02)
-    return os.replace(source, target)
+    return rename()
+
+
+def rename_over(source: str, target: str) -> None:
+    if sys.platform == "win32":
+        with suppress(OSError):
+            os.chmod(target, stat.S_IWRITE)  # Git makes its objects read-only.
+    outwaiting_readers(lambda: os.replace(source, target))
+
+
+def rename_folder(source: str, target: str) -> None:
+    outwaiting_readers(lambda: os.rename(source, target))
 
 
 def replace(path: str, content: bytes, *, durable: bool = True, mode: int | None = None) -> None:

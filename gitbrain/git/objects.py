@@ -90,7 +90,7 @@ def editing_config(git_dir: str) -> Iterator["ConfigFile"]:
     config = ConfigFile.from_path(path, expand_includes=False)
     yield config
     locks.outwait_git(path + ".lock", os.path.dirname(git_dir))
-    config.write_to_path()
+    durable.outwaiting_readers(config.write_to_path)
 
 
 def author_of(commit: Commit) -> str:
@@ -146,7 +146,7 @@ class Git:
         branch = Ref(self.branch.encode())
         path = os.fsdecode(self._refs.refpath(branch))
         locks.outwait_git(path + ".lock", os.path.dirname(self.git_dir))
-        if not self._refs.set_if_equals(branch, _oid(old or "0" * 40), _oid(new)):
+        if not durable.outwaiting_readers(lambda: self._refs.set_if_equals(branch, _oid(old or "0" * 40), _oid(new))):
             raise Refused(
                 "git-busy",
                 "Git moved the brain's branch during this write.",

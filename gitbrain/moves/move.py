@@ -172,7 +172,7 @@ def _is_committed(move: Move) -> bool:
 def _abandon(move: Move) -> None:
     brain = move.target.brain
     if not brain.is_shared and brain.exists and not brain.read_index().projects:
-        os.rename(brain.path, brain.home.set_aside_path("unused-brain"))
+        durable.rename_folder(brain.path, brain.home.set_aside_path("unused-brain"))
     durable.remove(brain.home.move_path)
 
 
@@ -277,7 +277,7 @@ def _let_go(move: Move) -> str | None:
         if move.merges and source.brain.has_remote:
             note_collected(source.area)
         kept = home.set_aside_path(source.project.name)
-        os.rename(source.brain.path, kept)
+        durable.rename_folder(source.brain.path, kept)
         durable.sync_folders([os.path.dirname(kept), os.path.dirname(source.brain.path)])
         return kept
     if source.brain != target.brain:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from gitbrain.base import durable
 from gitbrain.base.errors import BadInput, GitbrainError, Refused, counted
 from gitbrain.cache.filters import Order
 from gitbrain.doctor.examine import examine_project
@@ -130,7 +131,7 @@ def relabel(view: View, new_name: str) -> Report:
     # The folder's name is only a convenience, so a kill before this loses nothing.
     with view.home.names_lock(), brain.lock(), suppress(OSError):
         if not brain.is_shared and not os.path.lexists(named.path):
-            os.rename(brain.path, named.path)
+            durable.rename_folder(brain.path, named.path)
             return report._replace(brain=named.path)
     return report
 

@@ -373,7 +373,7 @@ def create_brain(brain: Brain, index: Index, label: str, states: Iterable[Mappin
     os.makedirs(parent, exist_ok=True)
     with suppress(FileNotFoundError):
         os.rmdir(brain.path)
-    os.rename(draft.path, brain.path)
+    durable.rename_folder(draft.path, brain.path)
     durable.sync_folders({parent, brain.home.path})
 
 

@@ -71,7 +71,7 @@ def _clone(
         return brain, outcomes[list(remotes.of(brain)).index(name)]
     with home.names_lock():
         os.makedirs(os.path.dirname(brain.path), exist_ok=True)
-        os.rename(draft.path, brain.path)
+        durable.rename_folder(draft.path, brain.path)
         durable.sync_folders([os.path.dirname(brain.path)])
         for mark in (SEEN, UNSENT):
             brain.clear_mark(mark)

@@ -156,7 +156,7 @@ def retire_if_empty(brain: Brain) -> Brain | None:
         durable.remove_tree(brain.path)
         return None
     husk = brain if brain.location.startswith("own/purged") else new_own_brain(brain.context, "purged")
-    os.rename(brain.path, husk.path)
+    durable.rename_folder(brain.path, husk.path)
     return husk
 
 

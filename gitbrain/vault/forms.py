@@ -55,7 +55,9 @@ def forms_of(value: bytes) -> set[bytes]:
     if len(value) <= _MOST_IN_QUERY:
         nested |= {outer for inner in in_json | in_url | in_python for outer in _in_url(inner, _QUERY_SAFE)}
     encoded = {form for form in (*_in_base64(value), *_in_hex(value)) if len(form) >= _LEAST_ENCODED}
-    return {value, *_lines(value), *map(_bytes, escaped | nested | encoded)}
+    forms = {value, *_lines(value), *map(_bytes, escaped | nested | encoded)}
+    # A terminal, and a program on Windows, put a carriage return before each line feed.
+    return forms | {form.replace(b"\n", b"\r\n") for form in forms}
 
 
 def _lines(value: bytes) -> Iterator[bytes]:

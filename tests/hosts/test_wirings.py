@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.marks import unix_only
 
 import gitbrain
 from gitbrain.hosts import commands, wiring
@@ -38,6 +39,7 @@ def test_a_projects_files_hold_no_path_and_suit_every_machine(api, host, tmp_pat
     assert [path.name for path in api.directory.iterdir()] == [".git"]
 
 
+@unix_only
 def test_a_projects_hook_works_with_gitbrain_and_is_silent_without(api):
     id = api.remember("The pool is 20")
     api.text("install", "claude", "--project")
@@ -69,6 +71,7 @@ def test_the_plugin_has_what_install_would_write():
     assert ROOT / listed["source"] == PLUGIN
 
 
+@unix_only
 @pytest.mark.parametrize(
     ("env", "agent", "key"),
     [
@@ -84,6 +87,7 @@ def test_the_plugins_hook_tells_its_hosts_apart(api, env, agent, key):
     assert api.json("recap")["results"][0]["agent"] == agent
 
 
+@unix_only
 def test_three_sets_of_hooks_answer_each_event_once(api):
     api.text("install", "claude")
     api.text("install", "claude", "--project")
@@ -100,6 +104,7 @@ def test_three_sets_of_hooks_answer_each_event_once(api):
     assert sum(bool(run(api, line, "PostToolUse", **read).stdout) for line in reversed(lines)) == 1
 
 
+@unix_only
 def test_a_server_that_copilot_starts_in_the_plugins_folder_serves_the_sessions_checkout(machine):
     plugin, shop = machine.checkout("marketplace"), machine.checkout("shop")
     env = {"COPILOT_PLUGIN_ROOT": str(plugin.directory), "COPILOT_AGENT_SESSION_ID": "s"}

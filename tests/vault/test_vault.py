@@ -8,6 +8,7 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.marks import unix_only
 from support.repositories import all_bytes, git
 from support.users import settle
 
@@ -27,6 +28,7 @@ def length_of(user, name="API_KEY"):
     return int(done.out) if done.status == 0 else done.err
 
 
+@unix_only
 def test_a_value_is_stored_only_as_ciphertext_and_reaches_only_its_command(api):
     assert "Keep a copy" in put(api)
     put(api, "OTHER", "othercanary")
@@ -173,6 +175,19 @@ def test_an_encoded_value_is_masked_at_any_alignment(encode, user):
     assert len(after.strip(b"=\n")) <= 1
 
 
+@pytest.mark.parametrize(
+    ("value", "printed"),
+    [
+        (b"Tq7v\nZw4p", b"Tq7v\nZw4p"),
+        (b"Tq7v\n<Zw4p", b"Tq7v\n&lt;Zw4p"),
+        (bytes(range(100, 250)), base64.encodebytes(bytes(range(100, 250))).strip()),
+    ],
+    ids=["raw", "markup", "base64"],
+)
+def test_a_value_is_masked_with_a_terminals_line_ends(value, printed):
+    assert masked(value, printed.replace(b"\n", b"\r\n"), piece_size=3) == b"[secret:API_KEY]"
+
+
 def test_a_value_that_is_not_utf_8_is_masked_when_escaped():
     assert masked(b"ab\xff cd", b"b'ab\\xff cd' ab%FF+cd") == b"b'[secret:API_KEY]' [secret:API_KEY]"
 
@@ -218,6 +233,7 @@ def appears(path):
     return path.exists()
 
 
+@unix_only
 def test_run_returns_with_its_command_and_a_daemon_goes_on_writing(api, gate):
     daemon = f'{gate}; echo "$API_KEY" && seq 100000 && seq 100000 >&2 && touch survived'
     done = run_script(api, f"({daemon}) & seq 50000; printf val >&2; exit 3")
@@ -226,6 +242,7 @@ def test_run_returns_with_its_command_and_a_daemon_goes_on_writing(api, gate):
     assert appears(api.directory / "survived")
 
 
+@unix_only
 def test_a_daemon_that_never_pauses_neither_holds_run_up_nor_leaks(api, gate):
     done = run_script(api, f'(yes "$API_KEY" & {gate}; kill $!; touch ended) & sleep 0.1; echo last >&2')
     assert not (api.directory / "ended").exists()
@@ -233,11 +250,13 @@ def test_a_daemon_that_never_pauses_neither_holds_run_up_nor_leaks(api, gate):
     assert "valu" not in done.out
 
 
+@unix_only
 def test_half_a_value_from_a_daemon_is_masked(api, gate):
     done = run_script(api, f'printf %.10s "$API_KEY"; ({gate}) &')
     assert done.out == "[secret:API_KEY]"
 
 
+@unix_only
 def test_a_slow_reader_gets_all_output_though_the_command_left_the_pipe_full_and_non_blocking(api):
     put(api)
     program = (
@@ -251,6 +270,7 @@ def test_a_slow_reader_gets_all_output_though_the_command_left_the_pipe_full_and
         assert process.stdout.read() == b"." * written
 
 
+@unix_only
 def test_a_reader_that_leaves_ends_the_command(api):
     put(api)
     with api.spawn("secret", "run", "API_KEY", "--", "yes") as process:
