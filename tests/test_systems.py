@@ -3,11 +3,13 @@
 import errno
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
 import types
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -15,7 +17,9 @@ from support.repositories import git, plain_clone
 from support.users import SCRIPT, settle, wait_for_the_worker
 
 from gitbrain.base import durable
+from gitbrain.base.errors import GitbrainError
 from gitbrain.base.system import real_path
+from gitbrain.git import program
 from gitbrain.hosts import commands, wiring
 
 
@@ -102,6 +106,19 @@ def test_on_macos_the_drive_is_flushed_before_and_after_a_rename(tmp_path, monke
     else:
         durable.replace(str(tmp_path / "file"), b"x")
         assert seen == [(51, False), (51, True)]
+
+
+def test_a_git_that_takes_too_long_is_stopped_with_its_helper(api):
+    api.remember("x")
+    alias = f"alias.wait=!{Path(sys.executable).as_posix()}"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        waits = f"import socket; socket.create_connection({listener.getsockname()}).recv(1)"
+        with pytest.raises(GitbrainError, match="did not finish"):
+            program.run(str(api.brain / ".git"), "-c", alias, "wait", "-c", waits, timeout=3)
+        listener.settimeout(30)
+        with listener.accept()[0] as helper, suppress(ConnectionResetError):
+            helper.settimeout(30)
+            assert helper.recv(1) == b""
 
 
 def test_hermes_has_its_home_where_the_system_puts_it(machine, monkeypatch):

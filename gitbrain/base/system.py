@@ -1,9 +1,10 @@
 """What differs between Linux, macOS and Windows, apart from writing files."""
 
+import errno
 import os
 import sys
 from contextlib import suppress
-from typing import TextIO
+from typing import IO, AnyStr, TextIO
 
 
 def is_terminal(stream: TextIO) -> bool:
@@ -15,6 +16,17 @@ def is_terminal(stream: TextIO) -> bool:
         handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
         return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
     return stream.isatty()
+
+
+def send(stream: IO[AnyStr], data: AnyStr) -> None:
+    """Write and flush. A reader that has gone is a BrokenPipeError on Windows too, which calls it a bad argument."""
+    try:
+        stream.write(data)
+        stream.flush()
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
+        raise
 
 
 def ancestors(directory: str) -> list[str]:

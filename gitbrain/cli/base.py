@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from gitbrain.base.errors import BadInput, GitbrainError, Refused
-from gitbrain.base.system import is_terminal
+from gitbrain.base.system import is_terminal, send
 from gitbrain.home.caller import caller_in
 from gitbrain.home.home import Home, home_path
 from gitbrain.output import data, safe
@@ -117,8 +117,7 @@ class Invocation:
         return when_empty
 
     def print(self, text: str) -> None:
-        sys.stdout.write(safe.text(text) + "\n")
-        sys.stdout.flush()
+        send(sys.stdout, safe.text(text) + "\n")
 
     def warn(self, message: str) -> None:
         print(f"warning: {safe.line(message)}", file=sys.stderr)

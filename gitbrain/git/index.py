@@ -11,6 +11,7 @@ import hashlib
 import os
 import re
 import struct
+import sys
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -194,15 +195,9 @@ def encode(name: bytes, sha: str, status: os.stat_result | None) -> bytes:
     numbers = [0, 0, 0, 0, 0, 0, FILE_MODE, 0, 0, 0]
     if status:
         times = *divmod(status.st_ctime_ns, 10**9), *divmod(status.st_mtime_ns, 10**9)
-        numbers = [
-            *times,
-            status.st_dev,
-            status.st_ino,
-            FILE_MODE,
-            status.st_uid,
-            status.st_gid,
-            status.st_size,
-        ]
+        # Git for Windows sees no device or inode, and would take a file that has them for changed.
+        place = (0, 0) if sys.platform == "win32" else (status.st_dev, status.st_ino)
+        numbers = [*times, *place, FILE_MODE, status.st_uid, status.st_gid, status.st_size]
     entry = _ENTRY.pack(*(number & 0xFFFFFFFF for number in numbers), bytes.fromhex(sha), min(len(name), 0xFFF))
     return entry + name + bytes(8 - (_ENTRY.size + len(name)) % 8)
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from gitbrain.base.errors import GitbrainError
 from gitbrain.base.locks import OUR_GIT
@@ -60,7 +61,7 @@ def run(
         try:
             output, errors = process.communicate(timeout=timeout)
         except BaseException as error:
-            _stop(process, whole_group=not may_prompt and sys.platform != "win32")
+            _stop(process, whole_group=not may_prompt)
             if not isinstance(error, subprocess.TimeoutExpired):
                 raise
             hint = "Nothing was lost. Try again, or allow longer: `gitbrain config set sync-timeout SECONDS`."
@@ -83,22 +84,19 @@ def ignores(folder: str, path: str) -> bool:
 
 def ask(folder: str, *arguments: str, timeout: float | None = None) -> str | None:
     """What git says of a user's checkout. None if it fails, or is not installed."""
-    command, environment = _for_a_checkout(arguments)
-    with suppress(OSError, subprocess.TimeoutExpired):
-        done = subprocess.run(
-            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout
-        )
-        return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None
+    with suppress(OSError, subprocess.TimeoutExpired), _start(folder, arguments) as git:
+        try:
+            answer = git.communicate(timeout=timeout)[0]
+        except BaseException:
+            _stop(git, whole_group=False)
+            raise
+        return answer.decode(errors="replace").strip() if git.returncode == 0 else None
     return None
 
 
 def stream(folder: str, *arguments: str) -> Iterator[bytes]:
     """The same in pieces, for a long answer. Raises OSError if git fails."""
-    command, environment = _for_a_checkout(arguments)
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, cwd=folder, env=environment, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet
-    ) as git:
+    with _start(folder, arguments) as git:
         assert git.stdout
         try:
             yield from iter(partial(os.read, git.stdout.fileno(), 1 << 16), b"")
@@ -109,10 +107,12 @@ def stream(folder: str, *arguments: str) -> Iterator[bytes]:
         raise OSError(f"git {arguments[0]} failed")
 
 
-def _for_a_checkout(arguments: tuple[str, ...]) -> tuple[list[str], dict[str, str]]:
+def _start(folder: str, arguments: tuple[str, ...]) -> "subprocess.Popen[bytes]":
     # A partial clone would fetch what it lacks, and a hook may not wait for the network.
     environment = _environment() | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
-    return ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments], environment
+    command = ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments]
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(command, cwd=folder, env=environment, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet)
 
 
 def merge_bases(git_dir: str, one: str, other: str) -> list[str]:
@@ -142,16 +142,29 @@ def new_files(git_dir: str, known: str | None, tip: str) -> list[str]:
     return [line[41:] for line in lines if line[41:]]
 
 
-def _stop(process: "subprocess.Popen[str]", whole_group: bool) -> None:
+def _stop(process: "subprocess.Popen[Any]", whole_group: bool) -> None:
     """Stop git: ask first, so that it can remove its lock files, and kill it after two seconds."""
     with suppress(ProcessLookupError):
-        if whole_group:
+        if sys.platform == "win32":
+            _kill_with_its_helpers(process.pid)
+        elif whole_group:
             os.killpg(process.pid, signal.SIGTERM)
         else:
             process.terminate()
     with suppress(subprocess.TimeoutExpired):
         process.wait(2)
     process.kill()
+
+
+def _kill_with_its_helpers(pid: int) -> None:
+    """On Windows a pipe cannot be closed while a thread reads it, which lasts as long as any helper of git's lives."""
+    import psutil
+
+    with suppress(psutil.Error):
+        git = psutil.Process(pid)
+        for process in [git, *git.children(recursive=True)]:
+            with suppress(psutil.Error):
+                process.kill()
 
 
 def _environment() -> dict[str, str]:

@@ -47,7 +47,7 @@ def _is_loaded(view: View, host: str | None, file: str) -> bool:
     """True only if the host reads all of the file as its session starts. In doubt a memory is served."""
     format, _, source = file.removesuffix("#").partition(":")
     root = view.resolution.place.directory
-    path = os.path.join(root, os.path.expanduser(source.replace("%23", "#")))
+    path = os.path.normpath(os.path.join(root, os.path.expanduser(source.replace("%23", "#"))))
     folder, name = os.path.split(path)
     if not os.path.isfile(path):
         return False

@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from gitbrain.base.errors import GitbrainError
 from gitbrain.base.forks import DETACHED
+from gitbrain.base.system import send
 from gitbrain.vault.masks import Forms, Mask
 
 # How long to wait for output from a helper that ends just after the command, as in `exec > >(tee log)`.
@@ -109,8 +110,7 @@ class _Relay:
     def _write(self, masked: bytes) -> None:
         try:
             if self._is_copying:
-                self._target.write(masked)
-                self._target.flush()
+                send(self._target, masked)
         except OSError as error:
             self.failure, self._is_copying = error, False
 

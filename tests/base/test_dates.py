@@ -13,6 +13,10 @@ WEDNESDAY = datetime(2027, 3, 24, 10, 30)
 
 @pytest.fixture(autouse=True)
 def berlin(monkeypatch):
+    if not hasattr(time, "tzset"):
+        # Windows cannot change a process's zone, so there the machine's own serves.
+        yield
+        return
     with monkeypatch.context() as patch:
         patch.setenv("TZ", "Europe/Berlin")
         time.tzset()

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from support.commands import all_commands
+from support.marks import unix_only
 from support.users import SCRIPT
 
 import gitbrain
@@ -102,6 +103,7 @@ def test_config(api):
     assert "recall-limit" in api.error("list", status=1)["message"]
 
 
+@unix_only
 def test_completion_in_a_real_shell(api):
     id = api.remember("x")
     script = api.text("completion", "bash") + '\nCOMP_CWORD=$(($# - 1)); COMP_WORDS=("$@")'

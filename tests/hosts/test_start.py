@@ -57,7 +57,7 @@ def test_setup_shows_its_plan_and_on_a_yes_does_it_all(shop):
     plan = shop.text("setup", stdin=b"n\n")
     for text in (
         "project shop",
-        "web/CLAUDE.md",
+        str(Path("web/CLAUDE.md")),
         "Connect Claude Code",
         "stays on this machine",
         "Nothing was changed",

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from support.hooks import edit
+from support.marks import unix_only
 from support.users import SCRIPT, User
 
 import gitbrain
@@ -60,6 +61,7 @@ def ask_warm(user, command, prompt, **options):
     raise AssertionError("no server answered")
 
 
+@unix_only
 def test_a_server_gives_the_same_answers_for_any_project_and_leaves_nothing_behind(api, command):
     other = api.at("..").project("other")
     ours, theirs = api.remember("The postgres pool is 20"), other.remember("The postgres pool is 50")
@@ -77,6 +79,7 @@ def test_a_server_gives_the_same_answers_for_any_project_and_leaves_nothing_behi
     assert sockets(api) == []
 
 
+@unix_only
 def test_a_stopped_or_killed_server_changes_no_answer(api, command):
     id = api.remember("The postgres pool is 20")
     with api.spawn("mcp", command=SCRIPT, stdin=subprocess.PIPE) as process:
@@ -91,6 +94,7 @@ def test_a_stopped_or_killed_server_changes_no_answer(api, command):
     assert sockets(api) == []
 
 
+@unix_only
 def test_a_server_of_another_installation_is_not_asked(api, command, tmp_path):
     id = api.remember("The postgres pool is 20")
     newer = shutil.copytree(gitbrain.__path__[0], tmp_path / "newer/gitbrain")
@@ -101,6 +105,7 @@ def test_a_server_of_another_installation_is_not_asked(api, command, tmp_path):
     assert not is_warm
 
 
+@unix_only
 def test_a_server_under_a_long_path_sees_hand_edits(machine, command, tmp_path):
     api = User(machine.directory, tmp_path / ("long" * 40)).project("api")
     command[-1] = str(api.home)
@@ -113,6 +118,7 @@ def test_a_server_under_a_long_path_sees_hand_edits(machine, command, tmp_path):
         assert "evicts" in ask_warm(api, command, "redis sessions")
 
 
+@unix_only
 def test_doctor_asks_for_a_new_install_while_released_wiring_goes_on_working(api, command):
     id = api.remember("The pool is 20", "--ref", "db.py")
     released = {"hooks": [{"type": "command", "command": f"{SCRIPT[0]} hook claude --home {api.home}", "timeout": 30}]}

@@ -111,7 +111,7 @@ def test_file_names_are_distinct_and_portable(api):
     for file in files:
         assert file.parent.parent == api.memories
         assert re.fullmatch(r"[a-z0-9-]{1,48}-[a-z2-7]{8}\.md", file.name)
-    assert "title: 🚀" in files[4].read_text()
+    assert "title: 🚀" in files[4].read_text(encoding="utf-8")
 
 
 def test_a_title_of_several_lines_continues_in_the_body(api):

@@ -1,4 +1,5 @@
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def test_an_ambiguous_prefix_is_an_error(api):
 def editor(tmp_path, code):
     script = tmp_path / "editor.py"
     script.write_text(f"import pathlib, subprocess, sys\nfile = pathlib.Path(sys.argv[1])\n{code}\n")
-    return {"EDITOR": f"{sys.executable} {script}"}
+    return {"EDITOR": shlex.join([sys.executable, str(script)])}
 
 
 def test_edit_in_an_editor(api, tmp_path):

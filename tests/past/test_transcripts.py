@@ -111,7 +111,7 @@ def test_it_is_redacted_and_reaches_no_brain_or_export(api):
     assert b"Tq7v" not in all_bytes(api.home).replace(bytes(Path.home()), b"")
     assert b"someone" not in stored(api)
     assert b"pastcanary" not in all_bytes(api.brain) + api.text("export").encode()
-    assert (api.home / "state/past").stat().st_mode & 0o777 == 0o700
+    assert os.name == "nt" or (api.home / "state/past").stat().st_mode & 0o777 == 0o700
 
 
 def test_projects_whose_paths_give_one_folder_stay_apart(machine):

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -21,7 +22,7 @@ def test_reads_create_nothing_and_the_first_write_creates_the_project(machine):
     assert user.json("remember", "x")["project"] == "shop"
     assert user.brain == machine.home / "own" / "shop"
     assert not (machine.home / "shared").exists()
-    assert machine.home.stat().st_mode & 0o777 == 0o700
+    assert os.name == "nt" or machine.home.stat().st_mode & 0o777 == 0o700
     assert user.text("stats").splitlines()[1] == str(user.brain)
 
     index = (user.brain / "index.yaml").read_text()

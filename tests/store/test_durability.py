@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -92,6 +91,8 @@ def test_replay_leaves_a_file_that_was_edited_after_the_kill(api):
 
 
 def test_a_cap_on_memory_gives_a_result_or_a_plain_error(api):
+    resource = pytest.importorskip("resource")
+
     def limit():
         # A thread's stack is as large as the main one may be, so no thread fits.
         resource.setrlimit(resource.RLIMIT_STACK, (600 << 20, 600 << 20))
@@ -111,6 +112,7 @@ def test_a_cap_on_memory_gives_a_result_or_a_plain_error(api):
 
 
 def test_a_write_that_is_cut_short(api):
+    resource = pytest.importorskip("resource")
     api.remember("before")
 
     def limit():

@@ -5,4 +5,4 @@ import sys
 import pytest
 
 shared = pytest.mark.parametrize("pair", [["--shared"]], indirect=True)
-unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs a Unix shell, its paths or its file modes")
+unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs a Unix shell, paths, modes, zones or sockets")

@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import pytest
+from support.marks import unix_only
 from support.repositories import assert_clean, git, plain_clone, tree_of
 from support.users import User, settle
 
@@ -57,6 +58,7 @@ def test_a_multi_pack_index_of_any_version_is_no_damage(api):
     assert len(api.json("log")["results"]) == 2
 
 
+@unix_only
 def test_a_write_waits_for_a_running_git_and_leaves_its_lock(api):
     with api.file(api.remember("first")).open("a") as file:
         file.write("by hand\n")
@@ -85,6 +87,7 @@ def test_nothing_is_stored_on_a_side_branch(api):
     assert api.error("remember", "second", status=3)["code"] == "side-branch"
 
 
+@unix_only
 def test_sync_outlasts_a_machine_that_keeps_pushing_first(pair, origin, tmp_path):
     here, _ = pair
     plain = plain_clone(origin, tmp_path)

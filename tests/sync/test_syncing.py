@@ -86,9 +86,8 @@ def test_what_is_unsafe_or_newer_is_refused_before_anything_changes(pair, origin
     here, _ = pair
 
     def plumb(*arguments, text):
-        return subprocess.run(
-            ["git", "-C", origin, *arguments], input=text, capture_output=True, text=True
-        ).stdout.strip()
+        done = subprocess.run(["git", "-C", origin, *arguments], input=text.encode(), capture_output=True)
+        return done.stdout.decode().strip()
 
     blob = plumb("hash-object", "-w", "--stdin", text="format: 2\n")
     inner = plumb("mktree", text=f"100644 blob {blob}\tescaped\n")

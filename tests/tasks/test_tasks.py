@@ -2,6 +2,7 @@ import itertools
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from support.marks import unix_only
 from support.repositories import assert_clean
 from support.users import settle
 
@@ -107,6 +108,7 @@ def test_a_repeating_task_opens_again_by_itself(api):
         ("2097-03-30T02:30+01:00", "daily 2:30", "2097-03-31T03:30:00+02:00"),
     ],
 )
+@unix_only
 def test_the_local_time_holds_across_a_clock_change_on_any_machine(api, first, schedule, second):
     id = by_hand(api, f"due: {first}\nrepeat: {schedule}\nzone: Europe/Berlin")
     assert second in api.process("--json", "task", "done", id, env={"TZ": "America/New_York"}).out
@@ -187,6 +189,7 @@ def test_the_checklist_replaces_only_what_it_wrote(api):
         assert (api.directory / name).read_text().endswith("mine")
 
 
+@unix_only
 def test_a_due_time_with_no_offset_is_on_each_readers_clock(api):
     file = api.file(api.json("task", "add", "standup")["id"])
     file.write_text(file.read_text().replace("title:", f"due: {datetime.now(UTC):%Y-%m-%dT%H:%M}\ntitle:"))
