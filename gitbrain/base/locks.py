@@ -74,9 +74,9 @@ def _git_started_by(moment: float, folder: str) -> int | None:
     import psutil
 
     inside = os.path.join(os.path.realpath(folder), "")
-    for process in psutil.process_iter(["name"]):
-        if process.info["name"] in ("git", "git.exe"):
-            with suppress(psutil.Error, OSError):
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.name() in ("git", "git.exe"):
                 # Start times are known only to the second.
                 is_there = process.create_time() <= moment + 1 and os.path.join(process.cwd(), "").startswith(inside)
                 if is_there and OUR_GIT not in process.environ():

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.marks import unix_only
 
 from gitbrain.base import dates, phrases, repeats
 from gitbrain.base.errors import BadInput
@@ -108,7 +109,7 @@ def test_a_schedule(texts, runs):
             "13/13",
         ),
         *(
-            "2027-03-28 02:30",
+            pytest.param("2027-03-28 02:30", marks=unix_only),
             "in 99999 years",
             "in -3 days",
             "monday 4 Oct 2028",
