@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 import shutil
+import textwrap
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -18,20 +20,48 @@ REFERENCE = ROOT / "docs" / "commands.md"
 PREFACE = """# Commands
 
 This page is generated from the code by `python tests/test_docs.py`. Every command also takes
-`-C DIR`, `--compact` and `--json`; see [Scripts and the library](scripting.md).
+`-C DIR`, `--compact` and `--json`; see [Scripts and the library](scripting.md). Options that several commands take are
+explained once, [at the end](#common-options).
 """
 
 
+def options_of(command):
+    """Each option's spelling and help, less those that every command has."""
+    options = (option for option in command.params if isinstance(option, click.Option))
+    records = filter(None, (option.get_help_record(click.Context(command)) for option in options))
+    return [record for record in records if record[0] not in ("-C DIR", "--compact", "--json", "-h, --help")]
+
+
+def table(options):
+    formatter = click.HelpFormatter(width=110)
+    formatter.write_dl(options, col_max=26)
+    return formatter.getvalue()
+
+
 def reference():
+    uses = Counter(option for _, command in all_commands() for option in options_of(command))
+    # A spelling stands for its commonest meaning only.
+    common = {}
+    for (name, text), count in uses.most_common():
+        if count > 2:
+            common.setdefault(name, text)
     pages = [PREFACE]
     for path, command in all_commands():
-        name = " ".join(path)
-        text = command.get_help(
-            click.Context(command, info_name=f"gitbrain {name}", terminal_width=100, help_option_names=["-h", "--help"])
-        )
-        text = re.sub(r"(?m)^  (-C DIR|--compact|--json|-h, --help)  .*\n", "", text).replace("Options:\n\n", "")
-        pages.append(f"## {name}\n\n```text\n{text}\n```\n")
-    return "\n".join(pages)
+        context = click.Context(command, info_name="gitbrain", terminal_width=110)
+        arguments = [piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]"]
+        formatter = context.make_formatter()
+        command.format_help_text(context, formatter)
+        own = [(name, text) for name, text in options_of(command) if common.get(name) != text]
+        others = [name.split()[0].rstrip(",") for name, text in options_of(command) if common.get(name) == text]
+        examples = re.findall(r"(?m)^  (.*gitbrain .*)", command.get_help(context).rpartition("Example:")[2])
+        parts = [
+            textwrap.dedent(formatter.getvalue()).strip(),
+            (table(own) if own else "") + (f"Also: {' '.join(others)}" if others else ""),
+            "\n".join(line for line in examples if line != f"gitbrain {' '.join(path)}"),
+        ]
+        text = "\n\n".join(part.rstrip() for part in parts if part)
+        pages.append(f"## {' '.join([*path, *arguments])}\n\n```text\n{text}\n```\n")
+    return "\n".join([*pages, f"## Common options\n\n```text\n{table(sorted(common.items()))}```\n"])
 
 
 def test_the_command_reference_is_current():

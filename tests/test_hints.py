@@ -754,7 +754,7 @@ def test_a_link_in_the_remote(pair, origin, tmp_path, code):
 def test_a_malformed_commit_in_the_remote(api, origin, tmp_path, code):
     api.text("remote", "add", origin)
     api.text("sync")
-    (tmp_path / "commit").write_text(git(origin, "cat-file", "commit", "main").replace("> ", ">", 1))
+    (tmp_path / "commit").write_bytes(git(origin, "cat-file", "commit", "main").replace("> ", ">", 1).encode())
     commit = git(origin, "hash-object", "-w", "--literally", "-t", "commit", tmp_path / "commit").strip()
     git(origin, "update-ref", "refs/heads/main", commit)
     _, *words = fails(code, api, "sync").words("fsck")

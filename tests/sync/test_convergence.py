@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from support.repositories import bare_repository, git, tree_of
 from support.users import User, second_machine, settle
 
+from gitbrain.base.durable import remove_tree
 from gitbrain.git.objects import Git
 from gitbrain.merge import trees
 
@@ -21,7 +22,7 @@ class Clones(RuleBasedStateMachine):
 
     def __init__(self, root):
         super().__init__()
-        shutil.rmtree(root / "run", ignore_errors=True)
+        remove_tree(root / "run")
         shutil.copytree(root / "start", root / "run")
         self.users = [User(root / "run" / name / "work" / "api", root / "run" / name / "home") for name in "abc"]
         self.words = (f"w{number}w" for number in itertools.count())
