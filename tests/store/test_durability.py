@@ -158,7 +158,8 @@ def test_a_disk_that_is_really_full(machine, small_disk):
 
 def test_a_write_ignores_the_git_around_it(api, tmp_path):
     (tmp_path / "user" / ".gitconfig").write_text(
-        f"[commit]\ngpgsign = true\n[gpg]\nprogram = false\n[core]\nautocrlf = true\nhooksPath = {tmp_path}\n"
+        "[commit]\ngpgsign = true\n[gpg]\nprogram = false\n"
+        f"[core]\nautocrlf = true\nhooksPath = {tmp_path.as_posix()}\n"
     )
     (tmp_path / "pre-commit").write_text("#!/bin/sh\nexit 1\n")
     (tmp_path / "pre-commit").chmod(0o755)

@@ -152,7 +152,7 @@ class Clones(RuleBasedStateMachine):
                 [(e["id"], e.get("score"), e.get("rung")) for e in u.json(*arguments)["results"]] for u in self.users
             ]
             assert answers[0] == answers[1] == answers[2]
-        assert first.process("secret", "run", "KEY", "--", "true").status == 0
+        assert first.process("secret", "run", "KEY", "--", "git", "--version").status == 0
         assert not [word for word in self.owed if word not in stored]
         assert first.json("doctor")["ok"]
         assert not first.json("conflicts")["files"]
