@@ -1,6 +1,7 @@
 """A kind of record is one module. This one exists only here."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -80,6 +81,6 @@ def test_a_new_kind_is_stored_listed_merged_and_synced(pair, run):
     assert soup["kind"] == "recipe"
     assert soup["serves"] == 4
     assert sorted(soup["needs"]) == ["leek", "potato", "salt"]
-    assert run(here, "conflicts").strip() == "No conflicts."
+    assert run(here, "conflicts") == "No conflicts." + os.linesep
     assert tree_of(here.brain) == tree_of(there.brain)
     assert_clean(here.brain)
